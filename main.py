@@ -239,8 +239,9 @@ def run_command(command: Callable[[Namespace], int | None], args: Namespace) -> 
         return 130
     except OSError as error:  # Files report their own errors, so this one is stdout's.
         os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # Or Python's last flush would fail again.
-        if not isinstance(error, BrokenPipeError):
-            warn(f"standard output: {error.strerror}")
+        if isinstance(error, BrokenPipeError):
+            return 141  # What a shell reports for any tool that `| head` cuts off.
+        warn(f"standard output: {error.strerror}")
         return 1
     finally:
         gc.enable()

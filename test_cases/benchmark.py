@@ -1,0 +1,91 @@
+"""Print the speed and memory ratios that the docs quote. Needs Linux or macOS.
+
+python test_cases/benchmark.py [--runs N]
+"""
+
+from __future__ import annotations
+
+import argparse
+import json
+import os
+import random
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+from typing import NamedTuple
+
+ROOT = Path(__file__).resolve().parent.parent
+BARE_LOAD = "import json, sys; json.load(open(sys.argv[1], encoding='utf-8'))"
+
+
+class Cost(NamedTuple):
+    seconds: float
+    megabytes: float
+
+    def __str__(self) -> str:
+        return f"{self.seconds:.2f} s, {self.megabytes:.0f} MB"
+
+
+def write_day(path: Path, warehouses: int, agents: int, packages: int, side: float) -> str:
+    """Write a random day piece by piece: a child's peak memory starts from that of its parent."""
+    rng = random.Random(0)
+
+    def point() -> list[float]:
+        return [round(rng.uniform(0, side), 2), round(rng.uniform(0, side), 2)]
+
+    with path.open("w", encoding="utf-8") as file:
+        file.write('{"warehouses": ' + json.dumps({f"W{n}": point() for n in range(warehouses)}))
+        file.write(', "agents": ' + json.dumps({f"A{n}": point() for n in range(agents)}))
+        file.write(', "packages": [')
+        for n in range(packages):
+            warehouse = f"W{rng.randrange(warehouses)}"
+            package = {"id": f"P{n}", "warehouse": warehouse, "destination": point()}
+            file.write((", " if n else "") + json.dumps(package))
+        file.write("]}")
+    return str(path)
+
+
+def run_once(arguments: list[str]) -> Cost:
+    started = time.perf_counter()
+    child = subprocess.Popen(
+        [sys.executable, *arguments], cwd=ROOT, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+    )
+    _, status, usage = os.wait4(child.pid, 0)
+    child.returncode = os.waitstatus_to_exitcode(status)
+    if child.returncode:
+        sys.exit(f"failed: python {' '.join(arguments)}")
+    peak_bytes = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+    return Cost(time.perf_counter() - started, peak_bytes / 1e6)
+
+
+def measure(runs: int, *commands: list[str]) -> list[Cost]:
+    """The fastest run of each command. They take turns, so a busy machine slows them alike."""
+    rounds = [[run_once(command) for command in commands] for _ in range(runs)]
+    return [min(costs) for costs in zip(*rounds)]
+
+
+def compare(title: str, cost: Cost, base: Cost, target: str) -> None:
+    print(f"{title}: {cost} against {base}")
+    times, memory = cost.seconds / base.seconds, cost.megabytes / base.megabytes
+    print(f"    time x{times:.2f}, memory x{memory:.2f} (target: {target})", flush=True)
+
+
+def benchmark_report(folder: Path, runs: int) -> None:
+    full = write_day(folder / "full.json", 1_000, 10_000, 1_000_000, side=1000)
+    tenth = write_day(folder / "tenth.json", 100, 1_000, 100_000, side=1000)
+    output = ["-o", str(folder / "report.json")]
+    bare, large, small = measure(
+        runs, ["-c", BARE_LOAD, full], ["main.py", full, *output], ["main.py", tenth, *output]
+    )
+    compare("1,000,000 packages against json.load", large, bare, "time x3, memory x1.3")
+    compare("The same against a tenth of the day", large, small, "about x10")
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--runs", type=int, default=3, help="keep the best of this many")
+    args = parser.parse_args()
+    with tempfile.TemporaryDirectory() as scratch:
+        benchmark_report(Path(scratch), args.runs)

@@ -1,0 +1,62 @@
+"""What the test modules share: a scratch folder, day files and ways to run a command."""
+
+import contextlib
+import io
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import unittest
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+CASES = ROOT / "test_cases"
+SAMPLE = ROOT / "data.json"
+
+
+def sample(**sections):
+    """The sample day, with some sections replaced."""
+    return {**json.loads(SAMPLE.read_text()), **sections}
+
+
+def package(name="P1", warehouse="W1", destination=(3, 4), **more):
+    return {"id": name, "warehouse": warehouse, "destination": destination, **more}
+
+
+class ScratchTest(unittest.TestCase):
+    """Runs each test in an empty current folder."""
+
+    def setUp(self):
+        folder = tempfile.TemporaryDirectory()
+        self.addCleanup(folder.cleanup)
+        self.addCleanup(os.chdir, os.getcwd())
+        os.chdir(folder.name)
+
+    def save(self, content, name="day.json"):
+        if not isinstance(content, (bytes, str)):
+            content = json.dumps(content)
+        Path(name).write_bytes(content if isinstance(content, bytes) else content.encode())
+        return name
+
+
+def call(entry_point, *arguments):
+    """Run a command line in this process: (status, stdout, stderr)."""
+    out, err = io.StringIO(), io.StringIO()
+    with contextlib.redirect_stdout(out), contextlib.redirect_stderr(err):
+        status = entry_point([str(argument) for argument in arguments])
+    return status, out.getvalue(), err.getvalue()
+
+
+def spawn(*arguments, env=(), **streams):
+    """Start Python as a user would, for what only a real process shows."""
+    streams = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, **streams}
+    env = {**os.environ, "PYTHONPATH": str(ROOT), "PYTHONUNBUFFERED": "", **dict(env)}
+    return subprocess.Popen([sys.executable, *map(str, arguments)], env=env, **streams)
+
+
+def run(*arguments, **options):
+    """Run Python to its end: (status, stdout, stderr), as bytes."""
+    with spawn(*arguments, **options) as process:
+        out, err = process.communicate(timeout=60)
+    return process.returncode, out, err

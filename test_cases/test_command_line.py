@@ -1,0 +1,128 @@
+"""What the terminal shows, and what happens to the files around a run."""
+
+import os
+import shutil
+import signal
+import stat
+import unittest
+from pathlib import Path
+from unittest import mock
+
+import main
+from test_cases.support import CASES, ROOT, SAMPLE, ScratchTest, call, run, sample, spawn
+
+MAIN = ROOT / "main.py"
+NON_ASCII = CASES / "test_case_mixed_schemas_and_ids.json"
+SUMMARY = """\
+Agent  Packages  Distance  Efficiency
+A1            2    121.21       60.61
+A2            2     79.21       39.60
+A3            1     14.14       14.14
+
+Best agent: A3
+5 of 5 packages delivered
+Report: report.json
+"""
+
+
+class Terminal(ScratchTest):
+    def test_main_runs_when_copied_alone_with_its_defaults(self):
+        shutil.copy(MAIN, ".")
+        shutil.copy(SAMPLE, ".")
+        status, out, err = run("-I", "-S", "main.py")
+        self.assertEqual((status, out.decode().splitlines(), err), (0, SUMMARY.splitlines(), b""))
+        self.assertEqual(sorted(os.listdir()), ["data.json", "main.py", "report.json"])
+
+    def test_a_large_fleet_is_cut_short(self):
+        _, out, _ = call(main.main, self.save(sample(agents={n: [n, 0] for n in range(500)})))
+        self.assertLess(len(out.splitlines()), 30)
+        self.assertIn("and 480 more", out)
+
+    def test_wide_characters_line_up(self):
+        self.assertIn(
+            "\nZoë           1     13.00       13.00\n東京          1",
+            call(main.main, NON_ASCII)[1],
+        )
+
+    def test_an_ascii_terminal_gets_escapes(self):
+        status, out, _ = run(MAIN, NON_ASCII, env={"PYTHONIOENCODING": "ascii"})
+        self.assertEqual(status, 0)
+        self.assertIn(rb"Best agent: Zo\xeb", out)
+        self.assertEqual(len({len(line) for line in out.splitlines()[:3]}), 1)
+
+
+class Writing(ScratchTest):
+    def test_a_failed_run_keeps_the_old_report(self):
+        self.save("old", "report.json")
+        self.assertEqual(call(main.main, self.save("{"))[0], 1)
+        for trouble, status in (OSError(28, "Disk full"), 1), (KeyboardInterrupt, 130):
+            with mock.patch("os.replace", side_effect=trouble):
+                self.assertEqual(call(main.main, SAMPLE)[0], status)
+        self.assertEqual(Path("report.json").read_text(), "old")
+        self.assertEqual(sorted(os.listdir()), ["day.json", "report.json"])
+
+    def test_a_file_written_piece_by_piece_appears_at_the_end(self):
+        with main.safe_write("out", "day.json") as file:
+            print("one", file=file, flush=True)
+            self.assertFalse(os.path.exists("out"))
+            print("two", file=file)
+        self.assertEqual(Path("out").read_bytes(), b"one\ntwo\n")
+
+    def test_the_input_is_never_overwritten(self):
+        os.link(self.save(sample()), "link.json")
+        for output in "day.json", "./day.json", "link.json":
+            status, _, err = call(main.main, "day.json", "-o", output)
+            self.assertEqual(
+                (status, err), (1, f"{output}: the output would overwrite the input\n")
+            )
+        self.assertEqual(len(main.load_day("day.json").packages), 5)
+
+    def test_an_unwritable_path_is_an_error(self):
+        for output in "missing/report.json", "missing/", ".", "":
+            status, out, err = call(main.main, SAMPLE, "-o", output)
+            self.assertEqual((status, out, os.listdir()), (1, "", []))
+            self.assertIn(f"{output}: cannot write: ", err)
+
+
+@unittest.skipUnless(os.name == "posix", "needs pipes, links and signals")
+class Unix(ScratchTest):
+    def setUp(self):
+        super().setUp()
+        self.report = (CASES / "expected" / NON_ASCII.name).read_bytes()
+
+    def test_a_link_is_followed_and_permissions_are_kept(self):
+        os.chmod(self.save("old", "real.json"), 0o640)
+        os.symlink("real.json", "report.json")
+        call(main.main, NON_ASCII)
+        self.assertEqual(Path("real.json").read_bytes(), self.report)
+        self.assertEqual(stat.S_IMODE(os.stat("real.json").st_mode), 0o640)
+
+    def test_a_pipe_is_written_to_not_replaced(self):
+        os.mkfifo("pipe")
+        with open(os.open("pipe", os.O_RDONLY | os.O_NONBLOCK), "rb") as pipe:
+            call(main.main, NON_ASCII, "-o", "pipe")
+            self.assertEqual(pipe.read(), self.report)
+        self.assertTrue(Path("pipe").is_fifo())
+
+    def test_stdout_as_the_output_gets_the_report_alone_and_keeps_what_it_had(self):
+        with open(self.save("before\n", "log"), "ab") as log:
+            _, _, err = run(MAIN, NON_ASCII, "-o", "/dev/stdout", stdout=log)
+        self.assertEqual(Path("log").read_bytes(), b"before\n" + self.report)
+        self.assertIn(b"2 of 2 packages delivered", err)
+
+    def test_a_closed_stdout_is_quiet_and_the_report_is_written(self):
+        reader, writer = os.pipe()
+        os.close(reader)
+        with open(writer, "wb") as closed:
+            status, _, err = run(MAIN, NON_ASCII, stdout=closed)
+        self.assertEqual((status, err), (141, b""))
+        self.assertEqual(Path("report.json").read_bytes(), self.report)
+
+    @unittest.skipIf(signal.getsignal(signal.SIGINT) == signal.SIG_IGN, "a background job")
+    def test_ctrl_c_is_quiet(self):
+        os.mkfifo("slow.json")
+        with spawn(MAIN, "slow.json") as process:
+            with open("slow.json", "w"):  # Returns once main.py has opened the other end.
+                process.send_signal(signal.SIGINT)
+            self.assertEqual(process.communicate(timeout=60), (b"", b""))
+        self.assertEqual(process.returncode, 130)

@@ -1,0 +1,147 @@
+"""Day files as people save them, and the message for each way that one can be wrong."""
+
+import json
+import os
+import random
+from pathlib import Path
+
+import main
+from test_cases.support import ROOT, SAMPLE, ScratchTest, call, package, sample
+
+TEXT = SAMPLE.read_text()
+JUNK = [None, True, "", "W1", "\ud800", 0, -1, 1.5, 1e13, 10**400, float("nan"), [], {}, [1, 2]]
+
+
+def damage(value, rng):
+    """A copy with one part, at any depth, dropped, repeated or replaced."""
+    if not value or not isinstance(value, (dict, list)) or rng.random() < 0.1:
+        return rng.choice(JUNK)
+    value = value.copy()
+    key = rng.choice(list(value) if isinstance(value, dict) else range(len(value)))
+    roll = rng.random()
+    if roll < 0.1:
+        del value[key]
+    elif roll < 0.2 and isinstance(value, list):
+        value.append(value[key])
+    else:
+        value[key] = damage(value[key], rng)
+    return value
+
+
+def damage_bytes(data, rng):
+    at = rng.randrange(len(data))
+    patch = rng.choice([b"", bytes([rng.randrange(256)]), b"e999", b'"', b"[", b"\\", b"-"])
+    return data[:at] + patch + data[at + rng.choice([0, 1, 1, 20, len(data)]) :]
+
+
+class Loader(ScratchTest):
+    def assert_refused(self, content, *words):
+        with self.subTest(words):
+            status, out, err = call(main.main, self.save(content))
+            self.assertEqual((status, out, os.listdir()), (1, "", ["day.json"]))
+            self.assertRegex(err, r"\Aday\.json: .{1,300}\n\Z")
+            self.assertTrue(err[:-1].isprintable())
+            for word in words:
+                self.assertIn(word, err)
+
+    def test_encodings_and_line_ends(self):
+        text = TEXT.replace("A1", "Zoë").replace("\n", "\r\n")
+        for encoding in "utf-8", "utf-16-le", "utf-16-be":
+            for mark in "", "\ufeff":
+                day = main.load_day(self.save((mark + text).encode(encoding)))
+                self.assertEqual(day.agents, {"Zoë": (5, 5), "A2": (60, 60), "A3": (95, 30)})
+
+    def test_integer_ids_are_text_and_both_warehouse_keys_may_agree(self):
+        day = sample(warehouses={"7": [0, 0]}, packages=[package(0, 7, warehouse_id="7", kg=2)])
+        self.assertEqual(main.load_day(self.save(day)).packages, [("0", "7", (3, 4))])
+
+    def test_an_unknown_top_level_key_is_a_warning(self):
+        status, _, err = call(main.main, self.save(sample(weather="rain")))
+        self.assertEqual(
+            (status, err), (0, 'day.json: warning: ignored the unknown key "weather"\n')
+        )
+
+    def test_a_missing_or_unreadable_file(self):
+        os.mkdir("folder")
+        for path in "missing.json", "folder":
+            status, _, err = call(main.main, path)
+            self.assertEqual(status, 1)
+            self.assertRegex(err, rf"\A{path}: cannot read: \w.*\n\Z")
+
+    def test_text_that_is_not_json(self):
+        for empty in b"", " \r\n\t", "\ufeff", "\n".encode("utf-16"):
+            self.assert_refused(empty, "empty")
+        for encoding in "cp1252", "utf-32":
+            self.assert_refused(TEXT.replace("A1", "Zoë").encode(encoding), "save it as UTF-8")
+        self.assert_refused('{\n  "agents": ?}', "line 2, column 13")
+
+    def test_limits(self):
+        self.assert_refused("[" * 1_000_000, "nested too deeply")
+        self.assert_refused(TEXT.replace("105", "9" * 5000))
+        self.assert_refused(sample(agents={"A1": [0, -1.000001e12]}), "agent A1", "1e12")
+        day = main.load_day(self.save(sample(agents={"A1": [1e12, -(10**12)]})))
+        self.assertEqual(day.agents, {"A1": (1e12, -1e12)})
+        os.truncate("day.json", 512 * 2**20 + 1)
+        self.assertIn("512 MiB", call(main.main, "day.json")[2])
+
+    def test_missing_parts_and_wrong_types(self):
+        self.assert_refused([1], "expected an object", "[1]")
+        self.assert_refused({"warehouses": {}, "Agents": {}}, 'missing "agents"', '"Agents"')
+        self.assert_refused(sample(agents=None), "agents: expected", "null")
+        self.assert_refused(sample(packages={}), "packages: expected a list")
+        self.assert_refused(sample(packages=[package(), "P2"]), "package #2", "expected an object")
+        self.assert_refused(
+            sample(agents=[{"id": "A1", "at": 1}]), "agent A1", '"location"', '"at"'
+        )
+        self.assert_refused(sample(packages=[{"id": "P1"}]), 'package P1: missing "warehouse"')
+
+    def test_repeats(self):
+        self.assert_refused(sample(packages=[package(1), package("1")]), "package 1: repeated ID")
+        self.assert_refused(
+            sample(agents=[{"id": "A", "location": [0, 0]}] * 2), "agent A: repeated"
+        )
+        self.assert_refused(TEXT.replace('"A3"', '"A2"'), 'repeated key "A2"')
+        self.assert_refused(TEXT.replace('"P3",', '"P3", "warehouse": 1,'), '"warehouse"', "P3")
+
+    def test_packages_that_cannot_be_delivered(self):
+        unknown = sample(packages=[package("P3", "W9")])
+        self.assert_refused(unknown, 'day.json: package P3: unknown warehouse "W9"\n')
+        self.assert_refused(sample(packages=[package(warehouse_id="W2")]), "P1", "W2", "disagree")
+        self.assert_refused(sample(agents={}), "package P1", "no agents")
+
+    def test_bad_points(self):
+        nan, inf = float("nan"), float("inf")
+        for point in (
+            [nan, 0],
+            [0, inf],
+            [True, 0],
+            ["5", 0],
+            [1, 2, 3],
+            [1],
+            "12",
+            None,
+            [10**400, 0],
+        ):
+            self.assert_refused(sample(warehouses={"W1": point}), "warehouse W1", "two finite")
+            self.assert_refused(sample(packages=[package(destination=point)]), "P1", "two finite")
+
+    def test_bad_ids(self):
+        for name in "", "  ", "a\nb", "\x1b[2J", "\x9b", "\u202e", "\ud800", True, 1.5, None, ["P"]:
+            self.assert_refused(sample(packages=[package(name)]), "package #1: id must be")
+        self.assert_refused(sample(agents={"": [0, 0]}), "agent #1")
+        self.assert_refused(sample(agents={"best_agent": [0, 0]}), "agent best_agent")
+
+    def test_any_damaged_file_gives_a_whole_report_or_our_error(self):
+        rng, statuses = random.Random(3), set()
+        originals = [path.read_bytes() for path in (SAMPLE, ROOT / "base_case.json")]
+        for data in originals * 300:
+            for content in damage_bytes(data, rng), json.dumps(damage(json.loads(data), rng)):
+                status, _, err = call(main.main, self.save(content))
+                statuses.add(status)
+                if status:
+                    self.assertRegex(err, r"\Aday\.json: .+\n\Z")
+                    continue
+                *rows, _ = json.loads(Path("report.json").read_bytes()).values()
+                delivered = sum(row["packages_delivered"] for row in rows)
+                self.assertEqual(delivered, len(json.loads(content)["packages"]))
+        self.assertEqual(statuses, {0, 1})

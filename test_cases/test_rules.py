@@ -1,0 +1,97 @@
+"""The rules: against reports worked by hand, and against the brute-force version."""
+
+import json
+import random
+from decimal import Decimal
+from pathlib import Path
+
+import main
+from test_cases.exact import exact_report
+from test_cases.support import CASES, ROOT, SAMPLE, ScratchTest, call, package
+
+
+def random_day(rng):
+    """A small grid, so that ties are common, scaled and shifted so that floats blur them."""
+    step = Decimal(rng.choice(["1", "0.1", "0.001", "12.3"]))
+    shift = Decimal(rng.choice(["0", "-7.7", "500000"]))
+
+    def point():
+        return [float(shift + step * rng.randint(-4, 4)) for _ in "xy"]
+
+    warehouses = {f"W{n}": point() for n in range(rng.randint(1, 5))}
+    agents = {f"A{n}": point() for n in rng.sample(range(30), rng.randint(1, 12))}
+    packages = [package(n, rng.choice(list(warehouses)), point()) for n in range(rng.randrange(15))]
+    return {"warehouses": warehouses, "agents": agents, "packages": packages}
+
+
+class Rules(ScratchTest):
+    def report(self, path, *flags):
+        status, _, err = call(main.main, path, *flags)
+        self.assertEqual((status, err), (0, ""))
+        return Path("report.json").read_bytes()
+
+    def assert_exact(self, path):
+        """Each figure is the exact one to half a cent, give or take float error."""
+        text = Path(path).read_text(encoding="utf-8")
+        report, exact = json.loads(self.report(path)), exact_report(text)
+        self.assertEqual(list(report), list(exact))
+        self.assertEqual(report.pop("best_agent"), exact["best_agent"], text)
+        for agent, row in report.items():
+            for key, figure in row.items():
+                self.assertAlmostEqual(figure, float(exact[agent][key]), delta=0.005001, msg=text)
+
+    def test_sample_in_both_schemas_gives_the_bytes_worked_in_assumptions(self):
+        row = (
+            '    "{}": {{\n        "packages_delivered": {},\n'
+            '        "total_distance": {},\n        "efficiency": {}\n    }},\n'
+        )
+        rows = [("A1", 2, 121.21, 60.61), ("A2", 2, 79.21, 39.6), ("A3", 1, 14.14, 14.14)]
+        expected = "{\n" + "".join(row.format(*r) for r in rows) + '    "best_agent": "A3"\n}'
+        self.assertEqual(self.report(SAMPLE), expected.encode())
+        self.assertEqual(self.report(ROOT / "base_case.json"), expected.encode())
+
+    def test_every_case_gives_its_expected_bytes_and_agrees_with_brute_force(self):
+        cases = sorted(CASES.glob("test_case_*.json"))
+        self.assertGreaterEqual(len(cases), 10)
+        for path in cases:
+            with self.subTest(path.name):
+                self.assertEqual(self.report(path), (CASES / "expected" / path.name).read_bytes())
+                self.assert_exact(path)
+
+    def test_random_days_agree_with_brute_force(self):
+        rng = random.Random(1)
+        for _ in range(300):
+            self.assert_exact(self.save(random_day(rng)))
+
+    def test_nearest_agents_are_exact_at_every_scale(self):
+        rng = random.Random(2)
+        scales = [("0", "1e-200"), ("0", "1e11"), ("999999999990", "0.001"), ("-0.7", "1e-14")]
+        for shift, step in scales * 100:
+            cells = {name: (rng.randint(-4, 4), rng.randint(-4, 4)) for name in "ABCDEFGW"}
+            points = {
+                name: tuple(float(Decimal(shift) + Decimal(step) * n) for n in cell)
+                for name, cell in cells.items()
+            }
+            (x0, y0), warehouse = cells.pop("W"), points.pop("W")
+            squares = {name: (x - x0) ** 2 + (y - y0) ** 2 for name, (x, y) in cells.items()}
+            day = main.Day({"W": warehouse}, points, [main.Package("P", "W", (0, 0))])
+            [(_, nearest)] = main.assign(day)
+            self.assertEqual(nearest, [a for a in cells if squares[a] == min(squares.values())])
+
+    def test_efficiencies_tie_at_nine_decimals_and_not_before(self):
+        self.assertEqual(
+            main.best_agent({"B": main.Score(1, 1), "A": main.Score(1, 1 + 1e-10)}), "A"
+        )
+        self.assertEqual(
+            main.best_agent({"B": main.Score(1, 1), "A": main.Score(1, 1 + 1e-9)}), "B"
+        )
+
+    def test_short_trips_are_not_lost_beside_a_long_one(self):
+        # Added one by one, each 0.0001 would be rounded to the 0.000122 between floats near 1e12.
+        packages = [package(n, "W1", [0, 0.00005]) for n in range(10_000)]
+        day = {"warehouses": {"W1": [0, 0]}, "agents": {"A1": [1e12, 0]}, "packages": packages}
+        self.assertEqual(json.loads(self.report(self.save(day)))["A1"]["total_distance"], 1e12 + 1)
+
+    def test_an_empty_day_has_no_best_agent(self):
+        day = self.save({"warehouses": [], "agents": {}, "packages": []})
+        self.assertEqual(self.report(day), b'{\n    "best_agent": null\n}')
