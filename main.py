@@ -320,8 +320,9 @@ def _parse_json(text: str) -> Any:
     try:
         return json.loads(text, object_pairs_hook=_refuse_repeated_keys)
     except json.JSONDecodeError as error:
-        where = f"line {error.lineno}, column {error.colno}"
-        raise FastBoxError(f"broken JSON at {where}: {error.msg.removesuffix(' at')}") from None
+        where, cause = f"line {error.lineno}, column {error.colno}", error.msg.removesuffix(" at")
+        near = " ".join(text[max(error.pos - 15, 0) : error.pos + 15].split())
+        raise FastBoxError(f"broken JSON at {where}: {cause}, near `{near}`") from None
     except ValueError:
         raise FastBoxError("a number has too many digits") from None
 

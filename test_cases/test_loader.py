@@ -74,6 +74,7 @@ class Loader(ScratchTest):
         for encoding in "cp1252", "utf-32":
             self.assert_refused(TEXT.replace("A1", "Zoë").encode(encoding), "save it as UTF-8")
         self.assert_refused('{\n  "agents": ?}', "line 2, column 13")
+        self.assert_refused("// my day\n" + TEXT, "line 1, column 1", "// my day")
 
     def test_limits(self):
         self.assert_refused("[" * 1_000_000, "nested too deeply")
