@@ -40,8 +40,9 @@ class Package(NamedTuple):
 
 class Day(NamedTuple):
     warehouses: dict[str, Point]
-    agents: dict[str, Point]
+    agents: dict[str, Point]  # Everyone's start, including those who join mid-day.
     packages: list[Package]
+    joins_after: dict[str, int]  # For those who do: how many packages are assigned before that.
 
 
 class Trip(NamedTuple):
@@ -74,10 +75,11 @@ def load_day(path: str) -> Day:
         document = _parse_json(_read_text(path))
         warehouses = _read_places(document, "warehouse")
         agents = _read_places(document, "agent")
-        day = Day(warehouses, agents, _read_packages(document, warehouses))
+        joins_after = _add_new_agents(document, agents)
+        day = Day(warehouses, agents, _read_packages(document, warehouses), joins_after)
         _check_agents(day)
     for key in document:
-        if key not in ("warehouses", "agents", "packages"):
+        if key not in ("warehouses", "agents", "new_agents", "packages"):
             warn(f"{path}: warning: ignored the unknown key {quote(key)}")
     return day
 
@@ -93,16 +95,25 @@ def distance(a: Point, b: Point) -> float:
 
 def assign(day: Day) -> Iterator[tuple[Package, list[str]]]:
     """Yield each package with the agents who start nearest its warehouse. The first one gets it."""
-    agents_at = defaultdict(list)
-    for agent, start in day.agents.items():
-        agents_at[start].append(agent)
-    starts = sorted(agents_at)
-    nearest: dict[str, list[str]] = {}  # One search serves all of a warehouse's packages.
-    for package in day.packages:
+    joining, agents_at = agents_joining(day), defaultdict(list)
+    nearest: dict[str, list[str]] = {}  # One search serves a warehouse until someone joins.
+    for assigned, package in enumerate(day.packages):
+        if assigned in joining:
+            for agent in joining[assigned]:
+                agents_at[day.agents[agent]].append(agent)
+            starts, nearest = sorted(agents_at), {}
         if package.warehouse not in nearest:
             tied = _nearest_points(day.warehouses[package.warehouse], starts)
             nearest[package.warehouse] = sorted(a for start in tied for a in agents_at[start])
         yield package, nearest[package.warehouse]
+
+
+def agents_joining(day: Day) -> dict[int, list[str]]:
+    """Who comes on duty after how many packages. The regular agents do after 0."""
+    joining = defaultdict(list)
+    for agent in day.agents:
+        joining[day.joins_after.get(agent, 0)].append(agent)
+    return dict(joining)
 
 
 def _nearest_points(target: Point, points: list[Point]) -> list[Point]:
@@ -137,14 +148,15 @@ def _shortlist(target: Point, points: list[Point]) -> list[Point]:
 # 3. Simulate
 
 
-def simulate(day: Day) -> Iterator[Trip]:
+def simulate(day: Day, independent: bool = False) -> Iterator[Trip]:
     """Yield a trip for each package, in file order. An agent stays where it last delivered."""
     position = dict(day.agents)
     for package, nearest in assign(day):
         agent = nearest[0]
         start, pickup, end = position[agent], day.warehouses[package.warehouse], package.destination
         yield Trip(agent, package, start, distance(start, pickup), distance(pickup, end))
-        position[agent] = end
+        if not independent:  # In that reading of the brief, every trip leaves from the start.
+            position[agent] = end
 
 
 # 4. Report
@@ -212,6 +224,9 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 def add_day_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("input", nargs="?", default="data.json", help="default: data.json")
+    parser.add_argument(
+        "--independent", action="store_true", help="begin each trip at the agent's start"
+    )
 
 
 def add_output_argument(parser: ArgumentParser, name: str) -> None:
@@ -220,7 +235,7 @@ def add_output_argument(parser: ArgumentParser, name: str) -> None:
 
 def _write_report(args: Namespace) -> None:
     day = load_day(args.input)
-    scores = score_agents(day.agents, simulate(day))
+    scores = score_agents(day.agents, simulate(day, args.independent))
     report = {**report_rows(scores), "best_agent": best_agent(scores)}
     with safe_write(args.output, args.input) as file:
         file.write(json.dumps(report, indent=4))
@@ -343,6 +358,20 @@ def _read_places(document: Any, kind: str) -> dict[str, Point]:
     return _read_entries(section, kind, lambda _, entry: _read_point(entry, "location"))
 
 
+def _add_new_agents(document: Any, agents: dict[str, Point]) -> dict[str, int]:
+    """Add those who join mid-day to `agents`, and return when each one joins."""
+
+    def add_agent(name: str, entry: dict[str, Any]) -> int:
+        if name in agents:
+            raise FastBoxError('the ID is already in use in "agents"')
+        agents[name], count = _read_point(entry, "location"), read_field(entry, "joins_after")
+        if type(count) is not int or count < 0:
+            raise FastBoxError(f"joins_after must be an integer, 0 or more, found {quote(count)}")
+        return count
+
+    return _read_entries(document.get("new_agents", []), "new_agent", add_agent)
+
+
 def _read_packages(document: Any, warehouses: dict[str, Point]) -> list[Package]:
     def read_package(name: str, entry: dict[str, Any]) -> Package:
         key = "warehouse_id" if "warehouse_id" in entry else "warehouse"
@@ -378,8 +407,9 @@ def _read_entries(section: Any, kind: str, read: Callable[[str, Any], _T]) -> di
 def _check_agents(day: Day) -> None:
     if "best_agent" in day.agents:
         raise FastBoxError("agent best_agent: the report needs that key; choose another ID")
-    if day.packages and not day.agents:
-        raise FastBoxError(f"package {day.packages[0].id}: no agents to deliver it")
+    if day.packages and 0 not in agents_joining(day):  # Nobody leaves, so only the first can fail.
+        cause = 'no agents are on duty: none in "agents", and none with "joins_after": 0'
+        raise FastBoxError(f"package {day.packages[0].id}: {cause}")
 
 
 def read_field(entry: Any, key: str) -> Any:

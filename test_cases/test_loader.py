@@ -6,7 +6,7 @@ import random
 from pathlib import Path
 
 import main
-from test_cases.support import ROOT, SAMPLE, ScratchTest, call, package, sample
+from test_cases.support import CASES, ROOT, SAMPLE, ScratchTest, call, package, sample
 
 TEXT = SAMPLE.read_text()
 JUNK = [None, True, "", "W1", "\ud800", 0, -1, 1.5, 1e13, 10**400, float("nan"), [], {}, [1, 2]]
@@ -132,10 +132,25 @@ class Loader(ScratchTest):
         self.assert_refused(sample(agents={"": [0, 0]}), "agent #1")
         self.assert_refused(sample(agents={"best_agent": [0, 0]}), "agent best_agent")
 
+    def test_bad_new_agents(self):
+        def day(agents=None, **entry):
+            late = [{"id": "A4", "location": [0, 0], **entry}]
+            return sample(new_agents=late, agents={"A1": [0, 0]} if agents is None else agents)
+
+        for key in "join_after_package", "joins_after_deliveries":
+            self.assert_refused(day(**{key: 3}), 'A4: missing "joins_after"', key)
+        for count in -1, 1.5, "3", True, None:
+            self.assert_refused(day(joins_after=count), "A4: joins_after must be")
+        self.assert_refused(day(id="A1", joins_after=1), "A1", "already in use")
+        self.assert_refused(day(id="best_agent", joins_after=1), "agent best_agent")
+        self.assert_refused(day({}, joins_after=1), "package P1", "on duty")
+        self.assert_refused(sample(new_agents={"A4": [0, 0]}), "new_agents: expected a list")
+        self.assertEqual(main.load_day(self.save(day({}, joins_after=0))).agents, {"A4": (0, 0)})
+
     def test_any_damaged_file_gives_a_whole_report_or_our_error(self):
         rng, statuses = random.Random(3), set()
-        originals = [path.read_bytes() for path in (SAMPLE, ROOT / "base_case.json")]
-        for data in originals * 300:
+        paths = SAMPLE, ROOT / "base_case.json", CASES / "test_case_agent_joins_mid_day.json"
+        for data in [path.read_bytes() for path in paths] * 200:
             for content in damage_bytes(data, rng), json.dumps(damage(json.loads(data), rng)):
                 status, _, err = call(main.main, self.save(content))
                 statuses.add(status)

@@ -21,7 +21,11 @@ def random_day(rng):
     warehouses = {f"W{n}": point() for n in range(rng.randint(1, 5))}
     agents = {f"A{n}": point() for n in rng.sample(range(30), rng.randint(1, 12))}
     packages = [package(n, rng.choice(list(warehouses)), point()) for n in range(rng.randrange(15))]
-    return {"warehouses": warehouses, "agents": agents, "packages": packages}
+    late = [
+        {"id": f"A{n}x", "location": point(), "joins_after": rng.randrange(16)}
+        for n in rng.sample(range(30), rng.randrange(4))
+    ]
+    return {"warehouses": warehouses, "agents": agents, "new_agents": late, "packages": packages}
 
 
 class Rules(ScratchTest):
@@ -30,10 +34,10 @@ class Rules(ScratchTest):
         self.assertEqual((status, err), (0, ""))
         return Path("report.json").read_bytes()
 
-    def assert_exact(self, path):
+    def assert_exact(self, path, *flags):
         """Each figure is the exact one to half a cent, give or take float error."""
         text = Path(path).read_text(encoding="utf-8")
-        report, exact = json.loads(self.report(path)), exact_report(text)
+        report, exact = json.loads(self.report(path, *flags)), exact_report(text, bool(flags))
         self.assertEqual(list(report), list(exact))
         self.assertEqual(report.pop("best_agent"), exact["best_agent"], text)
         for agent, row in report.items():
@@ -62,6 +66,17 @@ class Rules(ScratchTest):
         rng = random.Random(1)
         for _ in range(300):
             self.assert_exact(self.save(random_day(rng)))
+            self.assert_exact("day.json", "--independent")
+
+    def test_independent_trips_each_leave_from_the_start(self):
+        *rows, best = json.loads(self.report(SAMPLE, "--independent")).values()
+        self.assertEqual([row["total_distance"] for row in rows], [78.28, 72.24, 14.14])
+        self.assertEqual(best, "A3")
+
+    def test_the_two_readings_can_name_different_best_agents(self):
+        case = CASES / "test_case_readings_differ.json"
+        self.assertEqual(json.loads(self.report(case))["best_agent"], "A2")
+        self.assertEqual(json.loads(self.report(case, "--independent"))["best_agent"], "A1")
 
     def test_nearest_agents_are_exact_at_every_scale(self):
         rng = random.Random(2)
@@ -74,7 +89,7 @@ class Rules(ScratchTest):
             }
             (x0, y0), warehouse = cells.pop("W"), points.pop("W")
             squares = {name: (x - x0) ** 2 + (y - y0) ** 2 for name, (x, y) in cells.items()}
-            day = main.Day({"W": warehouse}, points, [main.Package("P", "W", (0, 0))])
+            day = main.Day({"W": warehouse}, points, [main.Package("P", "W", (0, 0))], {})
             [(_, nearest)] = main.assign(day)
             self.assertEqual(nearest, [a for a in cells if squares[a] == min(squares.values())])
 
