@@ -214,7 +214,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     parser = ArgumentParser(
         description="Simulate a day of deliveries: each package goes to the agent who starts "
         "nearest its warehouse. Writes each agent's figures as JSON and prints a summary.",
-        epilog='A day file: {"warehouses": {"W1": [0, 0]}, "agents": {"A1": [5, 5]}, '
+        epilog="More commands, such as explain, map, delays and csv: python -m extras. "
+        'A day file: {"warehouses": {"W1": [0, 0]}, "agents": {"A1": [5, 5]}, '
         '"packages": [{"id": "P1", "warehouse": "W1", "destination": [30, 40]}]}',
     )
     add_day_arguments(parser)

@@ -1,0 +1,1 @@
+"""Optional commands built on main.py. `python -m extras` lists them."""

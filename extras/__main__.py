@@ -1,0 +1,83 @@
+"""The extras' command line: `python -m extras COMMAND`, or `fastbox-extras` once installed."""
+
+from __future__ import annotations
+
+import sys
+from argparse import ArgumentParser, Namespace
+from collections.abc import Callable, Sequence
+
+from extras.delays import delays
+from extras.explain import explain
+from extras.route_map import route_map
+from extras.top_performer import write_top_performer
+from main import (
+    Day,
+    Trip,
+    add_day_arguments,
+    add_output_argument,
+    load_day,
+    run_command,
+    safe_write,
+    show,
+    simulate,
+)
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run the command line and return its exit status."""
+    parser = _parser()
+    args = parser.parse_args(argv)
+    if "run" not in args:
+        args.run = lambda _: show(parser.format_help().splitlines())
+    return run_command(args.run, args)
+
+
+def _parser() -> ArgumentParser:
+    parser = ArgumentParser(
+        prog="python -m extras" if sys.argv[0].endswith("__main__.py") else None,
+        description="FastBox's optional commands. Each has its own --help.",
+    )
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND")
+
+    def add(name: str, run: Callable[[Namespace], int | None], summary: str) -> ArgumentParser:
+        command = commands.add_parser(name, help=summary, description=summary)
+        command.set_defaults(run=run)
+        return command
+
+    add_day_arguments(add("explain", _explain, "show every choice and leg behind the figures"))
+    add_day_arguments(add("map", _map, "draw the routes in ASCII"))
+    command = add("delays", _delays, "arrival times, with a random 0 to 15 minute delay on each")
+    add_day_arguments(command)
+    command.add_argument("--seed", type=int, default=0, metavar="N", help="default: 0")
+    command = add("csv", _csv, "write the top performer to a CSV file")
+    add_day_arguments(command)
+    add_output_argument(command, "top_performer.csv")
+    return parser
+
+
+def _play(args: Namespace) -> tuple[Day, list[Trip]]:
+    day = load_day(args.input)
+    return day, list(simulate(day, args.independent))
+
+
+def _explain(args: Namespace) -> None:
+    show(explain(*_play(args)))
+
+
+def _map(args: Namespace) -> None:
+    show(route_map(*_play(args)))
+
+
+def _delays(args: Namespace) -> None:
+    show(delays(*_play(args), args.seed))
+
+
+def _csv(args: Namespace) -> None:
+    day, trips = _play(args)
+    with safe_write(args.output, args.input) as file:
+        best = write_top_performer(day, trips, file)
+    show([f"Top performer: {best or 'none'}", f"CSV: {args.output}"], args.output)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,104 @@
+"""A grid of characters in true proportions, with lines, labels and axes."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+
+from extras.text import number_text
+from main import Point, text_width
+
+COLUMNS = 80
+_MAX_ROWS = 36
+_MARGIN = 4  # Columns on each side, and one row, so that labels fit at the edge.
+_CROSSING = "+"
+
+Cell = tuple[int, int]  # Column, and row counted upward.
+
+
+class Canvas:
+    def __init__(self, points: list[Point]) -> None:
+        """Frame the points as large as fits. A row covers twice as much ground as a column."""
+        xs, ys = zip(*points)
+        self._low, self._high = (min(xs), min(ys)), (max(xs), max(ys))
+        width, height = max(xs) - min(xs), max(ys) - min(ys)
+        self._decimals = max(2, 3 - math.floor(math.log10(max(width, height) or 1)))
+        self._gutter = max(len(self._tick(min(ys))), len(self._tick(max(ys))))
+        room = COLUMNS - self._gutter - len(" |") - 2 * _MARGIN - 1
+        self._step = max(width / room, height / (2 * _MAX_ROWS), 1e-300) if width or height else 1
+        column, row = self.cell(self._high)
+        self._columns, self._rows = column + _MARGIN + 1, row + 2
+        if self._columns < room / 2:  # A thin map has room to spare for its labels.
+            self._columns += 20
+        self._ink: dict[Cell, str] = {}
+        self._taken: set[Cell] = set()  # Markers and labels, which nothing may cover.
+
+    def cell(self, point: Point) -> Cell:
+        across, up = (point[0] - self._low[0]) / self._step, (point[1] - self._low[1]) / self._step
+        return _MARGIN + round(across), 1 + round(up / 2)
+
+    def shows(self, point: Point) -> bool:
+        far = max(abs(point[0] - self._low[0]), abs(point[1] - self._low[1])) > self._step * 1000
+        return not far and self._inside(self.cell(point))
+
+    def line(self, start: Point, end: Point, stroke: str) -> None:
+        for cell in self._path(start, end):
+            self._ink[cell] = stroke if self._ink.get(cell, stroke) == stroke else _CROSSING
+
+    def arrow(self, start: Point, end: Point) -> None:
+        """Show the direction halfway along a line that is long enough to spare a cell."""
+        path, across, up = self._path(start, end), end[0] - start[0], end[1] - start[1]
+        if len(path) > 4:
+            sideways, upright = ">" if across > 0 else "<", "^" if up > 0 else "v"
+            self._ink[path[len(path) // 2]] = sideways if abs(across) > abs(up) else upright
+
+    def mark(self, cell: Cell, marker: str) -> None:
+        self._ink[cell] = marker
+        self._taken.add(cell)
+
+    def label(self, cell: Cell, text: str) -> bool:
+        """Write beside a marker, hiding as little route as possible. False if there is no room."""
+        (column, row), width = cell, text_width(text)
+        spots = [(column + 1, row), (column - width, row)]
+        spots += [(column - shift, row + rise) for shift in (0, width - 1) for rise in (1, -1)]
+        runs = [[(x + n, y) for n in range(width)] for x, y in spots]
+        runs = [run for run in runs if run and self._is_free(run, cell)]
+        if not runs:
+            return False
+        run = min(runs, key=lambda r: sum(c in self._ink for c in r) + 2 * (r[0][1] != row))
+        self._ink.update(dict.fromkeys(run, ""))
+        self._ink[run[0]] = text  # Whole, as one character may fill two cells or none.
+        self._taken.update(run)
+        return True
+
+    def render(self) -> Iterator[str]:
+        (left, bottom), (right, top) = self.cell(self._low), self.cell(self._high)
+        ticks = {top: self._tick(self._high[1]), bottom: self._tick(self._low[1])}
+        for row in reversed(range(self._rows)):
+            axis = f"{ticks[row]} +" if row in ticks else "y |" if row == self._rows - 1 else "|"
+            cells = "".join(self._ink.get((column, row), " ") for column in range(self._columns))
+            yield (axis.rjust(self._gutter + 2) + cells).rstrip()
+        rule = "".join("+" if n in (left, right) else "-" for n in range(self._columns - 2))
+        yield f"{' ' * self._gutter} +{rule} x"
+        low, high = self._tick(self._low[0]), self._tick(self._high[0])
+        ends = low if low == high else low + f" {high}".rjust(right - left + 1 - len(low))
+        yield " " * min(self._gutter + 2 + left, COLUMNS - len(ends)) + ends
+
+    def _path(self, start: Point, end: Point) -> list[Cell]:
+        """The cells in between: the same ones either way, so the way back retraces the way out."""
+        (x0, y0), (x1, y1) = sorted([self.cell(start), self.cell(end)])
+        steps = max(abs(x1 - x0), abs(y1 - y0))
+        shares = [n / steps for n in range(1, steps)]
+        return [(round(x0 + (x1 - x0) * s), round(y0 + (y1 - y0) * s)) for s in shares]
+
+    def _tick(self, value: float) -> str:
+        return number_text(round(value, self._decimals))
+
+    def _inside(self, cell: Cell) -> bool:
+        return 0 <= cell[0] < self._columns and 0 <= cell[1] < self._rows
+
+    def _is_free(self, run: list[Cell], marker: Cell) -> bool:
+        """A label keeps a cell clear at each end, or it would seem to name its neighbour."""
+        (first, row), (last, _) = run[0], run[-1]
+        ends = {(first - 1, row), (last + 1, row)} - {marker}
+        return all(map(self._inside, run)) and self._taken.isdisjoint({*run, *ends})

@@ -1,0 +1,147 @@
+"""Draw the day's routes in ASCII, with a legend that lists each agent's stops in order."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+from extras.canvas import COLUMNS, Canvas, Cell
+from extras.text import count_text, list_text, point_text
+from extras.trips import trips_by_agent
+from main import Day, Point, Trip, printable, text_width
+
+_STROKES = ".:=~x%&$"  # One for each agent drawn: more than these cannot be told apart.
+_MAX_TRIPS = 30  # For each agent.
+_MAX_UNUSED = 10  # Idle agents, and likewise unused warehouses.
+_WAREHOUSE, _START, _DESTINATION = "#", "@", "*"
+
+_Place = tuple[str, str, Point]  # Marker, ID, position.
+
+
+def route_map(day: Day, trips: list[Trip]) -> Iterator[str]:
+    by_agent = trips_by_agent(day, trips)
+    routes = _busiest(by_agent)
+    places, idle, unused = _places(day, routes), _idle(day, by_agent), _unused(day)
+    # Only routes set the frame, so that a far-off idle agent cannot squash them.
+    frame = places or unused[:_MAX_UNUSED] + idle[:_MAX_UNUSED]
+    if not frame:
+        yield "Nothing to draw: the day has no warehouses, agents or packages."
+        return
+    canvas = Canvas([point for _, _, point in frame])
+    _draw_routes(canvas, day, routes)
+    notes = [_left_out(by_agent, routes) if trips else "No packages, so no routes."]
+    for title, group in ("Idle agents", idle), ("Unused warehouses", unused):
+        shown = [place for place in group if canvas.shows(place[2])][:_MAX_UNUSED]
+        places += shown
+        notes.append(_note(title, shown))
+        notes.append(_note(f"{title} not drawn", [p for p in group if p not in shown]))
+    notes.append(_note("No room to label", _label(canvas, places)))
+    yield from canvas.render()
+    yield ""
+    for line in filter(None, [*_legend(routes), *notes]):
+        yield from _wrap(line)
+
+
+def _draw_routes(canvas: Canvas, day: Day, routes: dict[str, list[Trip]]) -> None:
+    legs = []
+    for stroke, route in zip(_STROKES, routes.values()):
+        for trip in route:
+            pickup, destination = day.warehouses[trip.package.warehouse], trip.package.destination
+            for leg in (trip.start, pickup), (pickup, destination):
+                canvas.line(*leg, stroke)
+                legs.append(leg)
+    for start, end in legs:
+        if (end, start) not in legs:
+            canvas.arrow(start, end)
+
+
+def _legend(routes: dict[str, list[Trip]]) -> Iterator[str]:
+    yield f"{_WAREHOUSE} warehouse   {_START} agent's start   {_DESTINATION} destination"
+    if routes:
+        yield "> < ^ v direction, on a leg travelled one way   + two agents' routes cross"
+    for stroke, (agent, route) in zip(_STROKES, routes.items()):
+        yield f"{stroke * 4} {_name(agent)}: {_itinerary(route)}"
+
+
+def _busiest(by_agent: dict[str, list[Trip]]) -> dict[str, list[Trip]]:
+    ranked = sorted(by_agent, key=lambda agent: -len(by_agent[agent]))[: len(_STROKES)]
+    return {agent: by_agent[agent][:_MAX_TRIPS] for agent in sorted(ranked) if by_agent[agent]}
+
+
+def _places(day: Day, routes: dict[str, list[Trip]]) -> list[_Place]:
+    packages = [trip.package for route in routes.values() for trip in route]
+    warehouses = sorted({package.warehouse for package in packages})
+    return [
+        *((_WAREHOUSE, name, day.warehouses[name]) for name in warehouses),
+        *((_START, agent, day.agents[agent]) for agent in routes),
+        *((_DESTINATION, package.id, package.destination) for package in packages),
+    ]
+
+
+def _idle(day: Day, by_agent: dict[str, list[Trip]]) -> list[_Place]:
+    return [(_START, agent, day.agents[agent]) for agent, trips in by_agent.items() if not trips]
+
+
+def _unused(day: Day) -> list[_Place]:
+    unused = set(day.warehouses) - {package.warehouse for package in day.packages}
+    return [(_WAREHOUSE, name, day.warehouses[name]) for name in sorted(unused)]
+
+
+def _label(canvas: Canvas, places: list[_Place]) -> list[_Place]:
+    """Mark and label the places, and return those left unlabelled. Earlier ones take priority."""
+    sharing: dict[Cell, list[_Place]] = defaultdict(list)
+    for place in places:
+        sharing[canvas.cell(place[2])].append(place)
+    for cell, group in sharing.items():
+        canvas.mark(cell, group[0][0])
+    unlabelled = []
+    for cell, group in sharing.items():
+        count = min(len(group), 4)
+        while count and not canvas.label(cell, ",".join(_name(p[1]) for p in group[:count])):
+            count -= 1
+        unlabelled += group[count:]
+    return unlabelled
+
+
+def _itinerary(route: list[Trip]) -> str:
+    """The stops in order. Independent trips each begin at the start again."""
+    text, position = "", None
+    for trip in route:
+        if trip.start != position:
+            text += f"; {_START}" if text else _START
+        text += f" > {_name(trip.package.warehouse)} > {_name(trip.package.id)}"
+        position = trip.package.destination
+    return text
+
+
+def _left_out(by_agent: dict[str, list[Trip]], routes: dict[str, list[Trip]]) -> str:
+    trips = sum(map(len, by_agent.values())) - sum(map(len, routes.values()))
+    agents = sum(1 for own in by_agent.values() if own) - len(routes)
+    if not trips:
+        return ""
+    return (
+        f"Left out: {count_text(trips, 'trip')} and {count_text(agents, 'working agent')}. "
+        f"The map has room for the {len(_STROKES)} busiest agents' first {_MAX_TRIPS} trips each."
+    )
+
+
+def _note(title: str, places: list[_Place]) -> str:
+    names = [f"{_name(name)} {point_text(point)}" for _, name, point in places]
+    return f"{title}: {list_text(names, _MAX_UNUSED)}" if names else ""
+
+
+def _name(name: str) -> str:
+    """As the terminal will show it. A long ID keeps both ends, where IDs tend to differ."""
+    name = printable(name)
+    return name if len(name) <= 16 else f"{name[:7]}..{name[-7:]}"
+
+
+def _wrap(text: str) -> Iterator[str]:
+    """Unlike textwrap, this counts a wide character as two columns."""
+    line, *words = text.split(" ")
+    for word in words:
+        if text_width(f"{line} {word}") > COLUMNS:
+            yield line
+            line = "    "
+        line += f" {word}"
+    yield line

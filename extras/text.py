@@ -1,0 +1,31 @@
+"""Small pieces of wording that the extras share."""
+
+from __future__ import annotations
+
+from main import Point
+
+
+def number_text(number: float) -> str:
+    """Every digit of the number, without a needless .0."""
+    return repr(number + 0.0).removesuffix(".0")  # Adding 0.0 turns -0.0 into 0.0.
+
+
+def point_text(point: Point) -> str:
+    return f"({number_text(point[0])}, {number_text(point[1])})"
+
+
+def count_text(count: int, noun: str) -> str:
+    return f"{count} {noun}" if count == 1 else f"{count} {noun}s"
+
+
+def list_text(names: list[str], limit: int = 5) -> str:
+    more = f" and {len(names) - limit} more" if len(names) > limit else ""
+    return ", ".join(names[:limit]) + more
+
+
+def clock_text(seconds: float) -> str:
+    """A time counted from the first midnight: 09:05:00, or 01:30:00 +1d on the next day."""
+    minutes, second = divmod(round(seconds), 60)
+    hours, minute = divmod(minutes, 60)
+    days, hour = divmod(hours, 24)
+    return f"{hour:02}:{minute:02}:{second:02}" + (f" +{days}d" if days else "")

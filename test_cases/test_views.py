@@ -1,0 +1,120 @@
+"""The explain, delays and csv commands, and what all four views share."""
+
+import csv
+import os
+import re
+from pathlib import Path
+
+from extras.__main__ import main as extras
+from test_cases.support import CASES, ROOT, SAMPLE, ScratchTest, call, package, run, sample
+
+VIEWS = "explain", "map", "delays", "csv"
+
+
+class ViewTest(ScratchTest):
+    def view(self, *arguments):
+        """The output, with the padding between columns squeezed to one space."""
+        status, out, err = call(extras, *arguments)
+        self.assertEqual((status, err), (0, ""))
+        return re.sub(" +", " ", out)
+
+
+class Shared(ViewTest):
+    def test_both_command_lines_name_the_views(self):
+        for arguments in ["-m", "extras"], [ROOT / "main.py", "--help"]:
+            status, out, _ = run(*arguments)
+            self.assertEqual(status, 0)
+            for name in VIEWS:
+                self.assertIn(name.encode(), out)
+
+    def test_the_default_input_an_empty_day_and_no_report(self):
+        self.save(sample(packages=[]), "data.json")
+        for name, words in zip(VIEWS, ["0 of 0", "No packages", "No packages", "none"]):
+            self.assertIn(words, self.view(name))
+        self.assertEqual(sorted(os.listdir()), ["data.json", "top_performer.csv"])
+
+    def test_errors_are_the_loaders(self):
+        self.save(sample(packages=[package("P3", "W9")]))
+        for name in VIEWS:
+            error = 'day.json: package P3: unknown warehouse "W9"\n'
+            self.assertEqual(call(extras, name, "day.json"), (1, "", error))
+
+
+class Explain(ViewTest):
+    def test_the_sample_leg_by_leg(self):
+        out = self.view("explain", SAMPLE)
+        self.assertIn("W2 (50, 75) A2 (60, 60) 18.03\n", out)
+        self.assertIn(
+            " P1 fetch (5, 5) W1 (0, 0) 7.07\n P1 deliver W1 (0, 0) (30, 40) 50.00\n"
+            " P4 fetch (30, 40) W1 (0, 0) 50.00\n P4 deliver W1 (0, 0) (10, 10) 14.14\n"
+            " Total 121.21; efficiency 121.21 / 2 packages = 60.61\n",
+            out,
+        )
+        self.assertIn("5 of 5 packages delivered", out)
+        self.assertNotIn("tie", out)
+
+    def test_independent(self):
+        out = self.view("explain", SAMPLE, "--independent")
+        self.assertIn("P4 fetch (5, 5) W1 (0, 0) 7.07\n", out)
+        self.assertIn("Total 78.28", out)
+
+    def test_ties_are_named_and_near_ties_are_not(self):
+        for case, words in [
+            ("tie_despite_float_noise", "A1 (0.1, 0) 0.10 tie with A2"),
+            ("near_tie_is_no_tie", "A2 (100000000, 0) 100000000.00\n"),
+            ("best_tie_more_packages", "Best agent: A2, ahead of A1"),
+            ("agent_joins_mid_day", "A1 (6, 8) 10.00\nW1 (0, 0) A2 (3, 4) 5.00 from P3 on\n"),
+        ]:
+            self.assertIn(words, self.view("explain", CASES / f"test_case_{case}.json"))
+
+
+class Delays(ViewTest):
+    def rows(self, day, *flags):
+        out = self.view("delays", self.save(day), *flags)
+        return out, re.findall(r"^P\d+ A1 ([\d.]+) (\d+) (.+)$", out, re.MULTILINE)
+
+    def test_delays_add_up_along_an_agents_day_and_past_midnight(self):
+        packages = [package(f"P{n}") for n in range(300)]
+        out, rows = self.rows(sample(agents={"A1": [3, 4], "A2": [9, 9]}, packages=packages))
+        self.assertEqual({int(delay) for _, delay, _ in rows}, set(range(16)))
+        minute = 9 * 60
+        for travel, delay, arrival in rows:
+            minute += 10 + int(delay)
+            day = f" +{minute // 1440}d" if minute >= 1440 else ""
+            expected = f"{minute // 60 % 24:02}:{minute % 60:02}:00{day}"
+            self.assertEqual((travel, arrival), ("10.00", expected))
+        self.assertIn(f"Agent Finishes\nA1 {expected}\nA2 idle\n", out)
+
+    def test_one_agents_delay_does_not_hold_up_another(self):
+        delay, minute = re.search(
+            r"P3 A3 14.14 (\d+) 09:(\d+):09", self.view("delays", SAMPLE)
+        ).groups()
+        self.assertEqual(int(minute), 14 + int(delay))
+
+    def test_the_seed_decides_the_day(self):
+        self.assertEqual(self.rows(sample()), self.rows(sample(), "--seed", 0))
+        self.assertNotEqual(self.rows(sample())[1], self.rows(sample(), "--seed", 1)[1])
+
+
+class Csv(ViewTest):
+    HEADER = b"\xef\xbb\xbfagent_id,packages_delivered,total_distance,efficiency\r\n"
+
+    def written(self, day):
+        self.view("csv", self.save(day))
+        return Path("top_performer.csv").read_bytes()
+
+    def test_the_top_performer_or_the_header_alone(self):
+        self.assertEqual(self.written(sample()), self.HEADER + b"A3,1,14.14,14.14\r\n")
+        self.assertEqual(self.written(sample(packages=[])), self.HEADER)
+
+    def test_ids_stay_text(self):
+        cells = {name: f"'{name}" for name in ("=1+1", "+1", "-1", "@A", " =1")}
+        for name, cell in {**cells, "東京": "東京", 'a,"b"': 'a,"b"', "a;=1": "a;=1"}.items():
+            data = self.written(sample(agents={name: [0, 0]}, packages=[package()]))
+            _, row = csv.reader(data.decode().splitlines())
+            self.assertEqual(row, [cell, "1", "5.0", "5.0"])
+        self.assertIn(b'"a;=1"', data)
+
+    def test_never_over_the_input(self):
+        status, _, err = call(extras, "csv", self.save(sample()), "-o", "day.json")
+        self.assertEqual((status, err), (1, "day.json: the output would overwrite the input\n"))
