@@ -71,7 +71,7 @@ class FastBoxError(Exception):
 
 def load_day(path: str) -> Day:
     """Read and check a day file. Nothing after this knows that there are two schemas."""
-    with _blame(path):
+    with naming_file(path):
         document = _parse_json(_read_text(path))
         warehouses = _read_places(document, "warehouse")
         agents = _read_places(document, "agent")
@@ -304,7 +304,7 @@ def format_table(rows: Iterable[Sequence[str]], align: str) -> Iterator[str]:
 
 
 @contextmanager
-def _blame(path: str) -> Iterator[None]:
+def naming_file(path: str) -> Iterator[None]:
     """Put the file's name in front of whatever goes wrong with it."""
     try:
         yield

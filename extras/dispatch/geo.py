@@ -1,0 +1,36 @@
+"""Places on a spherical Earth, in degrees, and the ways between them, in metres."""
+
+from __future__ import annotations
+
+from math import asin, atan2, cos, degrees, hypot, radians, sin, sqrt
+from typing import NamedTuple
+
+_EARTH_RADIUS = 6_371_000
+METRES_PER_DEGREE = radians(_EARTH_RADIUS)
+
+
+class Position(NamedTuple):
+    lat: float
+    lng: float
+
+
+NO_FIX = Position(0, 0)  # What a receiver reports before it has found the satellites.
+
+
+def haversine(a: Position, b: Position) -> float:
+    north, east = sin(radians(b.lat - a.lat) / 2), sin(radians(b.lng - a.lng) / 2)
+    h = north * north + cos(radians(a.lat)) * cos(radians(b.lat)) * east * east
+    return 2 * _EARTH_RADIUS * asin(sqrt(min(h, 1)))  # At antipodes, rounding can push h past 1.
+
+
+def toward(start: Position, end: Position, metres: float) -> Position:
+    """So far along the great circle. In vectors, the 180th meridian and the poles are ordinary."""
+    whole, done = haversine(start, end) / _EARTH_RADIUS, metres / _EARTH_RADIUS
+    behind, ahead = sin(whole - done), sin(done)
+    x, y, z = (behind * a + ahead * b for a, b in zip(_vector(start), _vector(end)))
+    return Position(degrees(atan2(z, hypot(x, y))), degrees(atan2(y, x)))
+
+
+def _vector(position: Position) -> tuple[float, float, float]:
+    lat, lng = radians(position.lat), radians(position.lng)
+    return cos(lat) * cos(lng), cos(lat) * sin(lng), sin(lat)
