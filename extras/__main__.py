@@ -7,6 +7,8 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Callable, Sequence
 
 from extras.delays import delays
+from extras.dispatch.command import add_dispatch_arguments, run_dispatch
+from extras.dispatch.replay import replay
 from extras.explain import explain
 from extras.route_map import route_map
 from extras.top_performer import write_top_performer
@@ -52,6 +54,9 @@ def _parser() -> ArgumentParser:
     command = add("csv", _csv, "write the top performer to a CSV file")
     add_day_arguments(command)
     add_output_argument(command, "top_performer.csv")
+    add_dispatch_arguments(add("dispatch", run_dispatch, "play the day under live GPS dispatch"))
+    command = add("replay", lambda args: replay(args.log), "feed an event log to the dispatcher")
+    command.add_argument("log", metavar="FILE", help="JSON Lines, or - for stdin")
     return parser
 
 

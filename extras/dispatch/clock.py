@@ -1,0 +1,30 @@
+"""A simulated clock. It jumps from one scheduled action to the next, and never sleeps."""
+
+from __future__ import annotations
+
+import heapq
+from collections.abc import Callable, Iterator
+from itertools import count
+
+START_MS = 1_767_258_000_000  # 09:00 UTC on 1 January 2026. Fixed, so that runs repeat.
+
+
+class Clock:
+    def __init__(self) -> None:
+        self.now_ms = START_MS
+        self._agenda: list[tuple[int, int, Callable[[], None]]] = []
+        self._sequence = count()  # Actions due at the same moment run in the order asked for.
+
+    def after(self, delay_ms: int, action: Callable[[], None]) -> None:
+        heapq.heappush(self._agenda, (self.now_ms + delay_ms, next(self._sequence), action))
+
+    def play(self, script: Iterator[int]) -> None:
+        """Run a generator that yields how many milliseconds to wait before its next step."""
+        delay_ms = next(script, None)
+        if delay_ms is not None:
+            self.after(delay_ms, lambda: self.play(script))
+
+    def run(self) -> None:
+        while self._agenda:
+            self.now_ms, _, action = heapq.heappop(self._agenda)
+            action()

@@ -1,0 +1,73 @@
+"""Play a day: wire the dispatcher, the drivers and the onlookers to one bus, and run the clock."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from extras.dispatch.bus import MAX_GROUP_CHANNELS, Bus, Listener
+from extras.dispatch.clock import Clock
+from extras.dispatch.dispatcher import Dispatcher
+from extras.dispatch.fleet import Luck, SimulatedDriver
+from extras.dispatch.monitor import Monitor
+from extras.dispatch.protocol import (
+    DRIVER_REPORTS,
+    NEW_ORDERS,
+    STATUS_UPDATES,
+    Json,
+    location_channel,
+)
+from extras.dispatch.report import OrderBook
+from extras.dispatch.scenario import Scenario
+
+
+def play_day(
+    scenario: Scenario, order_every: float, luck: Luck, on_status: Listener, record: Listener | None
+) -> tuple[Json, Monitor]:
+    """Returns the day's report, and the monitor that watched its fleet."""
+    clock, book = Clock(), OrderBook()
+    bus = Bus(clock, record)
+    groups = _group_fleet(bus, list(scenario.starts))
+    _connect_dispatcher(bus, groups)
+    monitor = Monitor(bus, groups)
+    for listener in book.on_status, on_status:
+        bus.subscribe(listener, channels=[STATUS_UPDATES])
+    drivers = {
+        name: SimulatedDriver(name, start, bus, clock, luck)
+        for name, start in scenario.starts.items()
+    }
+    clock.play(_place_orders(scenario, order_every, bus, drivers))
+    clock.run()
+    return book.report({name: driver.metres for name, driver in drivers.items()}), monitor
+
+
+def _group_fleet(bus: Bus, drivers: list[str]) -> list[str]:
+    groups = [f"fleet-{index // MAX_GROUP_CHANNELS + 1}" for index in range(len(drivers))]
+    for driver, group in zip(drivers, groups):
+        bus.add_channel_to_group(location_channel(driver), group)
+    return groups[::MAX_GROUP_CHANNELS]
+
+
+def _connect_dispatcher(bus: Bus, groups: list[str]) -> None:
+    dispatcher = Dispatcher()
+
+    def answer(event: Json) -> None:
+        for reply in dispatcher.handle(event):
+            bus.publish(reply["channel"], reply["message"])
+
+    bus.subscribe(
+        answer, channels=[NEW_ORDERS, DRIVER_REPORTS], channel_groups=groups, with_presence=True
+    )
+
+
+def _place_orders(
+    scenario: Scenario, order_every: float, bus: Bus, drivers: dict[str, SimulatedDriver]
+) -> Iterator[int]:
+    def bring_on_duty(placed: int) -> None:
+        for name in sorted(scenario.joining.get(placed, [])):
+            drivers[name].join()
+
+    bring_on_duty(0)
+    for index, order in enumerate(scenario.orders):
+        yield round(order_every * 1000) if index else 0
+        bus.publish(NEW_ORDERS, order)
+        bring_on_duty(index + 1)

@@ -1,0 +1,40 @@
+"""The running commentary on a simulated day."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from extras.dispatch.clock import START_MS
+from extras.dispatch.protocol import TICKS_PER_MS, Json
+from extras.text import clock_text
+from main import printable, text_width
+
+_MAX_LINES = 100
+_MIDNIGHT_MS = START_MS - START_MS % 86_400_000
+
+
+class Timeline:
+    def __init__(self, orders: list[str]) -> None:
+        self._total, self._changes, self._finished = len(orders), 0, 0
+        self._width = max((text_width(printable(name)) for name in orders[:_MAX_LINES]), default=0)
+
+    def lines(self, event: Json) -> Iterator[str]:
+        """A line for each of the first status changes, then one for each tenth of the orders."""
+        update = event["message"]
+        final = update["status"] in ("delivered", "cancelled")
+        self._changes += 1
+        self._finished += final
+        time = clock_text((int(event["timetoken"]) // TICKS_PER_MS - _MIDNIGHT_MS) / 1000)
+        if self._changes <= _MAX_LINES:
+            yield f"{time}  {self._describe(update)}".rstrip()
+        elif self._changes == _MAX_LINES + 1:
+            yield "... The timeline stops here; --log FILE keeps every event."
+        if self._changes > _MAX_LINES and final and self._finished * 10 % self._total < 10:
+            yield f"{time}  {self._finished} of {self._total} orders finished"
+
+    def _describe(self, update: Json) -> str:
+        order, note = printable(update["orderId"]), update.get("reason")
+        if update["status"] == "dispatched" and update["retryCount"]:
+            note = f"retry {update['retryCount']}"
+        details = " ".join(filter(None, [update["driverId"], note and f"({note})"]))
+        return f"{order}{' ' * (self._width - text_width(order))}  {update['status']:21}  {details}"
