@@ -1,6 +1,6 @@
 """Print the speed and memory ratios that the docs quote. Needs Linux or macOS.
 
-python test_cases/benchmark.py [--runs N]
+python test_cases/benchmark.py [--only report|dispatch] [--runs N]
 """
 
 from __future__ import annotations
@@ -18,6 +18,8 @@ from typing import NamedTuple
 
 ROOT = Path(__file__).resolve().parent.parent
 BARE_LOAD = "import json, sys; json.load(open(sys.argv[1], encoding='utf-8'))"
+
+BARE_LINES = "import json, sys\nfor line in open(sys.argv[1], encoding='utf-8'): json.loads(line)"
 
 
 class Cost(NamedTuple):
@@ -83,9 +85,33 @@ def benchmark_report(folder: Path, runs: int) -> None:
     compare("The same against a tenth of the day", large, small, "about x10")
 
 
+def benchmark_dispatch(folder: Path, runs: int, drivers: int, side: float, *flags: str) -> None:
+    simulations, logs = [], []
+    for orders in 3_000, 30_000:
+        day = write_day(folder / f"{orders}.json", 30, drivers, orders, side)
+        logs.append(str(folder / f"{orders}.jsonl"))
+        files = ["-o", str(folder / "report.json"), "--log", logs[-1]]
+        simulations.append(["-m", "extras", "dispatch", day, *files, *flags])
+    replays = [["-m", "extras", "replay", log] for log in logs]
+    day_cost, tenfold_cost, bare, replay, tenfold_replay = measure(
+        runs, *simulations, ["-c", BARE_LINES, logs[0]], *replays
+    )
+    print(f"3,000 orders, {drivers:,} drivers, {side / 10:g} km square {' '.join(flags)}")
+    compare("Replay against json.loads of each line", replay, bare, "time x8")
+    compare("Replay of ten times the orders", tenfold_replay, replay, "time x12")
+    compare("Simulation of ten times the orders", tenfold_cost, day_cost, "time x12")
+
+
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--runs", type=int, default=3, help="keep the best of this many")
+    parser.add_argument("--only", choices=["report", "dispatch"], help="default: both")
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
-        benchmark_report(Path(scratch), args.runs)
+        if args.only != "dispatch":
+            benchmark_report(Path(scratch), args.runs)
+        if args.only != "report":
+            benchmark_dispatch(Path(scratch), args.runs, 1_000, 50)
+            # A backlog: short trips, so that the queue is what gets measured.
+            backlog = "--order-every", "1", "--fail-rate", "0.3"
+            benchmark_dispatch(Path(scratch), args.runs, 10, 10, *backlog)
