@@ -22,8 +22,8 @@ from fractions import Fraction
 from typing import Any, NamedTuple, TextIO, TypeVar
 from unicodedata import category, east_asian_width
 
-MAX_BYTES = 512 * 2**20
-MAX_COORDINATE = 1e12
+_MAX_BYTES = 512 * 2**20
+_MAX_COORDINATE = 1e12
 MAX_TABLE_ROWS = 20
 # The shell may have pointed these at a file, which is then not ours to replace.
 _STREAMS = {"/dev/stdout": 1, "/dev/fd/1": 1, "/dev/stderr": 2, "/dev/fd/2": 2}
@@ -95,7 +95,8 @@ def distance(a: Point, b: Point) -> float:
 
 def assign(day: Day) -> Iterator[tuple[Package, list[str]]]:
     """Yield each package with the agents who start nearest its warehouse. The first one gets it."""
-    joining, agents_at = agents_joining(day), defaultdict(list)
+    joining = agents_joining(day)
+    agents_at = defaultdict(list)  # By start, so that a crowded depot is measured only once.
     nearest: dict[str, list[str]] = {}  # One search serves a warehouse until someone joins.
     for assigned, package in enumerate(day.packages):
         if assigned in joining:
@@ -265,7 +266,7 @@ def run_command(command: Callable[[Namespace], int | None], args: Namespace) -> 
 
 def show(lines: Iterable[str], *outputs: str) -> None:
     """Print the lines: on stderr, if one of the command's output files is stdout itself."""
-    terminal = sys.stderr if 1 in map(_STREAMS.get, outputs) else sys.stdout
+    terminal = sys.stderr if "/dev/stdout" in outputs or "/dev/fd/1" in outputs else sys.stdout
     for line in lines:
         print(printable(line), file=terminal, flush=True)
 
@@ -319,10 +320,11 @@ def naming_file(path: str) -> Iterator[None]:
 
 
 def _read_text(path: str) -> str:
-    with open(path, "rb") as file:
-        # A pipe has no size, so the read is capped as well.
-        if os.path.getsize(path) > MAX_BYTES or len(data := file.read(MAX_BYTES + 1)) > MAX_BYTES:
-            raise FastBoxError("the file is over the limit of 512 MiB")
+    size = os.path.getsize(path)
+    with open(path, "rb") as file:  # A pipe reports no size, so the read is capped as well.
+        data = file.read(_MAX_BYTES + 1) if size <= _MAX_BYTES else b""
+    if max(size, len(data)) > _MAX_BYTES:
+        raise FastBoxError("the file is over the limit of 512 MiB")
     encoding = json.detect_encoding(data)
     if not encoding.startswith("utf-32"):
         with suppress(UnicodeError):
@@ -438,7 +440,7 @@ def _read_point(entry: Any, key: str) -> Point:
     if type(value) is list and len(value) == 2:
         x, y = value
         numbers = type(x) in (int, float) and type(y) in (int, float)
-        if numbers and abs(x) <= MAX_COORDINATE and abs(y) <= MAX_COORDINATE:  # NaN fails here.
+        if numbers and abs(x) <= _MAX_COORDINATE and abs(y) <= _MAX_COORDINATE:  # NaN fails here.
             return float(x), float(y)
     raise FastBoxError(f"{key} must be two finite numbers within +/-1e12, found {quote(value)}")
 

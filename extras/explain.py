@@ -31,7 +31,7 @@ def _choices(day: Day) -> Iterator[list[str]]:
     chosen: dict[str, list[str]] = {}
     for package, nearest in assign(day):
         name = package.warehouse
-        if chosen.get(name) is nearest or chosen.get(name) == nearest:
+        if chosen.get(name) == nearest:
             continue
         notes = [f"from {package.id} on"] if name in chosen else []
         chosen[name] = nearest
