@@ -8,6 +8,8 @@ from typing import NamedTuple
 _EARTH_RADIUS = 6_371_000
 METRES_PER_DEGREE = radians(_EARTH_RADIUS)
 
+Vector = tuple[float, float, float]
+
 
 class Position(NamedTuple):
     lat: float
@@ -27,10 +29,12 @@ def toward(start: Position, end: Position, metres: float) -> Position:
     """So far along the great circle. In vectors, the 180th meridian and the poles are ordinary."""
     whole, done = haversine(start, end) / _EARTH_RADIUS, metres / _EARTH_RADIUS
     behind, ahead = sin(whole - done), sin(done)
-    x, y, z = (behind * a + ahead * b for a, b in zip(_vector(start), _vector(end)))
+    x, y, z = (behind * a + ahead * b for a, b in zip(vector(start), vector(end)))
     return Position(degrees(atan2(z, hypot(x, y))), degrees(atan2(y, x)))
 
 
-def _vector(position: Position) -> tuple[float, float, float]:
+def vector(position: Position) -> Vector:
+    """Metres from the Earth's centre, along its three axes."""
     lat, lng = radians(position.lat), radians(position.lng)
-    return cos(lat) * cos(lng), cos(lat) * sin(lng), sin(lat)
+    from_axis = _EARTH_RADIUS * cos(lat)
+    return from_axis * cos(lng), from_axis * sin(lng), _EARTH_RADIUS * sin(lat)

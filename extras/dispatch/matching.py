@@ -7,7 +7,7 @@ import math
 from bisect import bisect_left, insort
 from typing import NamedTuple
 
-from extras.dispatch.geo import METRES_PER_DEGREE, Position, haversine
+from extras.dispatch.geo import METRES_PER_DEGREE, Position, Vector, haversine, vector
 
 _TIE_METRES = 1e-6  # Far above float noise, and far below what any receiver can tell apart.
 
@@ -23,7 +23,7 @@ class Matcher:
     def __init__(self) -> None:
         self._located: set[str] = set()  # Present with a known position, busy or not.
         self._available: dict[str, Position] = {}
-        self._by_latitude: list[tuple[Position, str]] = []
+        self._by_latitude: list[tuple[Position, str, Vector]] = []
         # A heap for each driver to avoid, so that blocked orders are passed over in one step.
         self._queues: dict[str | None, list[Waiting]] = {}
 
@@ -41,7 +41,7 @@ class Matcher:
         self._located.add(driver)
         if not busy:
             self._available[driver] = position
-            insort(self._by_latitude, (position, driver))
+            insort(self._by_latitude, (position, driver, vector(position)))
 
     def next_match(self) -> tuple[str, str] | None:
         """Take an order off the queue, and name its driver. The caller then marks them busy."""
@@ -63,14 +63,16 @@ class Matcher:
 
     def _nearest(self, pickup: Position, avoid: str | None) -> str:
         """Sweep north, then south, until latitude alone is too far away."""
-        drivers = self._by_latitude
+        drivers, target = self._by_latitude, vector(pickup)
         middle, reach, seen = bisect_left(drivers, (pickup, "")), math.inf, []
         for side in range(middle, len(drivers)), range(middle - 1, -1, -1):
             for index in side:
-                position, driver = drivers[index]
+                position, driver, spot = drivers[index]
                 if abs(position.lat - pickup.lat) * METRES_PER_DEGREE > reach:
                     break
-                if driver != avoid and (metres := haversine(position, pickup)) <= reach:
+                # The straight line through the Earth is never longer, and far cheaper to measure.
+                if math.dist(spot, target) <= reach and driver != avoid:
+                    metres = haversine(position, pickup)
                     seen.append((driver, metres))
                     reach = min(reach, metres + _TIE_METRES)
         return min(driver for driver, metres in seen if metres <= reach)
