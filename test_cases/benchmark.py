@@ -63,9 +63,9 @@ def run_once(arguments: list[str]) -> Cost:
 
 
 def measure(runs: int, *commands: list[str]) -> list[Cost]:
-    """The fastest run of each command. They take turns, so a busy machine slows them alike."""
+    """The median run of each command. They take turns, so a busy machine slows them alike."""
     rounds = [[run_once(command) for command in commands] for _ in range(runs)]
-    return [min(costs) for costs in zip(*rounds)]
+    return [sorted(costs)[runs // 2] for costs in zip(*rounds)]
 
 
 def compare(title: str, cost: Cost, base: Cost, target: str) -> None:
@@ -104,7 +104,7 @@ def benchmark_dispatch(folder: Path, runs: int, drivers: int, side: float, *flag
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--runs", type=int, default=3, help="keep the best of this many")
+    parser.add_argument("--runs", type=int, default=3, help="keep the median of this many")
     parser.add_argument("--only", choices=["report", "dispatch"], help="default: both")
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
