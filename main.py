@@ -221,7 +221,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     )
     add_day_arguments(parser)
     add_output_argument(parser, "report.json")
-    return run_command(_write_report, parser.parse_args(argv))
+    parser.set_defaults(run=_write_report)
+    return run_command(parser, argv)
 
 
 def add_day_arguments(parser: ArgumentParser) -> None:
@@ -244,11 +245,15 @@ def _write_report(args: Namespace) -> None:
     show([*_summary(day, scores), f"Report: {args.output}"], args.output)
 
 
-def run_command(command: Callable[[Namespace], int | None], args: Namespace) -> int:
-    """Run a command and return its exit status. Trouble ends in a message, not a traceback."""
+def run_command(parser: ArgumentParser, argv: Sequence[str] | None) -> int:
+    """Call the parser's `run` and return an exit status. Trouble never ends in a traceback."""
     gc.disable()  # We make no reference cycles, and hunting for them slows a large day.
     try:
-        return command(args) or 0
+        try:
+            args = parser.parse_args(argv)
+        finally:
+            print(end="", flush=True)  # --help exits from in here, and may meet a closed pipe.
+        return args.run(args) or 0
     except FastBoxError as error:
         warn(str(error))
         return 1
@@ -321,8 +326,9 @@ def naming_file(path: str) -> Iterator[None]:
 
 def _read_text(path: str) -> str:
     size = os.path.getsize(path)
-    with open(path, "rb") as file:  # A pipe reports no size, so the read is capped as well.
-        data = file.read(_MAX_BYTES + 1) if size <= _MAX_BYTES else b""
+    cap = -1 if os.path.isfile(path) else _MAX_BYTES + 1  # A pipe has no size to check first.
+    with open(path, "rb") as file:
+        data = file.read(cap) if size <= _MAX_BYTES else b""
     if max(size, len(data)) > _MAX_BYTES:
         raise FastBoxError("the file is over the limit of 512 MiB")
     encoding = json.detect_encoding(data)

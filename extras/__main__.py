@@ -28,10 +28,8 @@ from main import (
 def main(argv: Sequence[str] | None = None) -> int:
     """Run the command line and return its exit status."""
     parser = _parser()
-    args = parser.parse_args(argv)
-    if "run" not in args:
-        args.run = lambda _: show(parser.format_help().splitlines())
-    return run_command(args.run, args)
+    parser.set_defaults(run=lambda _: show(parser.format_help().splitlines()))
+    return run_command(parser, argv)
 
 
 def _parser() -> ArgumentParser:

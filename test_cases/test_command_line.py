@@ -4,6 +4,7 @@ import os
 import shutil
 import signal
 import stat
+import sys
 import unittest
 from pathlib import Path
 from unittest import mock
@@ -115,8 +116,16 @@ class Unix(ScratchTest):
         os.close(reader)
         with open(writer, "wb") as closed:
             status, _, err = run(MAIN, NON_ASCII, stdout=closed)
+            self.assertEqual(run(MAIN, "--help", stdout=closed)[2], b"")
+            self.assertEqual(run("-m", "extras", "map", "--help", stdout=closed)[2], b"")
         self.assertEqual((status, err), (141, b""))
         self.assertEqual(Path("report.json").read_bytes(), self.report)
+
+    @unittest.skipUnless(sys.platform == "linux", "needs a working memory limit")
+    def test_a_small_day_runs_in_less_memory_than_the_file_limit(self):
+        limit = "import resource; resource.setrlimit(resource.RLIMIT_AS, (2**28, 2**28))"
+        status, _, err = run("-c", f"{limit}; import main; main.main()", SAMPLE)
+        self.assertEqual((status, err, os.listdir()), (0, b"", ["report.json"]))
 
     @unittest.skipIf(signal.getsignal(signal.SIGINT) == signal.SIG_IGN, "a background job")
     def test_ctrl_c_is_quiet(self):
