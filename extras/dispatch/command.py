@@ -6,6 +6,7 @@ import json
 import math
 import os
 import random
+import signal
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -47,6 +48,9 @@ def _number(most: float, wanted: str) -> Callable[[str], float]:
 
 
 def run_dispatch(args: Namespace) -> None:
+    # A long run is often ended by `kill` or `timeout`, which must clear its drafts as Ctrl-C does.
+    with suppress(ValueError):  # Only the main thread may set a handler.
+        signal.signal(signal.SIGTERM, signal.default_int_handler)
     scenario = _load(args)
     timeline = Timeline([order["orderId"] for order in scenario.orders])
     luck = Luck(random.Random(args.seed), args.fail_rate, args.drop_rate)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from extras.__main__ import main as extras
 from test_cases.dispatch.events import DEGREE, chord_metres, on
-from test_cases.support import SAMPLE, ScratchTest, call, package, run, sample
+from test_cases.support import SAMPLE, ScratchTest, call, package, run, sample, spawn
 
 HEARD = (".location", "dispatch.new-orders", "dispatch.driver-reports")
 UNLUCKY = "--fail-rate", 0.4, "--drop-rate", 0.3
@@ -152,3 +152,12 @@ class Simulation(ScratchTest):
             status, _, err = run("-m", "extras", "dispatch", SAMPLE, "--log", "log", stdout=closed)
         self.assertEqual((status, err), (141, b""))
         self.assertEqual(sorted(os.listdir()), ["dispatch_report.json", "log"])
+
+    @unittest.skipUnless(os.name == "posix", "needs signals")
+    def test_a_killed_run_leaves_no_file(self):
+        self.save(day([0, 0], [0, 0], *[[0, 4000]] * 20))
+        with spawn("-m", "extras", "dispatch", "day.json", "--log", "log") as process:
+            self.assertIn(b"placed", process.stdout.readline())
+            process.terminate()
+            self.assertEqual(process.communicate(timeout=60)[1], b"")
+        self.assertEqual(os.listdir(), ["day.json"])
