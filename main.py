@@ -72,7 +72,7 @@ class FastBoxError(Exception):
 def load_day(path: str) -> Day:
     """Read and check a day file. Nothing after this knows that there are two schemas."""
     with naming_file(path):
-        document = _parse_json(_read_text(path))
+        document = _parse_json(_decode(_read_bytes(path)))
         warehouses = _read_places(document, "warehouse")
         agents = _read_places(document, "agent")
         joins_after = _add_new_agents(document, agents)
@@ -99,7 +99,7 @@ def assign(day: Day) -> Iterator[tuple[Package, list[str]]]:
     agents_at = defaultdict(list)  # By start, so that a crowded depot is measured only once.
     nearest: dict[str, list[str]] = {}  # One search serves a warehouse until someone joins.
     for assigned, package in enumerate(day.packages):
-        if assigned in joining:
+        if assigned in joining:  # Always so for the first package: the loader checks that.
             for agent in joining[assigned]:
                 agents_at[day.agents[agent]].append(agent)
             starts, nearest = sorted(agents_at), {}
@@ -271,7 +271,7 @@ def run_command(parser: ArgumentParser, argv: Sequence[str] | None) -> int:
 
 def show(lines: Iterable[str], *outputs: str) -> None:
     """Print the lines: on stderr, if one of the command's output files is stdout itself."""
-    terminal = sys.stderr if "/dev/stdout" in outputs or "/dev/fd/1" in outputs else sys.stdout
+    terminal = sys.stderr if any(_STREAMS.get(path) == 1 for path in outputs) else sys.stdout
     for line in lines:
         print(printable(line), file=terminal, flush=True)
 
@@ -324,13 +324,16 @@ def naming_file(path: str) -> Iterator[None]:
         raise FastBoxError(f"{path}: too large for the available memory") from None
 
 
-def _read_text(path: str) -> str:
-    size = os.path.getsize(path)
-    cap = -1 if os.path.isfile(path) else _MAX_BYTES + 1  # A pipe has no size to check first.
-    with open(path, "rb") as file:
-        data = file.read(cap) if size <= _MAX_BYTES else b""
-    if max(size, len(data)) > _MAX_BYTES:
-        raise FastBoxError("the file is over the limit of 512 MiB")
+def _read_bytes(path: str) -> bytes:
+    if os.path.getsize(path) <= _MAX_BYTES:
+        with open(path, "rb") as file:  # A pipe has no size to check, so its read is capped.
+            data = file.read() if os.path.isfile(path) else file.read(_MAX_BYTES + 1)
+        if len(data) <= _MAX_BYTES:
+            return data
+    raise FastBoxError("the file is over the limit of 512 MiB")
+
+
+def _decode(data: bytes) -> str:
     encoding = json.detect_encoding(data)
     if not encoding.startswith("utf-32"):
         with suppress(UnicodeError):
@@ -471,11 +474,13 @@ def safe_write(path: str, source: str) -> Iterator[TextIO]:
             with open(device, "w", encoding="utf-8", newline="") as file:
                 yield file
         else:
-            yield from _write_then_swap(os.path.realpath(path) if os.path.islink(path) else path)
+            with _write_then_swap(os.path.realpath(path) if os.path.islink(path) else path) as file:
+                yield file
     except OSError as error:
         raise FastBoxError(f"{path}: cannot write: {error.strerror}") from None
 
 
+@contextmanager
 def _write_then_swap(path: str) -> Iterator[TextIO]:
     draft = os.path.join(os.path.dirname(path), f".fastbox-{os.urandom(6).hex()}.tmp")
     try:
