@@ -38,6 +38,7 @@ class Canvas:
         return _MARGIN + round(across), 1 + round(up / 2)
 
     def shows(self, point: Point) -> bool:
+        """Far points are ruled out first: on a tiny map, their cell would overflow a float."""
         far = max(abs(point[0] - self._low[0]), abs(point[1] - self._low[1])) > self._step * 1000
         return not far and self._inside(self.cell(point))
 

@@ -26,22 +26,25 @@ def replay(path: str) -> int:
     try:
         for number, line in enumerate(_read_lines(path, name), start=1):
             try:
-                answers = [] if _is_blank(line) else dispatcher.handle(_parse(line))
-            except (FastBoxError, RecursionError) as error:
-                cause = (
-                    error if isinstance(error, FastBoxError) else "the JSON is nested too deeply"
-                )
-                warn(f"{name}: line {number}: {cause}")
+                _answer(dispatcher, line)
+            except FastBoxError as error:
+                warn(f"{name}: line {number}: {error}")
                 status = 1
-                continue
-            if answers:
-                print("".join(map(event_line, answers)), end="", flush=True)
     except KeyboardInterrupt:  # The usual end of a live feed, which deserves its summary too.
         status = 130
     counts = dispatcher.status_counts()
     delivered, cancelled = counts.pop("delivered", 0), counts.pop("cancelled", 0)
     warn(f"Orders: {delivered} delivered, {cancelled} cancelled, {sum(counts.values())} still open")
     return status
+
+
+def _answer(dispatcher: Dispatcher, line: str) -> None:
+    try:
+        answers = [] if _is_blank(line) else dispatcher.handle(_parse(line))
+    except RecursionError:
+        raise FastBoxError("the JSON is nested too deeply") from None
+    if answers:
+        print("".join(map(event_line, answers)), end="", flush=True)
 
 
 def _read_lines(path: str, name: str) -> Iterator[str]:

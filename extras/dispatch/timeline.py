@@ -24,13 +24,12 @@ class Timeline:
         final = update["status"] in ("delivered", "cancelled")
         self._changes += 1
         self._finished += final
-        time = clock_text((int(event["timetoken"]) // TICKS_PER_MS - _MIDNIGHT_MS) / 1000)
         if self._changes <= _MAX_LINES:
-            yield f"{time}  {self._describe(update)}".rstrip()
+            yield f"{_time(event)}  {self._describe(update)}".rstrip()
         elif self._changes == _MAX_LINES + 1:
             yield "... The timeline stops here; --log FILE keeps every event."
         if self._changes > _MAX_LINES and final and self._finished * 10 % self._total < 10:
-            yield f"{time}  {self._finished} of {self._total} orders finished"
+            yield f"{_time(event)}  {self._finished} of {self._total} orders finished"
 
     def _describe(self, update: Json) -> str:
         order, note = printable(update["orderId"]), update.get("reason")
@@ -38,3 +37,7 @@ class Timeline:
             note = f"retry {update['retryCount']}"
         details = " ".join(filter(None, [update["driverId"], note and f"({note})"]))
         return f"{order}{' ' * (self._width - text_width(order))}  {update['status']:21}  {details}"
+
+
+def _time(event: Json) -> str:
+    return clock_text((int(event["timetoken"]) // TICKS_PER_MS - _MIDNIGHT_MS) / 1000)
