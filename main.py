@@ -1,9 +1,4 @@
-"""FastBox: simulate one day of deliveries and report on each agent.
-
-The rules come first, in the order they run: load, assign, simulate, report.
-Below them are the command line, the input checks and the safe file writing.
-ASSUMPTIONS.md gives the reason for each rule.
-"""
+"""FastBox: simulate one day of deliveries and report on each agent."""
 
 from __future__ import annotations
 
@@ -11,7 +6,6 @@ import gc
 import json
 import math
 import os
-import shutil
 import sys
 from argparse import ArgumentParser, Namespace
 from bisect import bisect
@@ -19,17 +13,15 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from fractions import Fraction
-from typing import Any, NamedTuple, TextIO, TypeVar
+from typing import Any, NamedTuple, TextIO
 from unicodedata import category, east_asian_width
 
-_MAX_BYTES = 512 * 2**20
-_MAX_COORDINATE = 1e12
-MAX_TABLE_ROWS = 20
-# The shell may have pointed these at a file, which is then not ours to replace.
-_STREAMS = {"/dev/stdout": 1, "/dev/fd/1": 1, "/dev/stderr": 2, "/dev/fd/2": 2}
+if sys.version_info < (3, 9):  # noqa: UP036 (an older Python would crash on the next line)
+    sys.exit("FastBox needs Python 3.9 or later.")
+
+# PART ONE: THE WHOLE ASSIGNMENT. ASSUMPTIONS.md gives the reason for each rule.
 
 Point = tuple[float, float]
-_T = TypeVar("_T")
 
 
 class Package(NamedTuple):
@@ -66,47 +58,87 @@ class FastBoxError(Exception):
     """A problem that the user can fix. The message is all they are shown."""
 
 
-# 1. Load
+# 1. Load. The exercise has two schemas, and nothing after this step knows it.
 
 
 def load_day(path: str) -> Day:
-    """Read and check a day file. Nothing after this knows that there are two schemas."""
+    """Read and check a day file."""
     with naming_file(path):
-        document = _parse_json(_decode(_read_bytes(path)))
-        warehouses = _read_places(document, "warehouse")
-        agents = _read_places(document, "agent")
-        joins_after = _add_new_agents(document, agents)
-        day = Day(warehouses, agents, _read_packages(document, warehouses), joins_after)
-        _check_agents(day)
-    for key in document:
-        if key not in ("warehouses", "agents", "new_agents", "packages"):
-            warn(f"{path}: warning: ignored the unknown key {quote(key)}")
+        document = _parse_json(_read_text(path))
+        warehouses = _read_places(read_field(document, "warehouses"), "warehouse")
+        agents = _read_places(read_field(document, "agents"), "agent")
+        starts = _read_entries(document.get("new_agents", []), "new_agent", _read_point)
+        joins_after = _read_entries(document.get("new_agents", []), "new_agent", _read_joins_after)
+        packages = _read_entries(read_field(document, "packages"), "package", _read_package)
+        day = Day(warehouses, {**agents, **starts}, list(packages.values()), joins_after)
+        _check_day(day, agents)
+    _warn_of_unknown_keys(path, document)
     return day
+
+
+def _read_places(section: Any, kind: str) -> dict[str, Point]:
+    """One schema has {"W1": [0, 0]}. The other has [{"id": "W1", "location": [0, 0]}]."""
+    if isinstance(section, dict):
+        section = [{"id": name, "location": point} for name, point in section.items()]
+    return _read_entries(section, kind, _read_point)
+
+
+def _read_package(entry: dict[str, Any]) -> Package:
+    """One schema says "warehouse". The other says "warehouse_id"."""
+    key = "warehouse_id" if "warehouse_id" in entry else "warehouse"
+    warehouse = read_id(entry, key)
+    if key == "warehouse_id" and "warehouse" in entry and read_id(entry, "warehouse") != warehouse:
+        raise FastBoxError(f"warehouse and warehouse_id disagree in {quote(entry, 200)}")
+    return Package(str(entry["id"]), warehouse, _read_point(entry, "destination"))
 
 
 # 2. Assign
 
 
-def distance(a: Point, b: Point) -> float:
-    """Euclidean distance. Spelled out, as math.dist's last digit varies with the Python version."""
+def _squared_distance(a: Sequence[Any], b: Sequence[Any]) -> Any:
+    """The only distance formula. It serves points of floats and points of fractions alike."""
     dx, dy = a[0] - b[0], a[1] - b[1]
-    return math.sqrt(dx * dx + dy * dy)
+    return dx * dx + dy * dy
+
+
+def distance(a: Point, b: Point) -> float:
+    """Euclidean distance. Not math.dist, whose last digit varies with the Python version."""
+    return math.sqrt(_squared_distance(a, b))
+
+
+def _exact(point: Point) -> tuple[Fraction, Fraction]:
+    """The point as the file spells it. In floats, 0.3 - 0.2 and 0.2 - 0.1 would not tie."""
+    return Fraction(str(point[0])), Fraction(str(point[1]))
+
+
+def nearest_agents(warehouse: Point, positions: dict[str, Point]) -> list[str]:
+    """The agent nearest the warehouse, and any who tie with it. Sorted by ID: the first wins."""
+    points = set(positions.values())  # Agents who share a point are measured once.
+    if len(points) == 1:
+        return sorted(positions)
+    squares = {point: _squared_distance(_exact(point), _exact(warehouse)) for point in points}
+    least = min(squares.values())
+    return sorted(agent for agent, point in positions.items() if squares[point] == least)
 
 
 def assign(day: Day) -> Iterator[tuple[Package, list[str]]]:
     """Yield each package with the agents who start nearest its warehouse. The first one gets it."""
     joining = agents_joining(day)
-    agents_at = defaultdict(list)  # By start, so that a crowded depot is measured only once.
-    nearest: dict[str, list[str]] = {}  # One search serves a warehouse until someone joins.
+    on_duty: dict[str, Point] = {}
+    depots: list[_Depot] = []
+    remembered: dict[str, list[str]] = {}
     for assigned, package in enumerate(day.packages):
-        if assigned in joining:  # Always so for the first package: the loader checks that.
+        if assigned in joining:
             for agent in joining[assigned]:
-                agents_at[day.agents[agent]].append(agent)
-            starts, nearest = sorted(agents_at), {}
-        if package.warehouse not in nearest:
-            tied = _nearest_points(day.warehouses[package.warehouse], starts)
-            nearest[package.warehouse] = sorted(a for start in tied for a in agents_at[start])
-        yield package, nearest[package.warehouse]
+                on_duty[agent] = day.agents[agent]
+            depots, remembered = _group_by_start(on_duty), {}
+        warehouse = day.warehouses[package.warehouse]
+        # The next three lines are a quick way to say: nearest = nearest_agents(warehouse, on_duty).
+        # Starts never move, so we remember each warehouse's answer until someone joins.
+        if package.warehouse not in remembered:
+            remembered[package.warehouse] = nearest_agents(warehouse, _shortlist(warehouse, depots))
+        nearest = remembered[package.warehouse]
+        yield package, nearest
 
 
 def agents_joining(day: Day) -> dict[int, list[str]]:
@@ -115,35 +147,6 @@ def agents_joining(day: Day) -> dict[int, list[str]]:
     for agent in day.agents:
         joining[day.joins_after.get(agent, 0)].append(agent)
     return dict(joining)
-
-
-def _nearest_points(target: Point, points: list[Point]) -> list[Point]:
-    """All the points that tie for nearest: fast floats shortlist, exact fractions decide."""
-    close = _shortlist(target, points)
-    if len(close) == 1:
-        return close
-    # Fraction("0.1") is one tenth, as the file says. Fraction(0.1) would keep the float's noise.
-    x0, y0 = Fraction(str(target[0])), Fraction(str(target[1]))
-    squares = [(Fraction(str(x)) - x0) ** 2 + (Fraction(str(y)) - y0) ** 2 for x, y in close]
-    least = min(squares)
-    return [point for point, square in zip(close, squares) if square == least]
-
-
-def _shortlist(target: Point, points: list[Point]) -> list[Point]:
-    """Sweep right, then left, through points sorted by x, until x alone is too far away."""
-    middle, reach, seen = bisect(points, target), math.inf, []
-    size = 1 + abs(target[0]) + abs(target[1])
-    for side in range(middle, len(points)), range(middle - 1, -1, -1):
-        for index in side:
-            point = points[index]
-            if abs(point[0] - target[0]) > reach:
-                break
-            gap = distance(point, target)
-            if gap <= reach:
-                seen.append((gap, point))
-                # Floats err in the 16th digit of the numbers involved, so allow up to the 14th.
-                reach = min(reach, gap + 1e-14 * (size + gap))
-    return [point for gap, point in seen if gap <= reach]
 
 
 # 3. Simulate
@@ -173,80 +176,119 @@ def score_agents(agents: Iterable[str], trips: Iterable[Trip]) -> dict[str, Scor
 
 def best_agent(scores: dict[str, Score]) -> str | None:
     """The lowest efficiency among those who delivered; then more packages; then the ID."""
-    ranking = [
-        (round(score.efficiency, 9), -score.packages_delivered, agent)
-        for agent, score in scores.items()
-        if score.packages_delivered
-    ]
+    ranking = []
+    for agent, score in scores.items():
+        if score.packages_delivered:  # Rounded, so that float noise cannot break a tie.
+            ranking.append((round(score.efficiency, 9), -score.packages_delivered, agent))
     return min(ranking)[2] if ranking else None
 
 
 def report_rows(scores: dict[str, Score]) -> dict[str, dict[str, float]]:
     """Each agent's figures as the report has them: sorted by ID, and rounded only here."""
-    return {
-        agent: {
+    rows = {}
+    for agent, score in sorted(scores.items()):
+        rows[agent] = {
             "packages_delivered": score.packages_delivered,
             "total_distance": round(score.total_distance, 2),
             "efficiency": round(score.efficiency, 2),
         }
-        for agent, score in sorted(scores.items())
-    }
+    return rows
 
 
-def _summary(day: Day, scores: dict[str, Score]) -> Iterator[str]:
-    rows = [["Agent", "Packages", "Distance", "Efficiency"]]
-    for agent, score in sorted(scores.items())[:MAX_TABLE_ROWS]:
-        count, total = score
-        rows.append([agent, str(count), f"{total:.2f}", f"{score.efficiency:.2f}"])
-    yield from format_table(rows, "<>>>")
-    if len(scores) > MAX_TABLE_ROWS:
-        yield f"... and {len(scores) - MAX_TABLE_ROWS} more in the report"
-    yield ""
-    yield f"Best agent: {best_agent(scores) or 'none'}"
+def build_report(day: Day, trips: list[Trip]) -> dict[str, Any]:
+    """The report, provided that the deliveries add up to the packages."""
+    scores = score_agents(day.agents, trips)
     delivered = sum(score.packages_delivered for score in scores.values())
-    yield f"{delivered} of {len(day.packages)} packages delivered"
+    if delivered != len(day.packages):
+        raise FastBoxError(f"no report: {delivered} deliveries for {len(day.packages)} packages")
+    return {**report_rows(scores), "best_agent": best_agent(scores)}
 
 
-# The command line
+def _run_day(args: Namespace) -> None:
+    """The four steps, in order. simulate calls assign."""
+    day = load_day(args.input)
+    trips = list(simulate(day, args.independent))
+    report = build_report(day, trips)
+    with safe_write(args.output, args.input) as file:
+        file.write(json.dumps(report, indent=4))
+    show(_summary(day, trips, report, args), args.output)
+
+
+# PART TWO: THE GUARD RAILS. No rule lives below this line, so a reader can skip the rest.
+
+MAX_TABLE_ROWS = 20
+INDEPENDENT_NOTE = "Trips are independent: each begins at the agent's start."
+_MAX_BYTES = 512 * 2**20
+# The shell may have pointed these at a file, which is then not ours to replace.
+_STREAMS = {"-": 1, "/dev/stdout": 1, "/dev/fd/1": 1, "/dev/stderr": 2, "/dev/fd/2": 2}
+_KNOWN_KEYS = {
+    "warehouses": {"id", "location"},
+    "agents": {"id", "location"},
+    "new_agents": {"id", "location", "joins_after"},
+    "packages": {"id", "warehouse", "warehouse_id", "destination"},
+}
+_Depot = tuple[Point, dict[str, Point]]  # A start, and the agents who share it.
+
+
+def _group_by_start(agents: dict[str, Point]) -> list[_Depot]:
+    agents_at: dict[Point, dict[str, Point]] = defaultdict(dict)
+    for agent, start in agents.items():
+        agents_at[start][agent] = start
+    return sorted(agents_at.items())
+
+
+def _shortlist(warehouse: Point, depots: list[_Depot]) -> dict[str, Point]:
+    """The speed-up. It only narrows the agents that nearest_agents is given."""
+    middle, reach, seen = bisect(depots, (warehouse,)), math.inf, []
+    size = 1 + abs(warehouse[0]) + abs(warehouse[1])
+    # Depots are sorted by x. Sweep right, then left, until x alone is too far away.
+    for side in range(middle, len(depots)), range(middle - 1, -1, -1):
+        for index in side:
+            start, agents = depots[index]
+            if abs(start[0] - warehouse[0]) > reach:
+                break
+            gap = distance(start, warehouse)
+            if gap <= reach:
+                seen.append((gap, agents))
+                # Floats err in the 16th digit of the numbers involved, so allow up to the 14th.
+                reach = min(reach, gap + 1e-14 * (size + gap))
+    candidates = {}
+    for gap, agents in seen:
+        if gap <= reach:
+            candidates.update(agents)
+    return candidates
+
+
+# The command line and the terminal
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run the command line and return its exit status."""
     parser = ArgumentParser(
         description="Simulate a day of deliveries: each package goes to the agent who starts "
-        "nearest its warehouse. Writes each agent's figures as JSON and prints a summary.",
+        "nearest its warehouse. Writes a JSON report (-o - for stdout) and prints a summary.",
         epilog="More commands, such as explain, map, delays and csv: python -m extras. "
         'A day file: {"warehouses": {"W1": [0, 0]}, "agents": {"A1": [5, 5]}, '
         '"packages": [{"id": "P1", "warehouse": "W1", "destination": [30, 40]}]}',
     )
     add_day_arguments(parser)
     add_output_argument(parser, "report.json")
-    parser.set_defaults(run=_write_report)
+    parser.set_defaults(run=_run_day)
     return run_command(parser, argv)
 
 
 def add_day_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("input", nargs="?", default="data.json", help="default: data.json")
-    parser.add_argument(
-        "--independent", action="store_true", help="begin each trip at the agent's start"
-    )
+    parser.add_argument("--independent", action="store_true", help=INDEPENDENT_NOTE)
 
 
 def add_output_argument(parser: ArgumentParser, name: str) -> None:
     parser.add_argument("-o", "--output", default=name, metavar="FILE", help=f"default: {name}")
 
 
-def _write_report(args: Namespace) -> None:
-    day = load_day(args.input)
-    scores = score_agents(day.agents, simulate(day, args.independent))
-    report = {**report_rows(scores), "best_agent": best_agent(scores)}
-    with safe_write(args.output, args.input) as file:
-        file.write(json.dumps(report, indent=4))
-    show([*_summary(day, scores), f"Report: {args.output}"], args.output)
-
-
 def run_command(parser: ArgumentParser, argv: Sequence[str] | None) -> int:
     """Call the parser's `run` and return an exit status. Trouble never ends in a traceback."""
+    was_collecting = gc.isenabled()
     gc.disable()  # We make no reference cycles, and hunting for them slows a large day.
     try:
         try:
@@ -266,25 +308,47 @@ def run_command(parser: ArgumentParser, argv: Sequence[str] | None) -> int:
         warn(f"standard output: {error.strerror}")
         return 1
     finally:
-        gc.enable()
+        if was_collecting:
+            gc.enable()
+
+
+def _summary(day: Day, trips: list[Trip], report: dict[str, Any], args: Namespace) -> Iterator[str]:
+    delivered: dict[str, list[str]] = {agent: [] for agent in day.agents}
+    for trip in trips:
+        delivered[trip.agent].append(trip.package.id)
+    table = [["Agent", "Packages", "Distance", "Efficiency", "Delivered"]]
+    for agent, names in sorted(delivered.items())[:MAX_TABLE_ROWS]:
+        figures = [f"{report[agent][key]:.2f}" for key in ("total_distance", "efficiency")]
+        listed = names if len(names) <= 10 else names[:8] + ["..."]
+        table.append([agent, str(len(names)), *figures, ", ".join(listed)])
+    yield from format_table(table, "<>>><")
+    if len(day.agents) > MAX_TABLE_ROWS:
+        yield f"... and {len(day.agents) - MAX_TABLE_ROWS} more in the report"
+    yield ""
+    if args.independent:
+        yield INDEPENDENT_NOTE
+    yield f"Best agent: {report['best_agent'] or 'none'}"
+    yield f"{len(trips)} of {len(day.packages)} packages delivered"
+    yield f"Report: {args.output}"
 
 
 def show(lines: Iterable[str], *outputs: str) -> None:
     """Print the lines: on stderr, if one of the command's output files is stdout itself."""
     terminal = sys.stderr if any(_STREAMS.get(path) == 1 for path in outputs) else sys.stdout
-    for line in lines:
-        print(printable(line), file=terminal, flush=True)
+    if terminal:  # A closed stream is None, which print would take to mean stdout.
+        for line in lines:
+            print(printable(line), file=terminal, flush=True)
 
 
 def warn(message: str) -> None:
     with suppress(OSError):
-        print(printable(message), file=sys.stderr)
+        show([message], "-")  # As if stdout were taken, so on stderr.
 
 
 def printable(text: str) -> str:
     """Escape control characters, and whatever else this terminal cannot show."""
     encoding = getattr(sys.stdout, "encoding", None) or "utf-8"
-    text = "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
+    text = "".join(char if char.isprintable() else ascii(char).strip("'") for char in text)
     return text.encode(encoding, "backslashreplace").decode(encoding)
 
 
@@ -306,7 +370,7 @@ def format_table(rows: Iterable[Sequence[str]], align: str) -> Iterator[str]:
         yield "  ".join(cells).rstrip()
 
 
-# Checking the input
+# Checking the input, and writing safely
 
 
 @contextmanager
@@ -324,16 +388,12 @@ def naming_file(path: str) -> Iterator[None]:
         raise FastBoxError(f"{path}: too large for the available memory") from None
 
 
-def _read_bytes(path: str) -> bytes:
-    if os.path.getsize(path) <= _MAX_BYTES:
-        with open(path, "rb") as file:  # A pipe has no size to check, so its read is capped.
-            data = file.read() if os.path.isfile(path) else file.read(_MAX_BYTES + 1)
-        if len(data) <= _MAX_BYTES:
-            return data
-    raise FastBoxError("the file is over the limit of 512 MiB")
-
-
-def _decode(data: bytes) -> str:
+def _read_text(path: str) -> str:
+    with open(path, "rb") as file:  # A pipe has no size to check, so its read is capped.
+        small = os.path.isfile(path) and os.path.getsize(path) <= _MAX_BYTES
+        data = file.read() if small else file.read(_MAX_BYTES + 1)
+    if len(data) > _MAX_BYTES:
+        raise FastBoxError("the file is over the limit of 512 MiB")
     encoding = json.detect_encoding(data)
     if not encoding.startswith("utf-32"):
         with suppress(UnicodeError):
@@ -342,15 +402,16 @@ def _decode(data: bytes) -> str:
 
 
 def _parse_json(text: str) -> Any:
-    if not text or text.isspace():
+    if not text or text.isspace():  # Not strip, which would copy a large file.
         raise FastBoxError("the file is empty")
     try:
         return json.loads(text, object_pairs_hook=_refuse_repeated_keys)
     except json.JSONDecodeError as error:
         where, cause = f"line {error.lineno}, column {error.colno}", error.msg.removesuffix(" at")
         near = " ".join(text[max(error.pos - 15, 0) : error.pos + 15].split())
-        raise FastBoxError(f"broken JSON at {where}: {cause}, near `{near}`") from None
-    except ValueError:
+        hint = "look for curly quotes from a PDF, a comment or a trailing comma"
+        raise FastBoxError(f"broken JSON at {where}: {cause}, near `{near}`; {hint}") from None
+    except ValueError:  # Python refuses an integer of over 4,300 digits.
         raise FastBoxError("a number has too many digits") from None
 
 
@@ -358,70 +419,59 @@ def _refuse_repeated_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     """Left alone, json keeps the last value of a repeated key, and an agent would vanish."""
     entry = dict(pairs)
     if len(entry) < len(pairs):
-        [(key, _)] = Counter(key for key, _ in pairs).most_common(1)
+        key, _ = Counter(key for key, _ in pairs).most_common(1)[0]
         raise FastBoxError(f"repeated key {quote(key)} in entry {quote(entry.get('id', entry))}")
     return entry
 
 
-def _read_places(document: Any, kind: str) -> dict[str, Point]:
-    section = read_field(document, f"{kind}s")
-    if isinstance(section, dict):
-        section = [{"id": name, "location": point} for name, point in section.items()]
-    return _read_entries(section, kind, lambda _, entry: _read_point(entry, "location"))
-
-
-def _add_new_agents(document: Any, agents: dict[str, Point]) -> dict[str, int]:
-    """Add those who join mid-day to `agents`, and return when each one joins."""
-
-    def add_agent(name: str, entry: dict[str, Any]) -> int:
-        if name in agents:
-            raise FastBoxError('the ID is already in use in "agents"')
-        agents[name], count = _read_point(entry, "location"), read_field(entry, "joins_after")
-        if type(count) is not int or count < 0:
-            raise FastBoxError(f"joins_after must be an integer, 0 or more, found {quote(count)}")
-        return count
-
-    return _read_entries(document.get("new_agents", []), "new_agent", add_agent)
-
-
-def _read_packages(document: Any, warehouses: dict[str, Point]) -> list[Package]:
-    def read_package(name: str, entry: dict[str, Any]) -> Package:
-        key = "warehouse_id" if "warehouse_id" in entry else "warehouse"
-        warehouse = read_id(entry, key)
-        if key != "warehouse" and "warehouse" in entry and read_id(entry, "warehouse") != warehouse:
-            both = f"warehouse {quote(entry['warehouse'])} and warehouse_id {quote(warehouse)}"
-            raise FastBoxError(f"{both} disagree")
-        if warehouse not in warehouses:
-            raise FastBoxError(f"unknown warehouse {quote(warehouse)}")
-        return Package(name, warehouse, _read_point(entry, "destination"))
-
-    return list(_read_entries(read_field(document, "packages"), "package", read_package).values())
-
-
-def _read_entries(section: Any, kind: str, read: Callable[[str, Any], _T]) -> dict[str, _T]:
-    """Read a list of entries by ID, naming the entry in any error."""
+def _read_entries(section: Any, kind: str, read: Callable[[Any], Any]) -> dict[str, Any]:
+    """Call `read` on each entry of a list. Returns the results by ID; errors name the entry."""
     if not isinstance(section, list):
         raise FastBoxError(f"{kind}s: expected a list of {kind}s, found {quote(section)}")
-    found: dict[str, _T] = {}
-    for index, entry in enumerate(section):
-        name = None
+    found = {}
+    for number, entry in enumerate(section, start=1):
+        name = f"#{number}"  # Until its ID has been read.
         try:
             name = read_id(entry, "id")
             if name in found:
                 raise FastBoxError("repeated ID")
-            found[name] = read(name, entry)
+            found[name] = read(entry)
         except FastBoxError as error:
-            raise FastBoxError(f"{kind} {name or f'#{index + 1}'}: {error}") from None
-        section[index] = None  # Let go of the raw entry, so that a large day is not held twice.
+            raise FastBoxError(f"{kind} {name}: {error}") from None
     return found
 
 
-def _check_agents(day: Day) -> None:
+def _read_joins_after(entry: Any) -> int:
+    count = read_field(entry, "joins_after")
+    if type(count) is not int or count < 0:
+        raise FastBoxError(f"joins_after must be an integer, 0 or more, found {quote(count)}")
+    return count
+
+
+def _check_day(day: Day, regular_agents: dict[str, Point]) -> None:
+    for name in day.joins_after:
+        if name in regular_agents:
+            raise FastBoxError(f'new_agent {name}: the ID is already in use in "agents"')
+    for name, warehouse, _ in day.packages:
+        if warehouse not in day.warehouses:
+            raise FastBoxError(f"package {name}: unknown warehouse {quote(warehouse)}")
     if "best_agent" in day.agents:
         raise FastBoxError("agent best_agent: the report needs that key; choose another ID")
     if day.packages and 0 not in agents_joining(day):  # Nobody leaves, so only the first can fail.
         cause = 'no agents are on duty: none in "agents", and none with "joins_after": 0'
         raise FastBoxError(f"package {day.packages[0].id}: {cause}")
+
+
+def _warn_of_unknown_keys(path: str, document: dict[str, Any]) -> None:
+    found_in = {}
+    for section, entries in document.items():
+        if section not in _KNOWN_KEYS:
+            warn(f"{path}: warning: ignored the unknown key {quote(section)}")
+        elif isinstance(entries, list):
+            for key in set().union(*entries) - _KNOWN_KEYS[section]:  # All the entries' keys.
+                found_in[key] = section
+    for key in sorted(found_in)[:5]:
+        warn(f'{path}: warning: ignored the unknown key {quote(key)} in "{found_in[key]}"')
 
 
 def read_field(entry: Any, key: str) -> Any:
@@ -439,19 +489,19 @@ def read_id(entry: Any, key: str) -> str:
         return value
     if type(value) is int:  # Not isinstance, to which true is an integer.
         return str(value)
-    raise FastBoxError(
-        f"{key} must be printable, non-empty text or an integer, found {quote(value)}"
-    )
+    wanted = "printable, non-empty text or an integer"
+    raise FastBoxError(f"{key} must be {wanted}, found {quote(value)}")
 
 
-def _read_point(entry: Any, key: str) -> Point:
+def _read_point(entry: Any, key: str = "location") -> Point:
     value = read_field(entry, key)
     if type(value) is list and len(value) == 2:
         x, y = value
         numbers = type(x) in (int, float) and type(y) in (int, float)
-        if numbers and abs(x) <= _MAX_COORDINATE and abs(y) <= _MAX_COORDINATE:  # NaN fails here.
+        if numbers and abs(x) <= 1e12 and abs(y) <= 1e12:  # NaN fails here.
             return float(x), float(y)
-    raise FastBoxError(f"{key} must be two finite numbers within +/-1e12, found {quote(value)}")
+    wanted = "[x, y], two finite numbers within +/-1e12"
+    raise FastBoxError(f"{key} must be {wanted}, found {quote(value)}")
 
 
 def quote(value: Any, limit: int = 60) -> str:
@@ -460,36 +510,27 @@ def quote(value: Any, limit: int = 60) -> str:
     return text if len(text) <= limit else text[:limit] + "..."
 
 
-# Writing safely
-
-
 @contextmanager
 def safe_write(path: str, source: str) -> Iterator[TextIO]:
-    """Open a UTF-8 file that appears only if the block succeeds, and never in place of `source`."""
+    """Write to a draft, and swap it in only if the block succeeds. Never over `source`."""
+    target = os.path.realpath(path) if os.path.islink(path) else path
+    draft = os.path.join(os.path.dirname(target), f".fastbox-{os.urandom(6).hex()}.tmp")
     try:
         if os.path.isfile(path) and os.path.exists(source) and os.path.samefile(path, source):
             raise FastBoxError(f"{path}: the output would overwrite the input")
         if path in _STREAMS or (os.path.exists(path) and not os.path.isfile(path)):
             device = os.dup(_STREAMS[path]) if path in _STREAMS else path
-            with open(device, "w", encoding="utf-8", newline="") as file:
+            with open(device, "w", encoding="utf-8", newline="") as file:  # A pipe has no draft.
                 yield file
-        else:
-            with _write_then_swap(os.path.realpath(path) if os.path.islink(path) else path) as file:
-                yield file
+            return
+        with open(draft, "x", encoding="utf-8", newline="") as file:
+            if os.path.exists(target):
+                open(target, "a").close()  # Fails on a read-only file, which a swap would ignore.
+                os.chmod(draft, os.stat(target).st_mode)
+            yield file
+        os.replace(draft, target)
     except OSError as error:
         raise FastBoxError(f"{path}: cannot write: {error.strerror}") from None
-
-
-@contextmanager
-def _write_then_swap(path: str) -> Iterator[TextIO]:
-    draft = os.path.join(os.path.dirname(path), f".fastbox-{os.urandom(6).hex()}.tmp")
-    try:
-        with open(draft, "x", encoding="utf-8", newline="") as file:
-            if os.path.exists(path):
-                open(path, "a").close()  # Fails on a read-only file, which a swap would ignore.
-                shutil.copymode(path, draft)
-            yield file
-        os.replace(draft, path)
     finally:
         with suppress(OSError):
             os.remove(draft)

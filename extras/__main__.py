@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import sys
 from argparse import ArgumentParser, Namespace
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 from extras.delays import delays
 from extras.dispatch.command import add_dispatch_arguments, run_dispatch
@@ -13,6 +13,7 @@ from extras.explain import explain
 from extras.route_map import route_map
 from extras.top_performer import write_top_performer
 from main import (
+    INDEPENDENT_NOTE,
     Day,
     Trip,
     add_day_arguments,
@@ -63,23 +64,29 @@ def _play(args: Namespace) -> tuple[Day, list[Trip]]:
     return day, list(simulate(day, args.independent))
 
 
+def _show_view(args: Namespace, lines: Iterable[str], *outputs: str) -> None:
+    if args.independent:
+        show([INDEPENDENT_NOTE], *outputs)
+    show(lines, *outputs)
+
+
 def _explain(args: Namespace) -> None:
-    show(explain(*_play(args)))
+    _show_view(args, explain(*_play(args)))
 
 
 def _map(args: Namespace) -> None:
-    show(route_map(*_play(args)))
+    _show_view(args, route_map(*_play(args)))
 
 
 def _delays(args: Namespace) -> None:
-    show(delays(*_play(args), args.seed))
+    _show_view(args, delays(*_play(args), args.seed))
 
 
 def _csv(args: Namespace) -> None:
     day, trips = _play(args)
     with safe_write(args.output, args.input) as file:
         best = write_top_performer(day, trips, file)
-    show([f"Top performer: {best or 'none'}", f"CSV: {args.output}"], args.output)
+    _show_view(args, [f"Top performer: {best or 'none'}", f"CSV: {args.output}"], args.output)
 
 
 if __name__ == "__main__":

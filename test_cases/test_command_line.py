@@ -15,10 +15,10 @@ from test_cases.support import CASES, ROOT, SAMPLE, ScratchTest, call, run, samp
 MAIN = ROOT / "main.py"
 NON_ASCII = CASES / "test_case_mixed_schemas_and_ids.json"
 SUMMARY = """\
-Agent  Packages  Distance  Efficiency
-A1            2    121.21       60.61
-A2            2     79.21       39.60
-A3            1     14.14       14.14
+Agent  Packages  Distance  Efficiency  Delivered
+A1            2    121.21       60.61  P1, P4
+A2            2     79.21       39.60  P2, P5
+A3            1     14.14       14.14  P3
 
 Best agent: A3
 5 of 5 packages delivered
