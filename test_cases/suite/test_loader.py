@@ -6,8 +6,8 @@ import random
 from pathlib import Path
 
 import main
-from test_cases.damage import damage, damage_bytes
-from test_cases.support import CASES, ROOT, SAMPLE, ScratchTest, call, package, sample
+from test_cases.suite.damage import damage, damage_bytes
+from test_cases.suite.support import CASES, ROOT, SAMPLE, ScratchTest, call, package, sample
 
 TEXT = SAMPLE.read_text()
 
@@ -30,7 +30,7 @@ class Loader(ScratchTest):
                 self.assertEqual(day.agents, {"Zoë": (5, 5), "A2": (60, 60), "A3": (95, 30)})
 
     def test_integer_ids_are_text_and_both_warehouse_keys_may_agree(self):
-        day = sample(warehouses={"7": [0, 0]}, packages=[package(0, 7, warehouse_id="7", kg=2)])
+        day = sample(warehouses={"7": [0, 0]}, packages=[package(0, 7, warehouse_id="7")])
         self.assertEqual(main.load_day(self.save(day)).packages, [("0", "7", (3, 4))])
 
     def test_an_unknown_top_level_key_is_a_warning(self):
@@ -38,6 +38,26 @@ class Loader(ScratchTest):
         self.assertEqual(
             (status, err), (0, 'day.json: warning: ignored the unknown key "weather"\n')
         )
+
+    def test_an_unknown_key_in_an_entry_is_one_warning_and_the_same_report(self):
+        day = json.loads((ROOT / "base_case.json").read_text())
+        day["agents"][1]["joins_after"] = 2
+        for entry in day["packages"]:
+            entry["kg"] = 1
+        status, _, err = call(main.main, self.save(day))
+        warning = 'day.json: warning: ignored the unknown key "{}" in "{}"\n'
+        expected = warning.format("joins_after", "agents") + warning.format("kg", "packages")
+        self.assertEqual((status, err), (0, expected))
+        self.assertEqual(Path("report.json").read_bytes(), (ROOT / "report.json").read_bytes())
+
+    def test_only_a_handful_of_unknown_keys_are_named(self):
+        day = sample(packages=[package(n, **{f"key{n}": 0}) for n in range(50)])
+        self.assertEqual(call(main.main, self.save(day))[2].count("\n"), 5)
+
+    def test_broken_json_names_its_usual_causes(self):
+        self.assert_refused(TEXT.replace('"agents"', "\u201cagents\u201d"), "curly quotes")
+        self.assert_refused("# Monday\n" + TEXT, "comment")
+        self.assert_refused(TEXT.replace("[5, 5]", "[5, 5,]"), "trailing comma")
 
     def test_a_missing_or_unreadable_file(self):
         os.mkdir("folder")
@@ -98,10 +118,11 @@ class Loader(ScratchTest):
             [1, 2, 3],
             [1],
             "12",
+            {"x": 1, "y": 2},
             None,
             [10**400, 0],
         ):
-            self.assert_refused(sample(warehouses={"W1": point}), "warehouse W1", "two finite")
+            self.assert_refused(sample(warehouses={"W1": point}), "warehouse W1", "[x, y]")
             self.assert_refused(sample(packages=[package(destination=point)]), "P1", "two finite")
 
     def test_bad_ids(self):

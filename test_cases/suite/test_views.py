@@ -6,7 +6,7 @@ import re
 from pathlib import Path
 
 from extras.__main__ import main as extras
-from test_cases.support import CASES, ROOT, SAMPLE, ScratchTest, call, package, run, sample
+from test_cases.suite.support import CASES, ROOT, SAMPLE, ScratchTest, call, package, run, sample
 
 VIEWS = "explain", "map", "delays", "csv"
 
@@ -32,6 +32,11 @@ class Shared(ViewTest):
         for name, words in zip(VIEWS, ["0 of 0", "No packages", "No packages", "none"]):
             self.assertIn(words, self.view(name))
         self.assertEqual(sorted(os.listdir()), ["data.json", "top_performer.csv"])
+
+    def test_independent_says_so(self):
+        for name in VIEWS:
+            self.assertIn("independent", self.view(name, SAMPLE, "--independent"))
+            self.assertNotIn("independent", self.view(name, SAMPLE))
 
     def test_errors_are_the_loaders(self):
         self.save(sample(packages=[package("P3", "W9")]))

@@ -4,19 +4,20 @@ import json
 import random
 from decimal import Decimal
 from pathlib import Path
+from unittest import mock
 
 import main
-from test_cases.exact import exact_report
-from test_cases.support import CASES, ROOT, SAMPLE, ScratchTest, call, package
+from test_cases.suite.exact import exact_report
+from test_cases.suite.support import CASES, ROOT, SAMPLE, ScratchTest, call, package
 
 
 def random_day(rng):
     """A small grid, so that ties are common, scaled and shifted so that floats blur them."""
     step = Decimal(rng.choice(["1", "0.1", "0.001", "12.3"]))
-    shift = Decimal(rng.choice(["0", "-7.7", "500000"]))
+    shifts = [Decimal(rng.choice(["0", "-7.7", "500000"])) for _ in "xy"]
 
     def point():
-        return [float(shift + step * rng.randint(-4, 4)) for _ in "xy"]
+        return [float(shift + step * rng.randint(-4, 4)) for shift in shifts]
 
     warehouses = {f"W{n}": point() for n in range(rng.randint(1, 5))}
     agents = {f"A{n}": point() for n in rng.sample(range(30), rng.randint(1, 12))}
@@ -92,6 +93,27 @@ class Rules(ScratchTest):
             day = main.Day({"W": warehouse}, points, [main.Package("P", "W", (0, 0))], {})
             [(_, nearest)] = main.assign(day)
             self.assertEqual(nearest, [a for a in cells if squares[a] == min(squares.values())])
+
+    def test_a_tie_survives_float_noise_on_either_axis_alone(self):
+        for flip in 1, -1:
+            agents = {"A": (0, 500000.1)[::flip], "B": (0, 500000.3)[::flip]}
+            day = main.Day(
+                {"W": (0, 500000.2)[::flip]}, agents, [main.Package("P", "W", (0, 0))], {}
+            )
+            self.assertEqual(next(main.assign(day))[1], ["A", "B"])
+
+    def test_the_nearest_rule_takes_any_positions(self):
+        positions = {"A2": (3, 4), "A10": (5, 0), "B": (3, 4), "A1": (5, 1)}
+        self.assertEqual(main.nearest_agents((0, 0), positions), ["A10", "A2", "B"])
+        self.assertEqual(main.nearest_agents((0, 0), {**positions, "A1": (1, 1)}), ["A1"])
+
+    def test_bypassing_the_speed_up_changes_no_answer(self):
+        rng = random.Random(8)
+        for _ in range(200):
+            day = main.load_day(self.save(random_day(rng)))
+            quick = list(main.assign(day))
+            with mock.patch.multiple(main, _group_by_start=dict, _shortlist=lambda _, all: all):
+                self.assertEqual(list(main.assign(day)), quick)
 
     def test_efficiencies_tie_at_nine_decimals_and_not_before(self):
         self.assertEqual(

@@ -6,8 +6,8 @@ import unittest
 from pathlib import Path
 
 from extras.__main__ import main as extras
-from test_cases.dispatch.events import DEGREE, chord_metres, on
-from test_cases.support import SAMPLE, ScratchTest, call, package, run, sample, spawn
+from test_cases.suite.dispatch.events import DEGREE, chord_metres, on
+from test_cases.suite.support import SAMPLE, ScratchTest, call, package, run, sample, spawn
 
 HEARD = (".location", "dispatch.new-orders", "dispatch.driver-reports")
 UNLUCKY = "--fail-rate", 0.4, "--drop-rate", 0.3

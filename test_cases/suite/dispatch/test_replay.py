@@ -6,9 +6,9 @@ import subprocess
 import threading
 
 from extras.__main__ import main as extras
-from test_cases.damage import damage, damage_bytes
-from test_cases.dispatch.events import event, fix, on, online, order, presence, report
-from test_cases.support import ROOT, ScratchTest, call, spawn
+from test_cases.suite.damage import damage, damage_bytes
+from test_cases.suite.dispatch.events import event, fix, on, online, order, presence, report
+from test_cases.suite.support import ROOT, ScratchTest, call, spawn
 
 SAMPLE = (ROOT / "extras/dispatch/sample.jsonl").read_text()
 SUMMARY = "Orders: 1 delivered, 0 cancelled, 0 still open\n"

@@ -5,7 +5,7 @@ import unittest
 
 from extras.dispatch.dispatcher import Dispatcher
 from extras.dispatch.geo import Position, haversine
-from test_cases.dispatch.events import (
+from test_cases.suite.dispatch.events import (
     DEGREE,
     event,
     fix,

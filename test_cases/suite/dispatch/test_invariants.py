@@ -4,7 +4,7 @@ import random
 import unittest
 
 from extras.dispatch.dispatcher import Dispatcher
-from test_cases.dispatch.events import chord_metres, fix, on, order, presence, report
+from test_cases.suite.dispatch.events import chord_metres, fix, on, order, presence, report
 
 STEPS = ["placed", "dispatched", "driver-arrived-pickup", "picked-up", "driver-nearby", "delivered"]
 

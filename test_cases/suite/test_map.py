@@ -4,7 +4,7 @@ import random
 import re
 
 from extras.__main__ import main as extras
-from test_cases.support import SAMPLE, ScratchTest, call, package, sample
+from test_cases.suite.support import SAMPLE, ScratchTest, call, package, sample
 
 CORNER = {
     "warehouses": {"W1": [-10, -10]},

@@ -1,5 +1,6 @@
 """What the terminal shows, and what happens to the files around a run."""
 
+import gc
 import os
 import shutil
 import signal
@@ -10,7 +11,17 @@ from pathlib import Path
 from unittest import mock
 
 import main
-from test_cases.support import CASES, ROOT, SAMPLE, ScratchTest, call, run, sample, spawn
+from test_cases.suite.support import (
+    CASES,
+    ROOT,
+    SAMPLE,
+    ScratchTest,
+    call,
+    package,
+    run,
+    sample,
+    spawn,
+)
 
 MAIN = ROOT / "main.py"
 NON_ASCII = CASES / "test_case_mixed_schemas_and_ids.json"
@@ -39,9 +50,37 @@ class Terminal(ScratchTest):
         self.assertLess(len(out.splitlines()), 30)
         self.assertIn("and 480 more", out)
 
+    def test_twenty_agents_are_all_shown_and_sorted_as_text(self):
+        _, out, _ = call(main.main, self.save(sample(agents={19 - n: [n, 0] for n in range(20)})))
+        names = " ".join(line.split()[0] for line in out.splitlines()[1:21])
+        self.assertEqual(names, "0 1 10 11 12 13 14 15 16 17 18 19 2 3 4 5 6 7 8 9")
+        self.assertNotIn("more", out)
+
+    def test_a_long_list_of_packages_is_cut_short(self):
+        for count, end in (10, "7, 8, 9\n"), (11, "7, ...\n"):
+            _, out, _ = call(
+                main.main, self.save(sample(packages=list(map(package, range(count)))))
+            )
+            self.assertIn(f"  0, 1, 2, 3, 4, 5, 6, {end}", out)
+
+    def test_independent_says_so(self):
+        self.assertIn("Trips are independent", call(main.main, SAMPLE, "--independent")[1])
+
+    def test_an_old_python_gets_one_line(self):
+        for module in "main", "extras":
+            status, _, err = run("-c", f"import sys; sys.version_info = (3, 8); import {module}")
+            self.assertEqual((status, err.strip()), (1, b"FastBox needs Python 3.9 or later."))
+
+    def test_the_collector_is_left_as_it_was(self):
+        self.addCleanup(gc.enable)
+        for switch, collecting in (gc.disable, False), (gc.enable, True):
+            switch()
+            call(main.main, SAMPLE)
+            self.assertEqual(gc.isenabled(), collecting)
+
     def test_wide_characters_line_up(self):
         self.assertIn(
-            "\nZoë           1     13.00       13.00\n東京          1",
+            "\nZoë           1     13.00       13.00  2\n東京          1",
             call(main.main, NON_ASCII)[1],
         )
 
@@ -49,7 +88,7 @@ class Terminal(ScratchTest):
         status, out, _ = run(MAIN, NON_ASCII, env={"PYTHONIOENCODING": "ascii"})
         self.assertEqual(status, 0)
         self.assertIn(rb"Best agent: Zo\xeb", out)
-        self.assertEqual(len({len(line) for line in out.splitlines()[:3]}), 1)
+        self.assertEqual(len({line.rindex(b" ") for line in out.splitlines()[:3]}), 1)
 
 
 class Writing(ScratchTest):
@@ -77,6 +116,23 @@ class Writing(ScratchTest):
                 (status, err), (1, f"{output}: the output would overwrite the input\n")
             )
         self.assertEqual(len(main.load_day("day.json").packages), 5)
+
+    def test_a_dash_is_stdout(self):
+        status, out, err = run(MAIN, SAMPLE, "-o", "-")
+        self.assertEqual((status, out, os.listdir()), (0, (ROOT / "report.json").read_bytes(), []))
+        self.assertIn(b"5 of 5 packages delivered", err)
+
+    def test_a_read_only_report_is_kept(self):
+        call(main.main, self.save(sample()))
+        os.chmod(self.save("old", "report.json"), 0o444)
+        if os.name == "posix" and os.geteuid() == 0:  # Root may write to anything.
+            os.chmod("day.json", 0o644)
+            os.chmod(".", 0o777)
+            os.seteuid(65534)
+            self.addCleanup(os.seteuid, 0)
+        status, _, err = call(main.main, "day.json")
+        self.assertEqual((status, err), (1, "report.json: cannot write: Permission denied\n"))
+        self.assertEqual(Path("report.json").read_text(), "old")
 
     def test_an_unwritable_path_is_an_error(self):
         for output in "missing/report.json", "missing/", ".", "":
@@ -110,6 +166,11 @@ class Unix(ScratchTest):
             _, _, err = run(MAIN, NON_ASCII, "-o", "/dev/stdout", stdout=log)
         self.assertEqual(Path("log").read_bytes(), b"before\n" + self.report)
         self.assertIn(b"2 of 2 packages delivered", err)
+
+    def test_a_closed_stderr_does_not_spoil_a_piped_report(self):
+        day = self.save(sample(weather="rain"))
+        status, out, _ = run(MAIN, day, "-o", "-", preexec_fn=lambda: os.close(2))
+        self.assertEqual((status, out), (0, (ROOT / "report.json").read_bytes()))
 
     def test_a_closed_stdout_is_quiet_and_the_report_is_written(self):
         reader, writer = os.pipe()

@@ -1,0 +1,38 @@
+"""Files that release c2fd4eb read and wrote, kept in format_1/, still mean the same."""
+
+import json
+from pathlib import Path
+
+import main
+from extras.__main__ import main as extras
+from test_cases.suite.support import ScratchTest, call
+
+SAVED = Path(__file__).resolve().parent / "format_1"
+
+
+class Format1(ScratchTest):
+    def test_the_day_gives_the_saved_report(self):
+        self.assertEqual(call(main.main, SAVED / "day.json")[::2], (0, ""))
+        self.assertEqual(Path("report.json").read_bytes(), (SAVED / "report.json").read_bytes())
+
+    def test_the_log_replays_to_the_same_bytes(self):
+        heard = ".location", "dispatch.new-orders", "dispatch.driver-reports"
+        lines = (SAVED / "events.jsonl").read_text().splitlines(keepends=True)
+        published = [line for line in lines if not json.loads(line)["channel"].endswith(heard)]
+        self.assertEqual(
+            call(extras, "replay", SAVED / "events.jsonl")[:2], (0, "".join(published))
+        )
+
+    def test_dispatch_gives_the_saved_log_and_every_saved_figure(self):
+        luck = "--fail-rate", 0.4, "--drop-rate", 0.3, "--seed", 1
+        call(extras, "dispatch", SAVED / "day.json", "--log", "log", *luck)
+        self.assertEqual(Path("log").read_bytes(), (SAVED / "events.jsonl").read_bytes())
+        saved = json.loads((SAVED / "dispatch_report.json").read_text())
+        self.assert_holds(json.loads(Path("dispatch_report.json").read_text()), saved)
+
+    def assert_holds(self, new, saved):
+        if isinstance(saved, dict):
+            for key in saved:
+                self.assert_holds(new[key], saved[key])
+        else:
+            self.assertEqual(new, saved)
