@@ -62,7 +62,6 @@ class FastBoxError(Exception):
 
 
 def load_day(path: str) -> Day:
-    """Read and check a day file."""
     with naming_file(path):
         document = _parse_json(_read_text(path))
         warehouses = _read_places(read_field(document, "warehouses"), "warehouse")
@@ -263,11 +262,10 @@ def _shortlist(warehouse: Point, depots: list[_Depot]) -> dict[str, Point]:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    """Run the command line and return its exit status."""
     parser = ArgumentParser(
         description="Simulate a day of deliveries: each package goes to the agent who starts "
         "nearest its warehouse. Writes a JSON report (-o - for stdout) and prints a summary.",
-        epilog="More commands, such as explain, map, delays and csv: python -m extras. "
+        epilog="More commands, such as check, explain, map, delays and csv: python -m extras. "
         'A day file: {"warehouses": {"W1": [0, 0]}, "agents": {"A1": [5, 5]}, '
         '"packages": [{"id": "P1", "warehouse": "W1", "destination": [30, 40]}]}',
     )
@@ -335,9 +333,9 @@ def _summary(day: Day, trips: list[Trip], report: dict[str, Any], args: Namespac
 def show(lines: Iterable[str], *outputs: str) -> None:
     """Print the lines: on stderr, if one of the command's output files is stdout itself."""
     terminal = sys.stderr if any(_STREAMS.get(path) == 1 for path in outputs) else sys.stdout
-    if terminal:  # A closed stream is None, which print would take to mean stdout.
-        for line in lines:
-            print(printable(line), file=terminal, flush=True)
+    if terminal:  # A closed stream is None.
+        terminal.writelines(printable(line) + "\n" for line in lines)
+        terminal.flush()
 
 
 def warn(message: str) -> None:
@@ -348,14 +346,16 @@ def warn(message: str) -> None:
 def printable(text: str) -> str:
     """Escape control characters, and whatever else this terminal cannot show."""
     encoding = getattr(sys.stdout, "encoding", None) or "utf-8"
-    text = "".join(char if char.isprintable() else ascii(char).strip("'") for char in text)
+    if not text.isprintable():
+        text = "".join(char if char.isprintable() else ascii(char).strip("'") for char in text)
     return text.encode(encoding, "backslashreplace").decode(encoding)
 
 
 def text_width(text: str) -> int:
     """Columns on a terminal: two for a Chinese character, none for an accent."""
-    visible = [char for char in text if category(char) not in ("Mn", "Me")]
-    return sum(2 if east_asian_width(char) in ("W", "F") else 1 for char in visible)
+    visible = (char for char in text if category(char) not in ("Mn", "Me"))
+    widths = (2 if east_asian_width(char) in ("W", "F") else 1 for char in visible)
+    return len(text) if text.isascii() else sum(widths)
 
 
 def format_table(rows: Iterable[Sequence[str]], align: str) -> Iterator[str]:

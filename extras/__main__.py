@@ -2,14 +2,21 @@
 
 from __future__ import annotations
 
+import os
 import sys
 from argparse import ArgumentParser, Namespace
 from collections.abc import Callable, Iterable, Sequence
+
+if not __package__:  # Run as `python extras`, which puts this folder on the path, not its parent.
+    sys.path[0] = os.path.dirname(os.path.dirname(os.path.realpath(__file__)))
 
 from extras.delays import delays
 from extras.dispatch.command import add_dispatch_arguments, run_dispatch
 from extras.dispatch.replay import replay
 from extras.explain import explain
+from extras.grading.check import add_check_arguments, run_check
+from extras.grading.readings import readings_table
+from extras.picture.draw import picture
 from extras.route_map import route_map
 from extras.top_performer import write_top_performer
 from main import (
@@ -45,8 +52,13 @@ def _parser() -> ArgumentParser:
         command.set_defaults(run=run)
         return command
 
+    add_check_arguments(add("check", run_check, "run a folder of days, and compare their reports"))
+    command = add("readings", _readings, "the figures under each way of reading the brief")
+    command.add_argument("input", nargs="?", default="data.json", help="default: data.json")
     add_day_arguments(add("explain", _explain, "show every choice and leg behind the figures"))
-    add_day_arguments(add("map", _map, "draw the routes in ASCII"))
+    command = add("map", _map, "draw the routes in ASCII, or as a picture")
+    add_day_arguments(command)
+    command.add_argument("--svg", metavar="FILE", help="write a picture instead")
     command = add("delays", _delays, "arrival times, with a random 0 to 15 minute delay on each")
     add_day_arguments(command)
     command.add_argument("--seed", type=int, default=0, metavar="N", help="default: 0")
@@ -70,12 +82,22 @@ def _show_view(args: Namespace, lines: Iterable[str], *outputs: str) -> None:
     show(lines, *outputs)
 
 
+def _readings(args: Namespace) -> None:
+    show(readings_table(load_day(args.input)))
+
+
 def _explain(args: Namespace) -> None:
     _show_view(args, explain(*_play(args)))
 
 
 def _map(args: Namespace) -> None:
-    _show_view(args, route_map(*_play(args)))
+    day, trips = _play(args)
+    if args.svg is None:
+        _show_view(args, route_map(day, trips))
+        return
+    with safe_write(args.svg, args.input) as file:
+        file.write(picture(day, trips, args.independent))
+    _show_view(args, [f"Picture: {args.svg}"], args.svg)
 
 
 def _delays(args: Namespace) -> None:

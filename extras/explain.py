@@ -2,17 +2,33 @@
 
 from __future__ import annotations
 
+from bisect import bisect
 from collections.abc import Iterator
 
 from extras.text import count_text, list_text, point_text
 from extras.trips import trips_by_agent
-from main import Day, Score, Trip, assign, best_agent, distance, format_table, score_agents
+from main import (
+    Day,
+    Point,
+    Score,
+    Trip,
+    _Depot,
+    _group_by_start,
+    _shortlist,
+    agents_joining,
+    assign,
+    best_agent,
+    distance,
+    format_table,
+    nearest_agents,
+    score_agents,
+)
 
 
 def explain(day: Day, trips: list[Trip]) -> Iterator[str]:
     if trips:
         yield "Each package goes to the agent who starts nearest its warehouse."
-        yield from format_table(_choices(day), "<<><")
+        yield from format_table(_choices(day), "<<><><")
         yield ""
     scores = score_agents(day.agents, trips)
     for agent, own_trips in trips_by_agent(day, trips).items():
@@ -27,20 +43,39 @@ def explain(day: Day, trips: list[Trip]) -> Iterator[str]:
 
 def _choices(day: Day) -> Iterator[list[str]]:
     """A row for each warehouse in use, and another whenever a newcomer changes its choice."""
-    yield ["Warehouse", "Agent", "Distance", ""]
+    yield ["Warehouse", "Agent", "Distance", "Runner-up", "Distance", ""]
+    joining, depots = agents_joining(day), []
+    on_duty: dict[str, Point] = {}
     chosen: dict[str, list[str]] = {}
-    for package, nearest in assign(day):
+    for assigned, (package, nearest) in enumerate(assign(day)):
+        if assigned in joining:
+            on_duty.update({agent: day.agents[agent] for agent in joining[assigned]})
+            depots = _group_by_start(on_duty)
         name = package.warehouse
         if chosen.get(name) == nearest:
             continue
         notes = [f"from {package.id} on"] if name in chosen else []
         chosen[name] = nearest
-        agent, *rivals = nearest
+        warehouse, (agent, *rivals) = day.warehouses[name], nearest
         if rivals:
             notes.append(f"tie with {list_text(rivals)}: the first ID wins")
-        warehouse, start = day.warehouses[name], day.agents[agent]
-        places = [f"{name} {point_text(warehouse)}", f"{agent} {point_text(start)}"]
-        yield [*places, f"{distance(start, warehouse):.2f}", "; ".join(notes)]
+        second = rivals[0] if rivals else _runner_up(warehouse, day.agents[agent], depots)
+        row = [f"{name} {point_text(warehouse)}", *_contender(day, agent, warehouse)]
+        yield [*row, *_contender(day, second, warehouse), "; ".join(notes)]
+
+
+def _runner_up(warehouse: Point, winning_start: Point, depots: list[_Depot]) -> str | None:
+    """The nearest agent once the winner, who has its start to itself, is set aside."""
+    index = bisect(depots, (winning_start,))
+    others = depots[:index] + depots[index + 1 :]
+    return nearest_agents(warehouse, _shortlist(warehouse, others))[0] if others else None
+
+
+def _contender(day: Day, agent: str | None, warehouse: Point) -> list[str]:
+    if agent is None:
+        return ["nobody", ""]
+    start = day.agents[agent]
+    return [f"{agent} {point_text(start)}", f"{distance(start, warehouse):.2f}"]
 
 
 def _agent_day(day: Day, agent: str, trips: list[Trip], score: Score) -> Iterator[str]:

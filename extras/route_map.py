@@ -6,12 +6,11 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from extras.canvas import COLUMNS, Canvas, Cell
-from extras.text import count_text, list_text, point_text
-from extras.trips import trips_by_agent
-from main import Day, Point, Trip, printable, text_width
+from extras.text import list_text, point_text, short_name, wrap
+from extras.trips import busiest, left_out, trips_by_agent
+from main import Day, Point, Trip, printable
 
 _STROKES = ".:=~x%&$"  # One for each agent drawn: more than these cannot be told apart.
-_MAX_TRIPS = 30  # For each agent.
 _MAX_UNUSED = 10  # Idle agents, and likewise unused warehouses.
 _WAREHOUSE, _START, _DESTINATION = "#", "@", "*"
 
@@ -20,7 +19,7 @@ _Place = tuple[str, str, Point]  # Marker, ID, position.
 
 def route_map(day: Day, trips: list[Trip]) -> Iterator[str]:
     by_agent = trips_by_agent(day, trips)
-    routes = _busiest(by_agent)
+    routes = busiest(by_agent, len(_STROKES))
     places, idle, unused = _places(day, routes), _idle(day, by_agent), _unused(day)
     # Only routes set the frame, so that a far-off idle agent cannot squash them.
     frame = places or unused[:_MAX_UNUSED] + idle[:_MAX_UNUSED]
@@ -29,7 +28,7 @@ def route_map(day: Day, trips: list[Trip]) -> Iterator[str]:
         return
     canvas = Canvas([point for _, _, point in frame])
     _draw_routes(canvas, day, routes)
-    notes = [_left_out(by_agent, routes) if trips else "No packages, so no routes."]
+    notes = [left_out(by_agent, routes, len(_STROKES)) if trips else "No packages, so no routes."]
     for title, group in ("Idle agents", idle), ("Unused warehouses", unused):
         shown = [place for place in group if canvas.shows(place[2])][:_MAX_UNUSED]
         places += shown
@@ -39,7 +38,7 @@ def route_map(day: Day, trips: list[Trip]) -> Iterator[str]:
     yield from canvas.render()
     yield ""
     for line in filter(None, [*_legend(routes), *notes]):
-        yield from _wrap(line)
+        yield from wrap(line, COLUMNS)
 
 
 def _draw_routes(canvas: Canvas, day: Day, routes: dict[str, list[Trip]]) -> None:
@@ -61,11 +60,6 @@ def _legend(routes: dict[str, list[Trip]]) -> Iterator[str]:
         yield "> < ^ v direction, on a leg travelled one way   + two agents' routes cross"
     for stroke, (agent, route) in zip(_STROKES, routes.items()):
         yield f"{stroke * 4} {_name(agent)}: {_itinerary(route)}"
-
-
-def _busiest(by_agent: dict[str, list[Trip]]) -> dict[str, list[Trip]]:
-    ranked = sorted(by_agent, key=lambda agent: -len(by_agent[agent]))[: len(_STROKES)]
-    return {agent: by_agent[agent][:_MAX_TRIPS] for agent in sorted(ranked) if by_agent[agent]}
 
 
 def _places(day: Day, routes: dict[str, list[Trip]]) -> list[_Place]:
@@ -114,34 +108,11 @@ def _itinerary(route: list[Trip]) -> str:
     return text
 
 
-def _left_out(by_agent: dict[str, list[Trip]], routes: dict[str, list[Trip]]) -> str:
-    trips = sum(map(len, by_agent.values())) - sum(map(len, routes.values()))
-    agents = sum(1 for own in by_agent.values() if own) - len(routes)
-    if not trips:
-        return ""
-    return (
-        f"Left out: {count_text(trips, 'trip')} and {count_text(agents, 'working agent')}. "
-        f"The map has room for the {len(_STROKES)} busiest agents' first {_MAX_TRIPS} trips each."
-    )
-
-
 def _note(title: str, places: list[_Place]) -> str:
     names = [f"{_name(name)} {point_text(point)}" for _, name, point in places]
     return f"{title}: {list_text(names, _MAX_UNUSED)}" if names else ""
 
 
 def _name(name: str) -> str:
-    """As the terminal will show it. A long ID keeps both ends, where IDs tend to differ."""
-    name = printable(name)
-    return name if len(name) <= 16 else f"{name[:7]}..{name[-7:]}"
-
-
-def _wrap(text: str) -> Iterator[str]:
-    """Unlike textwrap, this counts a wide character as two columns."""
-    line, *words = text.split(" ")
-    for word in words:
-        if text_width(f"{line} {word}") > COLUMNS:
-            yield line
-            line = "    "
-        line += f" {word}"
-    yield line
+    """As the terminal will show it."""
+    return short_name(printable(name))

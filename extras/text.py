@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from main import Point
+from collections.abc import Iterator
+
+from main import Point, text_width
 
 
 def number_text(number: float) -> str:
@@ -29,3 +31,19 @@ def clock_text(seconds: float) -> str:
     hours, minute = divmod(minutes, 60)
     days, hour = divmod(hours, 24)
     return f"{hour:02}:{minute:02}:{second:02}" + (f" +{days}d" if days else "")
+
+
+def short_name(name: str) -> str:
+    """A long ID keeps both ends, where IDs tend to differ."""
+    return name if len(name) <= 16 else f"{name[:7]}..{name[-7:]}"
+
+
+def wrap(text: str, columns: int) -> Iterator[str]:
+    """Unlike textwrap, this counts a wide character as two columns."""
+    line, *words = text.split(" ")
+    for word in words:
+        if text_width(f"{line} {word}") > columns:
+            yield line
+            line = "    "
+        line += f" {word}"
+    yield line

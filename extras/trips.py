@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+from extras.text import count_text
 from main import Day, Trip
+
+_MAX_TRIPS = 30  # That a map draws for each agent.
 
 
 def trips_by_agent(day: Day, trips: list[Trip]) -> dict[str, list[Trip]]:
@@ -11,3 +14,20 @@ def trips_by_agent(day: Day, trips: list[Trip]) -> dict[str, list[Trip]]:
     for trip in trips:
         grouped[trip.agent].append(trip)
     return grouped
+
+
+def busiest(by_agent: dict[str, list[Trip]], most: int) -> dict[str, list[Trip]]:
+    """The routes that a map has room for."""
+    ranked = sorted(by_agent, key=lambda agent: -len(by_agent[agent]))[:most]
+    return {agent: by_agent[agent][:_MAX_TRIPS] for agent in sorted(ranked) if by_agent[agent]}
+
+
+def left_out(by_agent: dict[str, list[Trip]], routes: dict[str, list[Trip]], most: int) -> str:
+    trips = sum(map(len, by_agent.values())) - sum(map(len, routes.values()))
+    agents = sum(1 for own in by_agent.values() if own) - len(routes)
+    if not trips:
+        return ""
+    return (
+        f"Left out: {count_text(trips, 'trip')} and {count_text(agents, 'working agent')}. "
+        f"The map has room for the {most} busiest agents' first {_MAX_TRIPS} trips each."
+    )

@@ -24,7 +24,7 @@ class Shared(ViewTest):
         for arguments in ["-m", "extras"], [ROOT / "main.py", "--help"]:
             status, out, _ = run(*arguments)
             self.assertEqual(status, 0)
-            for name in VIEWS:
+            for name in "check", *VIEWS:
                 self.assertIn(name.encode(), out)
 
     def test_the_default_input_an_empty_day_and_no_report(self):
@@ -32,6 +32,11 @@ class Shared(ViewTest):
         for name, words in zip(VIEWS, ["0 of 0", "No packages", "No packages", "none"]):
             self.assertIn(words, self.view(name))
         self.assertEqual(sorted(os.listdir()), ["data.json", "top_performer.csv"])
+
+    def test_the_folder_itself_runs_from_anywhere(self):
+        status, out, err = run(ROOT / "extras", "map", SAMPLE, env={"PYTHONPATH": ""})
+        self.assertEqual((status, err), (0, b""))
+        self.assertIn(b"A1: @ > W1 > P1", out)
 
     def test_independent_says_so(self):
         for name in VIEWS:
@@ -48,7 +53,7 @@ class Shared(ViewTest):
 class Explain(ViewTest):
     def test_the_sample_leg_by_leg(self):
         out = self.view("explain", SAMPLE)
-        self.assertIn("W2 (50, 75) A2 (60, 60) 18.03\n", out)
+        self.assertIn("W2 (50, 75) A2 (60, 60) 18.03 A3 (95, 30) 63.64\n", out)
         self.assertIn(
             " P1 fetch (5, 5) W1 (0, 0) 7.07\n P1 deliver W1 (0, 0) (30, 40) 50.00\n"
             " P4 fetch (30, 40) W1 (0, 0) 50.00\n P4 deliver W1 (0, 0) (10, 10) 14.14\n"
@@ -65,10 +70,16 @@ class Explain(ViewTest):
 
     def test_ties_are_named_and_near_ties_are_not(self):
         for case, words in [
-            ("tie_despite_float_noise", "A1 (0.1, 0) 0.10 tie with A2"),
-            ("near_tie_is_no_tie", "A2 (100000000, 0) 100000000.00\n"),
+            ("tie_despite_float_noise", "A1 (0.1, 0) 0.10 A2 (0.3, 0) 0.10 tie with A2"),
+            (
+                "near_tie_is_no_tie",
+                "A2 (100000000, 0) 100000000.00 A1 (100000000, 1) 100000000.00\n",
+            ),
             ("best_tie_more_packages", "Best agent: A2, ahead of A1"),
-            ("agent_joins_mid_day", "A1 (6, 8) 10.00\nW1 (0, 0) A2 (3, 4) 5.00 from P3 on\n"),
+            (
+                "agent_joins_mid_day",
+                "A1 (6, 8) 10.00 nobody\nW1 (0, 0) A2 (3, 4) 5.00 A1 (6, 8) 10.00 from P3 on\n",
+            ),
         ]:
             self.assertIn(words, self.view("explain", CASES / f"test_case_{case}.json"))
 

@@ -1,0 +1,38 @@
+"""Files that other programs saved."""
+
+from __future__ import annotations
+
+import json
+import os
+
+from main import FastBoxError
+
+
+def read_bytes(path: str, limit_mib: int) -> bytes:
+    with open(path, "rb") as file:
+        data = file.read(limit_mib * 2**20 + 1)
+    if len(data) > limit_mib * 2**20:
+        raise FastBoxError(f"the file is over the limit of {limit_mib} MiB")
+    return data
+
+
+def decode(data: bytes) -> str:
+    """Unicode of any kind, or else what Windows saves by default in the West."""
+    encoding = json.detect_encoding(data)
+    try:
+        return data.decode(encoding)
+    except UnicodeError:
+        if encoding != "utf-8":
+            raise FastBoxError(f"the text is damaged {encoding.upper()}") from None
+    try:
+        return data.decode("cp1252")
+    except UnicodeError:
+        raise FastBoxError("the text is not UTF-8, UTF-16 or Windows-1252") from None
+
+
+def file_identity(path: str) -> tuple[int, int] | None:
+    """The same for every name of one file, links included. None if there is no such file."""
+    if not os.path.isfile(path):
+        return None
+    status = os.stat(path)
+    return status.st_dev, status.st_ino

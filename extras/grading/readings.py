@@ -1,0 +1,144 @@
+"""The same day under each way of reading the brief."""
+
+from __future__ import annotations
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+
+from extras.grading.shortest import MAX_AGENTS, MAX_PACKAGES, shortest_day
+from main import (
+    Day,
+    Package,
+    Point,
+    Score,
+    _group_by_start,
+    _shortlist,
+    agents_joining,
+    assign,
+    best_agent,
+    distance,
+    format_table,
+    nearest_agents,
+    score_agents,
+    simulate,
+)
+
+_MAX_AGENT_COLUMNS = 6
+_MAX_COMPARISONS = 2_000_000  # A few seconds, for a reading that searches at every step.
+
+Scores = dict[str, Score]
+_Plan = dict[str, list[Package]]  # Who delivers what.
+_Stops = Callable[[Day, Point, list[Package]], list[Point]]  # Where one goes from its start.
+
+
+def readings(day: Day) -> Iterator[tuple[str, Scores | None]]:
+    """Each reading's name and scores. None, where the day is too large for that reading."""
+    yield "Chained (ours)", score_agents(day.agents, simulate(day))
+    yield "Independent", score_agents(day.agents, simulate(day, independent=True))
+    quick = len(day.packages) * len(day.agents) <= _MAX_COMPARISONS
+    moving = _measure(day, _by_current_position(day), _chained) if quick else None
+    yield "Assigned by current position", moving
+    plan = _by_start(day)
+    yield "Back to the start at the end of the day", _measure(day, plan, _then_home)
+    yield "One visit to each warehouse, in file order", _measure(day, plan, _one_visit)
+    loads = Counter(package.warehouse for package in day.packages).values()
+    quick = len(loads) ** 2 + sum(load**2 for load in loads) <= 2 * _MAX_COMPARISONS
+    greedy = _measure(day, plan, _nearest_first) if quick else None
+    yield "One visit, nearest warehouse and nearest door first", greedy
+
+
+def readings_table(day: Day) -> Iterator[str]:
+    found = dict(readings(day))
+    rows = {name: scores for name, scores in found.items() if scores is not None}
+    notes = [f'"{name}" is left out: too slow on this day.' for name in found if name not in rows]
+    if any(day.joins_after.values()):
+        notes.append("The shortest day is left out: it could ignore when each agent joins.")
+    elif len(day.packages) > MAX_PACKAGES or len(day.agents) > MAX_AGENTS:
+        limits = f"{MAX_PACKAGES} packages and {MAX_AGENTS} agents"
+        notes.append(f"The shortest day is left out: the exact search stops at {limits}.")
+    else:
+        shortest = rows["Shortest chained day"] = _measure(day, shortest_day(day), _chained)
+        notes.append(_excess(fleet_distance(rows["Chained (ours)"]), fleet_distance(shortest)))
+    agents = sorted(day.agents) if len(day.agents) <= _MAX_AGENT_COLUMNS else []
+    table = [["Reading", "Total", "Best", *agents]]
+    for name, scores in rows.items():
+        each = [f"{scores[agent].total_distance:.2f}" for agent in agents]
+        table.append([name, f"{fleet_distance(scores):.2f}", best_agent(scores) or "none", *each])
+    yield from format_table(table, "<><" + ">" * len(agents))
+    yield ""
+    yield from notes
+
+
+def fleet_distance(scores: Scores) -> float:
+    return math.fsum(score.total_distance for score in scores.values())
+
+
+def _excess(ours: float, shortest: float) -> str:
+    if round(ours - shortest, 2) <= 0:
+        return "Our rule is as short as any chained day."
+    share = f" ({(ours - shortest) / shortest:.1%})" if round(shortest, 2) else ""
+    return f"Our rule is {ours - shortest:.2f}{share} above the shortest chained day."
+
+
+def _measure(day: Day, plan: _Plan, list_stops: _Stops) -> Scores:
+    scores = {}
+    for agent, start in day.agents.items():
+        packages = plan.get(agent, [])
+        stops = [start, *list_stops(day, start, packages)]
+        scores[agent] = Score(len(packages), math.fsum(map(distance, stops, stops[1:])))
+    return scores
+
+
+def _by_start(day: Day) -> _Plan:
+    plan = defaultdict(list)
+    for package, nearest in assign(day):
+        plan[nearest[0]].append(package)
+    return plan
+
+
+def _by_current_position(day: Day) -> _Plan:
+    plan, joining = defaultdict(list), agents_joining(day)
+    on_duty: dict[str, Point] = {}
+    for assigned, package in enumerate(day.packages):
+        on_duty.update({agent: day.agents[agent] for agent in joining.get(assigned, [])})
+        warehouse = day.warehouses[package.warehouse]
+        agent = nearest_agents(warehouse, _shortlist(warehouse, _group_by_start(on_duty)))[0]
+        plan[agent].append(package)
+        on_duty[agent] = package.destination
+    return plan
+
+
+def _chained(day: Day, start: Point, packages: list[Package]) -> list[Point]:
+    return [
+        stop for each in packages for stop in (day.warehouses[each.warehouse], each.destination)
+    ]
+
+
+def _then_home(day: Day, start: Point, packages: list[Package]) -> list[Point]:
+    return [*_chained(day, start, packages), start]
+
+
+def _one_visit(day: Day, start: Point, packages: list[Package]) -> list[Point]:
+    loads = _doors_by_warehouse(packages)
+    return [stop for name, doors in loads.items() for stop in (day.warehouses[name], *doors)]
+
+
+def _nearest_first(day: Day, start: Point, packages: list[Package]) -> list[Point]:
+    stops, loads = [start], _doors_by_warehouse(packages)
+    while loads:
+        name = min(loads, key=lambda each: distance(stops[-1], day.warehouses[each]))
+        stops.append(day.warehouses[name])
+        doors = loads.pop(name)
+        while doors:
+            stops.append(min(doors, key=partial(distance, stops[-1])))
+            doors.remove(stops[-1])
+    return stops[1:]
+
+
+def _doors_by_warehouse(packages: Iterable[Package]) -> dict[str, list[Point]]:
+    doors = defaultdict(list)
+    for package in packages:
+        doors[package.warehouse].append(package.destination)
+    return doors
