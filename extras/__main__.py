@@ -12,7 +12,7 @@ if not __package__:  # Run as `python extras`, which puts this folder on the pat
 
 from extras.delays import delays
 from extras.dispatch.command import add_dispatch_arguments, run_dispatch
-from extras.dispatch.replay import replay
+from extras.dispatch.replay import add_replay_arguments, run_replay
 from extras.explain import explain
 from extras.grading.check import add_check_arguments, run_check
 from extras.grading.readings import readings_table
@@ -66,8 +66,7 @@ def _parser() -> ArgumentParser:
     add_day_arguments(command)
     add_output_argument(command, "top_performer.csv")
     add_dispatch_arguments(add("dispatch", run_dispatch, "play the day under live GPS dispatch"))
-    command = add("replay", lambda args: replay(args.log), "feed an event log to the dispatcher")
-    command.add_argument("log", metavar="FILE", help="JSON Lines, or - for stdin")
+    add_replay_arguments(add("replay", run_replay, "feed an event log to the dispatcher"))
     return parser
 
 

@@ -17,7 +17,8 @@ def point_text(point: Point) -> str:
 
 
 def count_text(count: int, noun: str) -> str:
-    return f"{count} {noun}" if count == 1 else f"{count} {noun}s"
+    plural = f"{noun}es" if noun == "fix" else f"{noun}s"
+    return f"{count} {noun if count == 1 else plural}"
 
 
 def list_text(names: list[str], limit: int = 5) -> str:

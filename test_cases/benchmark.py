@@ -1,6 +1,6 @@
 """Print the speed and memory ratios that the docs quote. Needs Linux or macOS.
 
-python test_cases/benchmark.py [--only report|dispatch] [--runs N]
+python test_cases/benchmark.py [--only report|dispatch|growth] [--runs N]
 """
 
 from __future__ import annotations
@@ -13,6 +13,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from itertools import count
 from pathlib import Path
 from typing import NamedTuple
 
@@ -93,24 +94,65 @@ def benchmark_dispatch(folder: Path, runs: int, drivers: int, side: float, *flag
         files = ["-o", str(folder / "report.json"), "--log", logs[-1]]
         simulations.append(["-m", "extras", "dispatch", day, *files, *flags])
     replays = [["-m", "extras", "replay", log] for log in logs]
-    day_cost, tenfold_cost, bare, replay, tenfold_replay = measure(
-        runs, *simulations, ["-c", BARE_LINES, logs[0]], *replays
+    day_cost, tenfold_cost, bare, replay, tenfold_replay, guarded = measure(
+        runs, *simulations, ["-c", BARE_LINES, logs[0]], *replays, [*replays[0], "--guards"]
     )
     print(f"3,000 orders, {drivers:,} drivers, {side / 10:g} km square {' '.join(flags)}")
     compare("Replay against json.loads of each line", replay, bare, "time x8")
+    compare("The same with guards", guarded, bare, "time x8")
     compare("Replay of ten times the orders", tenfold_replay, replay, "time x12")
     compare("Simulation of ten times the orders", tenfold_cost, day_cost, "time x12")
+
+
+def write_fleet_log(path: Path, drivers: int, spread: tuple[float, float], drop: bool) -> str:
+    """Everyone comes on duty and gets an order. With `drop`, all then time out and rejoin."""
+    rng, ticks = random.Random(0), count(17_900_000_000_000_000, 100_000)
+    names = [f"D{n}" for n in range(drivers)]
+
+    def place(north: float, east: float) -> dict[str, float]:
+        return {"lat": 18.5 + rng.uniform(0, north), "lng": 73.8 + rng.uniform(0, east)}
+
+    with path.open("w", encoding="utf-8") as file:
+
+        def emit(channel: str, **fields: object) -> None:
+            print(json.dumps({"timetoken": next(ticks), "channel": channel, **fields}), file=file)
+
+        for name in names:
+            emit(f"driver.{name}.location", action="join", uuid=name)
+            emit(f"driver.{name}.location", message=place(*spread))
+        for name in names:
+            ends = {"pickup": place(0.1, 0.1), "dropoff": place(0.1, 0.1)}
+            emit("dispatch.new-orders", message={"orderId": f"O{name}", **ends})
+        for action in ["timeout", "join"] if drop else []:
+            for name in names:
+                emit(f"driver.{name}.location", action=action, uuid=name)
+    return str(path)
+
+
+def benchmark_growth(folder: Path, runs: int) -> None:
+    for shape, spread, drop in [
+        ("across a city", (0.1, 0.1), False),
+        ("all timing out and rejoining", (0.1, 0.1), True),
+        ("in one yard", (0.0005, 0.0005), False),
+        ("on one point", (0, 0), False),
+        ("on one east-west road", (0, 0.1), False),
+    ]:
+        logs = [write_fleet_log(folder / f"{n}.jsonl", n, spread, drop) for n in (800, 8_000)]
+        small, large = measure(runs, *(["-m", "extras", "replay", log] for log in logs))
+        compare(f"Replay of 8,000 drivers against 800, {shape}", large, small, "time x15")
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--runs", type=int, default=3, help="keep the median of this many")
-    parser.add_argument("--only", choices=["report", "dispatch"], help="default: both")
+    parser.add_argument("--only", choices=["report", "dispatch", "growth"], help="default: all")
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
-        if args.only != "dispatch":
+        if args.only in (None, "report"):
             benchmark_report(Path(scratch), args.runs)
-        if args.only != "report":
+        if args.only in (None, "growth"):
+            benchmark_growth(Path(scratch), args.runs)
+        if args.only in (None, "dispatch"):
             benchmark_dispatch(Path(scratch), args.runs, 1_000, 50)
             # A backlog: short trips, so that the queue is what gets measured.
             backlog = "--order-every", "1", "--fail-rate", "0.3"

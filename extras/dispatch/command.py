@@ -7,12 +7,14 @@ import math
 import os
 import random
 import signal
-from argparse import ArgumentParser, ArgumentTypeError, Namespace
-from collections.abc import Callable, Iterator
+from argparse import ArgumentParser, Namespace
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
 from extras.dispatch.bus import Listener
+from extras.dispatch.flags import number
 from extras.dispatch.fleet import Luck
+from extras.dispatch.process import handling
 from extras.dispatch.protocol import Json, event_line
 from extras.dispatch.scenario import Scenario, place_on_globe
 from extras.dispatch.simulate import play_day
@@ -29,7 +31,10 @@ def add_dispatch_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--log", metavar="FILE", help="save every event, ready to replay")
     add = parser.add_argument_group("the day").add_argument
     add("--gps", action="store_true", help="points are [lat, lng], not grid units of 100 m")
-    seconds, chance = _number(math.inf, "seconds, 0 or more"), _number(1, "a chance from 0 to 1")
+    seconds, chance = (
+        number(0, math.inf, "seconds, 0 or more"),
+        number(0, 1, "a chance from 0 to 1"),
+    )
     add("--order-every", type=seconds, default=60, metavar="SECONDS", help="default: 60")
     add = parser.add_argument_group("bad luck (each defaults to 0)").add_argument
     add("--fail-rate", type=chance, default=0, metavar="P", help="an attempt fails at the door")
@@ -37,20 +42,13 @@ def add_dispatch_arguments(parser: ArgumentParser) -> None:
     add("--seed", type=int, default=0, metavar="N", help="the same seed gives the same bytes")
 
 
-def _number(most: float, wanted: str) -> Callable[[str], float]:
-    def read(text: str) -> float:
-        with suppress(ValueError):
-            if math.isfinite(number := float(text)) and 0 <= number <= most:
-                return number
-        raise ArgumentTypeError(f"expected {wanted}, found {text!r}")
-
-    return read
-
-
 def run_dispatch(args: Namespace) -> None:
     # A long run is often ended by `kill` or `timeout`, which must clear its drafts as Ctrl-C does.
-    with suppress(ValueError):  # Only the main thread may set a handler.
-        signal.signal(signal.SIGTERM, signal.default_int_handler)
+    with handling(signal.SIGTERM, signal.default_int_handler):
+        _run(args)
+
+
+def _run(args: Namespace) -> None:
     scenario = _load(args)
     timeline = Timeline([order["orderId"] for order in scenario.orders])
     luck = Luck(random.Random(args.seed), args.fail_rate, args.drop_rate)

@@ -25,6 +25,17 @@ def haversine(a: Position, b: Position) -> float:
     return 2 * _EARTH_RADIUS * asin(sqrt(min(h, 1)))  # At antipodes, rounding can push h past 1.
 
 
+def least_metres(place: Position, south: float, north: float, west: float, east: float) -> float:
+    """No point in the box is nearer than this: the haversine, with each term at its least."""
+    lat, lng = place
+    up = sin(radians(max(south - lat, lat - north, 0)) / 2)
+    across = (
+        0 if west <= lng <= east else sin(radians(min((west - lng) % 360, (lng - east) % 360)) / 2)
+    )
+    h = up * up + cos(radians(lat)) * cos(radians(max(-south, north))) * across * across
+    return 2 * _EARTH_RADIUS * asin(sqrt(min(h, 1)))
+
+
 def toward(start: Position, end: Position, metres: float) -> Position:
     """So far along the great circle. In vectors, the 180th meridian and the poles are ordinary."""
     whole, done = haversine(start, end) / _EARTH_RADIUS, metres / _EARTH_RADIUS

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from extras.dispatch.bus import Bus
 from extras.dispatch.geo import Position
-from extras.dispatch.protocol import STATUS_UPDATES, Fix, Json, Presence, read_event
+from extras.dispatch.protocol import STATUS_UPDATES, Fix, Json, Presence, State, read_event
 from main import MAX_TABLE_ROWS, format_table
 
 
@@ -14,7 +14,8 @@ class Monitor:
     def __init__(self, bus: Bus, groups: Sequence[str]) -> None:
         self._present: dict[str, bool] = {}
         self._positions: dict[str, Position] = {}
-        self._busy: set[str] = set()
+        self._holders: dict[str | None, str] = {}  # By order.
+        self._off_duty: set[str] = set()
         bus.subscribe(self._on_location, channel_groups=groups, with_presence=True)
         bus.subscribe(self._on_status, channels=[STATUS_UPDATES])
 
@@ -33,7 +34,9 @@ class Monitor:
             return "offline"
         if driver not in self._positions:
             return "no fix"
-        return "busy" if driver in self._busy else "available"
+        if driver in self._holders.values():
+            return "busy"
+        return "not taking orders" if driver in self._off_duty else "available"
 
     def _on_location(self, event: Json) -> None:
         heard = read_event(event)
@@ -41,10 +44,15 @@ class Monitor:
             self._positions[heard.driver] = heard.position
         elif isinstance(heard, Presence):
             self._present[heard.driver] = heard.joined
+        if isinstance(heard, (Presence, State)):
+            if heard.taking_orders is False:
+                self._off_duty.add(heard.driver)
+            elif heard.taking_orders or (isinstance(heard, Presence) and heard.left):
+                self._off_duty.discard(heard.driver)
 
     def _on_status(self, event: Json) -> None:
-        status, driver = event["message"]["status"], event["message"]["driverId"]
-        if status == "dispatched":
-            self._busy.add(driver)
-        elif status in ("delivered", "failed"):
-            self._busy.discard(driver)
+        update = event["message"]
+        if update["status"] == "dispatched":
+            self._holders[update.get("orderId")] = update["driverId"]
+        elif update["status"] in ("delivered", "failed", "placed", "cancelled"):
+            self._holders.pop(update.get("orderId"), None)

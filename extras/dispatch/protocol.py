@@ -3,25 +3,30 @@
 from __future__ import annotations
 
 import json
-import math
 import re
 import urllib.parse
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from extras.dispatch.geo import NO_FIX, Position
+from extras.dispatch import values
+from extras.dispatch.geo import Position
+from extras.dispatch.values import check_position as check_position
 from main import FastBoxError, quote, read_field, read_id
 
 NEW_ORDERS = "dispatch.new-orders"
 DRIVER_REPORTS = "dispatch.driver-reports"
+CANCELLED_ORDERS = "dispatch.cancelled-orders"
 STATUS_UPDATES = "dispatch.status-updates"
 FAILED_DELIVERIES = "dispatch.failed-deliveries"
+PRESENCE_SUFFIX = "-pnpres"
 TICKS_PER_MS = 10_000  # A timetoken counts 100 ns.
 
 _MAX_CHANNEL_LENGTH = 92
 _CHANNEL = re.compile(r"[^,:*/\\\s\x00-\x1f\x7f-\x9f]+")
 _LOCATION_CHANNEL = re.compile(r"driver\.([^.]+)\.location")
 _PRESENCE_ACTIONS = ("join", "leave", "timeout")
+_REPORTED = ("picked-up", "delivered", "failed", "declined", "rejected", "en-route")
+_YEAR_MS = 365 * 86_400_000
 
 Json = dict[str, Any]
 
@@ -31,6 +36,15 @@ class Presence(NamedTuple):
     driver: str
     joined: bool
     left: bool  # An `interval` can say both.
+    timed_out: bool = False
+    taking_orders: bool | None = None  # What the state that came with a join says, if anything.
+    channel: str = ""
+
+
+class State(NamedTuple):
+    timetoken: int
+    driver: str
+    taking_orders: bool
 
 
 class Fix(NamedTuple):
@@ -38,6 +52,8 @@ class Fix(NamedTuple):
     driver: str
     position: Position
     timestamp: float
+    accuracy: float = 0  # In metres.
+    channel: str = ""
 
 
 class NewOrder(NamedTuple):
@@ -54,6 +70,12 @@ class Report(NamedTuple):
     status: str
     reason: str | None
     retry_count: int | None
+    from_stranger: bool = False  # Its publisher is known, and is not the driver that it names.
+
+
+class Cancellation(NamedTuple):
+    timetoken: int
+    order: str
 
 
 def location_channel(driver: str) -> str:
@@ -62,6 +84,11 @@ def location_channel(driver: str) -> str:
 
 def commands_channel(driver: str) -> str:
     return _channel("driver", driver, "commands")
+
+
+def commands_twin(location: str) -> str:
+    """PubNub compares names literally, so a driver is answered in its own spelling."""
+    return location.removesuffix("location") + "commands"
 
 
 def status_channel(order: str) -> str:
@@ -91,30 +118,63 @@ def event_line(event: Json) -> str:
     return json.dumps(event) + "\n"
 
 
-def read_event(event: Any) -> Presence | Fix | NewOrder | Report | None:
+def read_event(event: Any) -> Presence | State | Fix | NewOrder | Report | Cancellation | None:
     """What an event tells the dispatcher, or None if nothing. A bad one raises FastBoxError."""
-    channel = read_field(event, "channel")
-    if type(channel) is not str:
-        raise FastBoxError(f"channel must be text, found {quote(channel)}")
-    if channel == NEW_ORDERS:
-        return _read_order(_read_timetoken(event), read_field(event, "message"))
-    if channel == DRIVER_REPORTS:
-        return _read_report(_read_timetoken(event), read_field(event, "message"))
-    if not _LOCATION_CHANNEL.fullmatch(channel):
+    name = read_field(event, "channel")
+    if type(name) is not str:
+        raise FastBoxError(f"channel must be text, found {quote(name)}")
+    channel, message = name.removesuffix(PRESENCE_SUFFIX), event.get("message")
+    is_presence = channel != name or (message is None and ("action" in event or "event" in event))
+    if (driver := driver_of(channel)) is not None:
+        if is_presence:  # On the wire, its fields are the message.
+            fields = event if message is None else values.unwrapped(message)
+            return _read_presence(_read_timetoken(event), driver, channel, fields)
+        return _read_fix(_read_timetoken(event), driver, channel, _read_message(event))
+    if is_presence or channel not in (NEW_ORDERS, DRIVER_REPORTS, CANCELLED_ORDERS):
         return None
-    if event.get("message") is None and ("action" in event or "event" in event):
-        return _read_presence(_read_timetoken(event), _driver_of(channel), event)
-    return _read_fix(_read_timetoken(event), _driver_of(channel), read_field(event, "message"))
+    timetoken, message = _read_timetoken(event), _read_message(event)
+    if channel == NEW_ORDERS:
+        return _read_order(timetoken, message)
+    if channel == DRIVER_REPORTS:
+        return _read_report(timetoken, message, event.get("publisher"))
+    return Cancellation(timetoken, values.read_name(message, "orderId"))
+
+
+def driver_of(channel: str) -> str | None:
+    """Whose location channel it is, if anyone's."""
+    return _decode_driver(channel) if _LOCATION_CHANNEL.fullmatch(channel) else None
 
 
 @lru_cache(maxsize=2**14)  # Nearly every event is a fix from a driver seen before.
-def _driver_of(channel: str) -> str:
+def _decode_driver(channel: str) -> str:
     try:
         name = urllib.parse.unquote(check_channel(channel).split(".")[1], errors="strict")
     except UnicodeError:
         raise FastBoxError(f"channel name {quote(channel)} does not encode UTF-8") from None
-    commands_channel(read_id({"driver": name}, "driver"))  # We must be able to answer.
-    return name
+    return read_id({"driver": name}, "driver")
+
+
+def is_uuid_of(driver: str, uuid: Any) -> bool:
+    return values.as_name(uuid) in (driver, f"driver-{driver}")
+
+
+def says_taking_orders(state: Any) -> bool | None:
+    """None if this presence state has no status."""
+    state = values.unwrapped(state)
+    status = state.get("status") if type(state) is dict else None
+    return None if status is None else bool(status == "available")
+
+
+def timetoken_or_zero(event: Json) -> int:
+    """For an event that tells the dispatcher nothing but the time, and so is never a bad one."""
+    try:
+        return _read_timetoken(event)
+    except FastBoxError:
+        return 0
+
+
+def _read_message(event: Json) -> Any:
+    return values.unwrapped(read_field(event, "message"))
 
 
 def _read_timetoken(event: Json) -> int:
@@ -126,70 +186,64 @@ def _read_timetoken(event: Json) -> int:
     raise FastBoxError(f"timetoken must be 17 digits, as text or an integer, found {quote(value)}")
 
 
-def _read_presence(timetoken: int, driver: str, event: Json) -> Presence | None:
-    action = event.get("action") or event.get("event")
+def _read_presence(
+    timetoken: int, driver: str, channel: str, fields: Any
+) -> Presence | State | None:
+    if type(fields) is not dict:
+        raise FastBoxError(f"presence must be an object, found {quote(fields)}")
+    action = fields.get("action") or fields.get("event")
     if type(action) is not str:
         raise FastBoxError(f"action must be text, found {quote(action)}")
+    taking = says_taking_orders(fields.get("state") or fields.get("data"))
+    if action == "state-change" and taking is not None and is_uuid_of(driver, fields.get("uuid")):
+        return State(timetoken, driver, taking)
     if action == "interval":
-        lists = {key: event[key] for key in _PRESENCE_ACTIONS if event.get(key) is not None}
+        lists = {key: fields[key] for key in _PRESENCE_ACTIONS if fields.get(key) is not None}
     else:
-        lists = {action: [read_field(event, "uuid")]} if action in _PRESENCE_ACTIONS else {}
+        lists = {action: [read_field(fields, "uuid")]} if action in _PRESENCE_ACTIONS else {}
     for key, uuids in lists.items():
-        if type(uuids) is not list or any(type(uuid) not in (str, int) for uuid in uuids):
+        if type(uuids) is not list or None in map(values.as_name, uuids):
             raise FastBoxError(f"{key} must list each uuid as text, found {quote(uuids)}")
-    actions = {key for key, uuids in lists.items() if driver in map(str, uuids)}
+    actions = {key for key, uuids in lists.items() if any(is_uuid_of(driver, u) for u in uuids)}
     if not actions:  # Someone else, such as a customer watching the channel.
         return None
-    return Presence(timetoken, driver, joined="join" in actions, left=actions != {"join"})
+    joined, left, timed_out = "join" in actions, actions != {"join"}, "timeout" in actions
+    return Presence(timetoken, driver, joined, left, timed_out, taking, channel)
 
 
-def _read_fix(timetoken: int, driver: str, message: Any) -> Fix:
-    position, timestamp = _read_position(message), message.get("timestamp")
+def _read_fix(timetoken: int, driver: str, channel: str, message: Any) -> Fix:
+    position, dated = values.read_position(message), message.get("timestamp")
     now = timetoken // TICKS_PER_MS
-    if timestamp is None:
+    timestamp = now if dated is None else values.read_milliseconds(dated)
+    # Dated in the future, it would make every honest fix after it look late. Dated over a year
+    # back, in seconds or by a GPS week rollover, it would look late itself.
+    if not now - _YEAR_MS <= timestamp <= now:
         timestamp = now
-    elif type(timestamp) not in (int, float) or not 0 <= timestamp < math.inf:
-        raise FastBoxError(f"timestamp must be milliseconds since 1970, found {quote(timestamp)}")
-    # A fix dated in the future would make every honest one after it look late.
-    return Fix(timetoken, driver, position, min(timestamp, now))
+    accuracy = values.as_number(message.get("accuracy")) or 0
+    return Fix(timetoken, driver, position, timestamp, accuracy, channel)
 
 
 def _read_order(timetoken: int, message: Any) -> NewOrder:
-    order, places = read_id(message, "orderId"), []
+    order, places = values.read_name(message, "orderId"), []
     status_channel(order)  # We must be able to answer.
     for key in "pickup", "dropoff":
         place = read_field(message, key)
         try:
-            places.append(_read_position(place))
+            places.append(values.read_position(place))
         except FastBoxError as error:
             raise FastBoxError(f"{key}: {error}") from None
     return NewOrder(timetoken, order, *places)
 
 
-def _read_report(timetoken: int, message: Any) -> Report:
-    order, driver = read_id(message, "orderId"), read_id(message, "driverId")
+def _read_report(timetoken: int, message: Any, publisher: Any) -> Report | None:
+    order, driver = values.read_name(message, "orderId"), values.read_name(message, "driverId")
     status, reason = read_field(message, "status"), message.get("reason")
-    count = message.get("retryCount")
-    if status not in ("picked-up", "delivered", "failed"):
-        raise FastBoxError(f"status must be picked-up, delivered or failed, found {quote(status)}")
+    if status not in _REPORTED:
+        raise FastBoxError(f"status must be one of {', '.join(_REPORTED)}, found {quote(status)}")
+    if status == "en-route":
+        return None
     if reason is not None and type(reason) is not str:
         raise FastBoxError(f"reason must be text, found {quote(reason)}")
-    if count is not None and (type(count) is not int or count < 0):
-        raise FastBoxError(f"retryCount must be an integer, 0 or more, found {quote(count)}")
-    return Report(timetoken, order, driver, status, reason, count)
-
-
-def _read_position(place: Any) -> Position:
-    lat, lng = read_field(place, "lat"), read_field(place, "lng")
-    if type(lat) not in (int, float) or type(lng) not in (int, float):
-        raise FastBoxError(f"lat and lng must be numbers, found {quote([lat, lng])}")
-    return check_position(lat, lng)
-
-
-def check_position(lat: float, lng: float) -> Position:
-    if not (abs(lat) <= 90 and abs(lng) <= 180):  # NaN fails here.
-        limits = "lat must be within +/-90 and lng within +/-180"
-        raise FastBoxError(f"{quote([lat, lng])} is off the globe: {limits}")
-    if (lat, lng) == NO_FIX:
-        raise FastBoxError("lat and lng are exactly 0,0, which means a receiver with no fix")
-    return Position(float(lat), float(lng))
+    status, count = status.replace("rejected", "declined"), values.read_count(message, "retryCount")
+    stranger = publisher is not None and not is_uuid_of(driver, publisher)
+    return Report(timetoken, order, driver, status, reason, count, stranger)

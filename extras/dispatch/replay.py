@@ -2,78 +2,56 @@
 
 from __future__ import annotations
 
-import codecs
-import gc
-import json
-from collections.abc import Iterator
-from typing import Any
+from argparse import ArgumentParser, Namespace
 
 from extras.dispatch.dispatcher import Dispatcher
-from extras.dispatch.protocol import event_line
-from main import FastBoxError, naming_file, warn
+from extras.dispatch.eventlog import is_blank, parse_line, read_lines
+from extras.dispatch.flags import add_timeout_argument, read_guards
+from extras.dispatch.guards import Guards
+from extras.dispatch.process import collecting_garbage
+from extras.dispatch.protocol import Json, event_line
+from main import FastBoxError, warn
 
-_MAX_LINE_BYTES = 64 * 1024
 
-# Undecodable bytes become a character that cannot be encoded again, which spoils only their line.
-codecs.register_error("fastbox.spoil", lambda error: ("\udcff", error.end))  # type: ignore[attr-defined]
+def add_replay_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("log", metavar="FILE", help="JSON Lines, or - for stdin")
+    summary = "deadlines, a grace on leaving, and doubt about old or impossible fixes"
+    parser.add_argument("--guards", action="store_true", help=summary)
+    add_timeout_argument(parser)
 
 
-def replay(path: str) -> int:
+def run_replay(args: Namespace) -> int:
+    if args.timeout is not None and not args.guards:
+        raise FastBoxError("--timeout is one of the guards, so it needs --guards")
+    return replay(args.log, read_guards(args) if args.guards else None)
+
+
+def replay(path: str, guards: Guards | None = None) -> int:
     """Write the dispatcher's answers to stdout. Returns 1 if any line was bad."""
-    gc.enable()  # The command line pauses it, but a live feed can run for days.
-    dispatcher, status = Dispatcher(), 0
+    dispatcher, status = Dispatcher(guards), 0
     name = "stdin" if path == "-" else path
     try:
-        for number, line in enumerate(_read_lines(path, name), start=1):
-            try:
-                _answer(dispatcher, line)
-            except FastBoxError as error:
-                warn(f"{name}: line {number}: {error}")
-                status = 1
+        with collecting_garbage():
+            for number, line in enumerate(read_lines(path, name), start=1):
+                try:
+                    answers = answer_line(dispatcher, line)
+                except FastBoxError as error:
+                    warn(f"{name}: line {number}: {error}")
+                    status = 1
+                    continue
+                if answers:
+                    print("".join(map(event_line, answers)), end="", flush=True)
+                for warning in dispatcher.take_warnings():
+                    warn(f"{name}: line {number}: warning: {warning}")
     except KeyboardInterrupt:  # The usual end of a live feed, which deserves its summary too.
         status = 130
-    counts = dispatcher.status_counts()
-    delivered, cancelled = counts.pop("delivered", 0), counts.pop("cancelled", 0)
-    warn(f"Orders: {delivered} delivered, {cancelled} cancelled, {sum(counts.values())} still open")
+    for line in dispatcher.summary():
+        warn(line)
     return status
 
 
-def _answer(dispatcher: Dispatcher, line: str) -> None:
+def answer_line(dispatcher: Dispatcher, line: str) -> list[Json]:
     try:
-        answers = [] if _is_blank(line) else dispatcher.handle(_parse(line))
-    except RecursionError:
+        return [] if is_blank(line) else dispatcher.handle(parse_line(line))
+    except RecursionError:  # From quoting it in a message.
         raise FastBoxError("the JSON is nested too deeply") from None
-    if answers:
-        print("".join(map(event_line, answers)), end="", flush=True)
-
-
-def _read_lines(path: str, name: str) -> Iterator[str]:
-    """Yield each line as soon as it has arrived, never holding much more than the limit."""
-    with naming_file(name), open(0 if path == "-" else path, "rb", closefd=path != "-") as file:
-        chunk, rest = file.read(4), ""
-        decoder = codecs.getincrementaldecoder(json.detect_encoding(chunk))("fastbox.spoil")
-        while chunk:
-            *lines, rest = (rest + decoder.decode(chunk)).split("\n")
-            for line in lines:
-                yield line.removesuffix("\r")
-            rest = rest[: _MAX_LINE_BYTES + 2]  # Enough to be refused, even without its CR.
-            chunk = file.read1(_MAX_LINE_BYTES)
-        yield rest + decoder.decode(b"", final=True)
-
-
-def _is_blank(line: str) -> bool:
-    return len(line) <= _MAX_LINE_BYTES and not line.strip(" \t\r\ufeff")
-
-
-def _parse(line: str) -> Any:
-    try:
-        if len(line.encode()) > _MAX_LINE_BYTES:
-            raise FastBoxError("the line is over the limit of 64 KiB")
-        return json.loads(line.removeprefix("\ufeff"))  # Joined files have a BOM at each seam.
-    except UnicodeError:
-        raise FastBoxError("the text is not UTF-8 or UTF-16; save it as UTF-8") from None
-    except json.JSONDecodeError as error:
-        cause = error.msg.removesuffix(" at")
-        raise FastBoxError(f"broken JSON at column {error.colno}: {cause}") from None
-    except ValueError:
-        raise FastBoxError("a number has too many digits") from None

@@ -2,9 +2,13 @@
 
 import itertools
 import math
+import unittest
+
+from extras.dispatch.dispatcher import Dispatcher
 
 DEGREE = 6_371_000 * math.pi / 180  # Metres along a meridian.
-_seconds = itertools.count(1_790_000_000)
+START = 1_790_000_000
+_seconds = itertools.count(START)
 
 
 def north(metres):
@@ -15,8 +19,8 @@ def event(channel, **fields):
     return {"timetoken": f"{next(_seconds)}0000000", "channel": channel, **fields}
 
 
-def presence(driver, action="join"):
-    return event(f"driver.{driver}.location", action=action, uuid=driver)
+def presence(driver, action="join", **fields):
+    return event(f"driver.{driver}.location", action=action, uuid=driver, **fields)
 
 
 def fix(driver, metres=0, **fields):
@@ -37,6 +41,19 @@ def report(driver, status, name="O1", **fields):
     return event("dispatch.driver-reports", message=message)
 
 
+def cancel(name="O1"):
+    return event("dispatch.cancelled-orders", message={"orderId": name})
+
+
+def at(second, *events):
+    """The same events, all dated so many seconds after START."""
+    return [{**each, "timetoken": f"{START + second}0000000"} for each in events]
+
+
+def seconds(event):
+    return int(event["timetoken"]) / 1e7
+
+
 def on(channel, events):
     return [each["message"] for each in events if each["channel"] == channel]
 
@@ -49,3 +66,20 @@ def chord_metres(a, b):
         return math.cos(lat) * math.cos(lng), math.cos(lat) * math.sin(lng), math.sin(lat)
 
     return 2 * 6_371_000 * math.asin(math.dist(vector(a), vector(b)) / 2)
+
+
+class DispatcherTest(unittest.TestCase):
+    guards = None
+
+    def setUp(self):
+        self.dispatcher = Dispatcher(self.guards)
+
+    def send(self, *events):
+        return [answer for each in events for answer in self.dispatcher.handle(each)]
+
+    def statuses(self, *events):
+        return [update["status"] for update in on("dispatch.status-updates", self.send(*events))]
+
+    def assigned(self, *events):
+        updates = on("dispatch.status-updates", self.send(*events))
+        return [f"{u['orderId']} {u['driverId']}" for u in updates if u["status"] == "dispatched"]

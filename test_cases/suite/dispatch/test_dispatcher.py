@@ -1,12 +1,12 @@
 """The dispatcher's rules one by one, and the faults that real tracking systems have had."""
 
 import math
-import unittest
 
-from extras.dispatch.dispatcher import Dispatcher
 from extras.dispatch.geo import Position, haversine
 from test_cases.suite.dispatch.events import (
     DEGREE,
+    DispatcherTest,
+    at,
     event,
     fix,
     north,
@@ -15,22 +15,8 @@ from test_cases.suite.dispatch.events import (
     order,
     presence,
     report,
+    seconds,
 )
-
-
-class DispatcherTest(unittest.TestCase):
-    def setUp(self):
-        self.dispatcher = Dispatcher()
-
-    def send(self, *events):
-        return [answer for each in events for answer in self.dispatcher.handle(each)]
-
-    def statuses(self, *events):
-        return [update["status"] for update in on("dispatch.status-updates", self.send(*events))]
-
-    def assigned(self, *events):
-        updates = on("dispatch.status-updates", self.send(*events))
-        return [f"{u['orderId']} {u['driverId']}" for u in updates if u["status"] == "dispatched"]
 
 
 class Rules(DispatcherTest):
@@ -43,6 +29,9 @@ class Rules(DispatcherTest):
             self.setUp()
             self.send(*online("D2", lng=first), *online("D10", lng=second))
             self.assertEqual(self.assigned(order(pickup={"lat": 10, "lng": 73.85})), ["O1 D10"])
+
+    def test_rule_01_a_centimetre_is_no_tie(self):
+        self.assertEqual(self.assigned(*online("A", 100.01), *online("B", -100), order()), ["O1 B"])
 
     def test_rule_02_haversine(self):
         for a, b, degrees in [
@@ -86,6 +75,7 @@ class Rules(DispatcherTest):
     def test_rule_06_a_failure_is_published_on_both_channels(self):
         for cause, reason in [
             (lambda: report("D1", "failed", reason="dog"), "dog"),
+            (lambda: report("D1", "failed"), "unspecified"),
             (lambda: presence("D1", "leave"), "driver-offline"),
             (lambda: presence("D1", "timeout"), "driver-offline"),
         ]:
@@ -116,6 +106,7 @@ class Rules(DispatcherTest):
             self.assertEqual(self.statuses(report("A", "failed")), ["failed", "dispatched"])
         _, last = on("order.O1.status", self.send(report("A", "failed")))
         self.assertEqual((last["status"], last["retryCount"]), ("cancelled", 3))
+        self.assertEqual((last["reason"], last["driverId"]), ("retries-exhausted", None))
         self.assertEqual(self.assigned(report("A", "delivered"), order(), order(2)), ["2 A"])
 
     def test_rule_09_the_pickup_fence(self):
@@ -144,6 +135,12 @@ class Rules(DispatcherTest):
         old, new = order("Z"), order("Y")
         self.assertEqual(self.assigned(new, old, *online("A"), *online("B")), ["Z A", "Y B"])
 
+    def test_a_retry_keeps_its_age(self):
+        self.assertEqual(
+            self.assigned(*online("A"), order(1), order(2), report("A", "failed", 1)),
+            ["1 A", "1 A"],
+        )
+
 
 class Faults(DispatcherTest):
     def distance_of_next_job(self):
@@ -151,8 +148,21 @@ class Faults(DispatcherTest):
 
     def test_a_late_fix_is_ignored(self):
         early = fix("A", 100)
-        self.send(*online("A", 700), early, fix("A", 200, timestamp=1_700_000_000_000))
+        self.send(*online("A", 700), early, fix("A", 200, timestamp=seconds(early) * 1000))
         self.assertEqual(self.distance_of_next_job(), 700)
+
+    def test_of_two_events_with_one_time_the_later_heard_counts(self):
+        self.send(*at(0, presence("A", "leave"), *online("A", 700), fix("A", 300)))
+        self.assertEqual(self.distance_of_next_job(), 300)
+
+    def test_an_interval_that_joins_and_leaves_changes_no_presence(self):
+        def blink(driver):
+            return event(
+                f"driver.{driver}.location", action="interval", join=[driver], leave=[driver]
+            )
+
+        self.send(fix("Absent", 100), blink("Absent"), *online("Present"), blink("Present"))
+        self.assertEqual(self.assigned(order(1), order(2)), ["1 Present"])
 
     def test_a_fix_from_the_future_freezes_nothing(self):
         self.send(*online("A", 700, timestamp=4e12), fix("A", 300))

@@ -1,104 +1,220 @@
-"""Seeded streams of shuffled and duplicated events, checked from the published messages alone."""
+"""Seeded streams of shuffled and duplicated events, checked against a plain model of the rules."""
 
 import random
 import unittest
+from collections import defaultdict
 
 from extras.dispatch.dispatcher import Dispatcher
-from test_cases.suite.dispatch.events import chord_metres, fix, on, order, presence, report
+from extras.dispatch.guards import Guards
+from test_cases.suite.dispatch.events import (
+    cancel,
+    chord_metres,
+    fix,
+    on,
+    order,
+    presence,
+    report,
+    seconds,
+)
 
 STEPS = ["placed", "dispatched", "driver-arrived-pickup", "picked-up", "driver-nearby", "delivered"]
+REASONS = {"declined", "driver-offline", "unspecified", "customer-cancelled", "retries-exhausted"}
+# Events are a few seconds apart, so these are short enough to matter.
+TIMEOUT, GRACE, STALE, METRES_A_SECOND = 120, 20, 90, 10
+GUARDS = Guards(TIMEOUT / 60, GRACE, STALE / 60, METRES_A_SECOND * 3.6)
 
 
-def random_events(rng, count=150):
+def random_events(rng, guards, count=150):
     """Reports mostly come from whoever holds an order, so that orders do get somewhere."""
-    dispatcher, jobs, events = Dispatcher(), [("A", "O0")], []
+    dispatcher, jobs, events = Dispatcher(guards), [("A", "O0", None)], []
     for _ in range(count):
-        driver, (holder, job) = rng.choice("ABCD"), rng.choice(jobs[-4:])
+        driver, (holder, job, retry) = rng.choice("ABCD"), rng.choice(jobs[-4:])
         spot = {"lat": 10 + rng.randint(-3, 3) / 2500, "lng": 20 + rng.randint(-3, 3) / 2500}
+        state = {"status": rng.choice(["available", "available", "break"])}
+        status = rng.choice(["picked-up", "failed", "failed", "delivered", "declined"])
         choices = [
             presence(driver, rng.choice(["join", "join", "join", "leave", "timeout"])),
-            fix(driver, **spot),
+            fix(driver, **spot, accuracy=rng.choice([5, 5, 100])),
             order(f"O{rng.randrange(12)}", pickup=spot, dropoff={"lat": 10, "lng": 20.002}),
-            report(holder, rng.choice(["picked-up", "failed", "failed", "delivered"]), job),
+            report(holder, status, job, retryCount=rng.choice([None, retry])),
+            presence(driver, rng.choice(["join", "state-change"]), state=state),
+            cancel(f"O{rng.randrange(12)}"),
         ]
-        events.append(rng.choice(choices))
+        events += rng.choices(choices, weights=[10, 10, 8, 12, 3, 1])
         updates = on("dispatch.status-updates", dispatcher.handle(events[-1]))
-        jobs += [(u["driverId"], u["orderId"]) for u in updates if u["status"] == "dispatched"]
+        jobs += [
+            (u["driverId"], u["orderId"], u["retryCount"])
+            for u in updates
+            if u["status"] == STEPS[1]
+        ]
     return events
 
 
-class Invariants(unittest.TestCase):
-    def setUp(self):
-        self.present, self.spots, self.latest = set(), {}, {}
-        self.pickups, self.status, self.holder, self.failed_by = {}, {}, {}, {}
+class Model(unittest.TestCase):
+    """Follows what was heard and what was published, and shares no code with the dispatcher."""
+
+    def begin(self, guards):
+        self.guards, self.clock = guards, 0
+        self.present, self.resting, self.latest = set(), set(), defaultdict(float)
+        self.fixes, self.doubted, self.left_at = {}, {}, {}
+        self.pickups, self.status, self.holder, self.changed_at = {}, {}, {}, {}
+        self.failed_by, self.declined_by = defaultdict(list), defaultdict(set)
+        self.taken_from, self.cancelled = defaultdict(set), set()
 
     def hear(self, event):
+        self.event, self.now = event, seconds(event)
+        self.clock = max(self.clock, self.now)
+        self.overdue = {name for name in self.holder if self.is_overdue(name)}
         if event["channel"] == "dispatch.new-orders":
             self.pickups.setdefault(event["message"]["orderId"], event["message"]["pickup"])
+        elif event["channel"] == "dispatch.cancelled-orders":
+            self.cancelled.add(event["message"]["orderId"])
         elif event["channel"].startswith("driver."):
-            driver, kind = event["channel"].split(".")[1], "message" in event
-            if event["timetoken"] > self.latest.get((driver, kind), ""):
-                self.latest[driver, kind] = event["timetoken"]
-                if kind:
-                    self.spots[driver] = event["message"]
-                else:
-                    (self.present.add if event["action"] == "join" else self.present.discard)(
-                        driver
-                    )
+            driver = event["channel"].split(".")[1]
+            (self.hear_fix if "message" in event else self.hear_presence)(driver, event)
+
+    def is_newest(self, *key):
+        newest, self.latest[key] = self.now > self.latest[key], max(self.now, self.latest[key])
+        return newest
+
+    def hear_fix(self, driver, event):
+        def agrees(old):
+            gap = chord_metres(old["message"], event["message"])
+            return gap <= METRES_A_SECOND * (self.now - seconds(old))
+
+        if self.now < self.latest[driver, "fix"]:
+            return
+        last, doubted = self.fixes.get(driver), self.doubted.get(driver)
+        is_next = not doubted or self.now > seconds(doubted)
+        believed = not self.guards or not last or agrees(last)
+        if believed or (doubted and is_next and agrees(doubted)):
+            self.fixes[driver], self.latest[driver, "fix"] = event, self.now
+        if is_next:
+            self.doubted[driver] = None if self.fixes[driver] is event else event
+
+    def hear_presence(self, driver, event):
+        left = event["action"] in ("leave", "timeout")
+        if (left or "state" in event) and self.is_newest(driver, "state"):
+            rests = not left and event["state"]["status"] != "available"
+            (self.resting.add if rests else self.resting.discard)(driver)
+        if event["action"] == "state-change" or not self.is_newest(driver, "presence"):
+            return
+        if left and driver in self.present:
+            self.left_at[driver] = self.clock
+        if self.guards and not left and driver not in self.present:
+            self.latest[driver, "fix"] = max(self.latest[driver, "fix"], self.now - STALE)
+            if driver in self.fixes and seconds(self.fixes[driver]) < self.now - STALE:
+                del self.fixes[driver]
+        (self.present.discard if left else self.present.add)(driver)
+
+    def is_overdue(self, name):
+        driver = self.holder[name]
+        away = driver not in self.present and self.now > self.left_at[driver] + GRACE
+        return self.guards and (away or self.now > self.changed_at[name] + TIMEOUT)
 
     def candidates(self, name):
-        located = self.present & set(self.spots)
-        allowed = located - set(self.failed_by.get(name, [])[-1:]) or located
-        return allowed - set(self.holder.values())
+        willing = self.present.intersection(self.fixes) - self.resting - self.declined_by[name]
+        free = (willing - set(self.failed_by[name][-1:]) or willing) - set(self.holder.values())
+        return (free - set(self.failed_by[name]) or free) if self.guards else free
+
+    def waiting(self):
+        return [name for name, status in self.status.items() if status in ("placed", "failed")]
 
     def check(self, update):
         name, status, driver = update["orderId"], update["status"], update["driverId"]
-        before, failures = self.status.get(name), self.failed_by.setdefault(name, [])
-        self.status[name] = status
+        before, reason = self.status.get(name), update.get("reason")
+        self.assertNotIn(before, ["delivered", "cancelled"])
         if status == "placed":
-            self.assertIsNone(before)
+            self.assertIn(before, STEPS[1:3] if reason else [None])
+            if reason:
+                self.assertEqual(self.event["message"]["status"], "declined")
+                self.declined_by[name].add(self.holder[name])
         elif status == "cancelled":
-            self.assertEqual((before, len(failures)), ("failed", 4))
+            exhausted = before == "failed" and len(self.failed_by[name]) == 4
+            self.assertTrue(exhausted if reason == "retries-exhausted" else name in self.cancelled)
         elif status == "dispatched":
-            self.assertIn(before, ["placed", "failed"])
-            self.assertEqual(update["retryCount"], len(failures))
-            self.assertLess(len(failures), 4)
-            gaps = {
-                d: chord_metres(self.spots[d], self.pickups[name]) for d in self.candidates(name)
-            }
-            self.assertEqual(driver, min(d for d in gaps if gaps[d] < min(gaps.values()) + 1e-6))
-            self.holder[name] = driver
+            self.check_assignment(name, driver, update["retryCount"])
+        elif status == "delivered":
+            self.assertIn(driver, {self.holder.get(name), *self.taken_from[name]})
+            self.assertEqual(self.event["message"]["driverId"], driver)
         else:
             self.assertEqual(self.holder[name], driver)
             if status == "failed":
-                failures.append(driver)
+                self.check_failure(name, driver, reason)
             else:
                 self.assertGreater(STEPS.index(status), STEPS.index(before))
-            if status in ("failed", "delivered"):
-                del self.holder[name]
+            if status == "driver-arrived-pickup":
+                self.assertLessEqual(self.fixes[driver]["message"]["accuracy"], 50)
+        self.status[name], self.changed_at[name] = status, self.clock
+        if status not in STEPS[1:5]:
+            self.holder.pop(name, None)
 
-    def test_one_driver_an_order_always_the_nearest_and_nothing_waits_needlessly(self):
+    def check_assignment(self, name, driver, retry_count):
+        self.assertIn(name, self.waiting())
+        self.assertEqual(retry_count, len(self.failed_by[name]))
+        self.assertLess(retry_count, 4)
+        spots = {each: self.fixes[each]["message"] for each in self.candidates(name)}
+        gaps = {each: chord_metres(spots[each], self.pickups[name]) for each in spots}
+        self.assertEqual(driver, min(d for d in gaps if gaps[d] < min(gaps.values()) + 1e-6))
+        self.holder[name] = driver
+
+    def check_failure(self, name, driver, reason):
+        self.failed_by[name].append(driver)
+        if reason in ("driver-offline", "timed-out"):
+            self.taken_from[name].add(driver)
+            at_once = ["timeout"] if self.guards else ["timeout", "leave"]
+            self.assertTrue(name in self.overdue or self.event.get("action") in at_once)
+
+
+class Invariants(Model):
+    def play(self, guards):
         rng, seen = random.Random(5), set()
-        for _ in range(100):
-            self.setUp()
-            dispatcher, events = Dispatcher(), random_events(rng)
+        for _ in range(80):
+            self.begin(guards)
+            dispatcher, events, jobs = Dispatcher(guards), random_events(rng, guards), {}
             events += rng.choices(events, k=50)
             blur = rng.choice([0, 40, 10_000])
-            events.sort(key=lambda each: int(each["timetoken"]) / 1e7 + rng.uniform(0, blur))
+            events.sort(key=lambda each: seconds(each) + rng.uniform(0, blur))
             for event in events:
                 self.hear(event)
-                for update in on("dispatch.status-updates", dispatcher.handle(event)):
+                answers = dispatcher.handle(event)
+                for update in on("dispatch.status-updates", answers):
                     self.check(update)
-                    seen.add(update["status"])
-                self.assertLessEqual(set(self.holder.values()), self.present)
-                for name, status in self.status.items():
-                    self.assertFalse(status in ("placed", "failed") and self.candidates(name))
-        self.assertEqual(seen, {*STEPS, "failed", "cancelled"})
+                    seen |= {update["status"], update.get("reason")}
+                self.follow_commands(jobs, answers)
+                self.assertFalse([name for name in self.holder if self.is_overdue(name)])
+                self.assertTrue(guards or set(self.holder.values()) <= self.present)
+                self.assertFalse([name for name in self.waiting() if self.candidates(name)])
+        timed_out = {"timed-out"} if guards else set()
+        self.assertEqual(seen, {*STEPS, "failed", "cancelled", None} | REASONS | timed_out)
+
+    def follow_commands(self, jobs, answers):
+        """Each driver's app, told only by its commands, holds what the statuses say it holds."""
+        for driver in "ABCD":
+            for update in on("dispatch.status-updates", answers):
+                done = update["status"] == "delivered" and update["driverId"] == driver
+                if done and jobs.get(driver) == update["orderId"]:
+                    del jobs[driver]
+            for command in on(f"driver.{driver}.commands", answers):
+                if command["type"] == "assign":
+                    self.assertIsNone(jobs.setdefault(driver))
+                jobs[driver] = command["orderId"] if command["type"] == "assign" else None
+        self.assertEqual({job: driver for driver, job in jobs.items() if job}, self.holder)
+
+    def test_one_driver_an_order_always_the_nearest_and_nothing_waits_needlessly(self):
+        self.play(None)
+
+    def test_the_same_with_guards_and_nothing_overdue(self):
+        self.play(GUARDS)
 
     def test_any_earlier_event_heard_again_changes_nothing(self):
         rng = random.Random(6)
-        for _ in range(40):
-            clean, noisy, events = Dispatcher(), Dispatcher(), random_events(rng)
+        for guards in [None, GUARDS] * 30:
+            clean, noisy, events = (
+                Dispatcher(guards),
+                Dispatcher(guards),
+                random_events(rng, guards),
+            )
             for index, event in enumerate(events):
                 self.assertEqual(noisy.handle(event), clean.handle(event))
                 self.assertEqual(noisy.handle(rng.choice(events[: index + 1][-9:])), [])

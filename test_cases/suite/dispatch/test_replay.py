@@ -1,5 +1,6 @@
 """The replay command: files as people save them, bad lines, and a live pipe."""
 
+import gc
 import json
 import random
 import subprocess
@@ -47,7 +48,7 @@ class Replay(ScratchTest):
             (fix("D1", lat=0, lng=0), "exactly 0,0"),
             (fix("D1", lat=90.1), "off the globe"),
             (fix("D1", lng=float("nan")), "off the globe"),
-            (fix("D1", lat="18"), "must be numbers"),
+            (fix("D1", lat="north"), "must be numbers"),
             (fix("D1", timestamp="noon"), "timestamp"),
             (fix("D" * 77), "too long"),
             (fix("%1B"), "printable"),
@@ -56,7 +57,7 @@ class Replay(ScratchTest):
             (order(dropoff={"lat": 1}), 'dropoff: missing "lng"'),
             (order("O" * 80), "too long"),
             (report("D1", "lost\x1b"), r'"lost\u001b"'),
-            (report("D1", "failed", retryCount="0"), "retryCount"),
+            (report("D1", "failed", retryCount="first"), "retryCount"),
         ]:
             with self.subTest(cause):
                 line = bad if isinstance(bad, bytes) else json.dumps(bad).encode()
@@ -69,6 +70,12 @@ class Replay(ScratchTest):
         line = json.dumps(order())
         self.assertEqual(self.replay(line.ljust(65_536) + "\r\n")[0], 0)
         self.assertEqual(self.replay(line.ljust(65_537) + "\n")[0], 1)
+
+    def test_the_collector_stays_off_for_a_caller_who_had_it_off(self):
+        self.addCleanup(gc.enable)
+        gc.disable()
+        self.replay(SAMPLE)
+        self.assertFalse(gc.isenabled())
 
     def test_a_missing_file(self):
         status, out, err = call(extras, "replay", "missing")
@@ -83,7 +90,7 @@ class Replay(ScratchTest):
         lines += [damage_bytes(json.dumps(each).encode(), rng) for each in events * 300]
         status, out, err = self.replay(b"\n".join(lines))
         self.assertEqual(status, 1)
-        self.assertRegex(err, r"\A(log: line \d+: .+\n)+Orders: .+\n\Z")
+        self.assertRegex(err, r"\A(log: line \d+: .+\n)+((Passed over|Open): .+\n)*Orders: .+\n\Z")
         self.assertTrue(all("message" in json.loads(line) for line in out.splitlines()))
 
     def test_a_live_feed_is_answered_before_it_ends(self):

@@ -2,6 +2,7 @@
 
 import json
 import os
+import signal
 import unittest
 from pathlib import Path
 
@@ -46,6 +47,18 @@ class Simulation(ScratchTest):
         self.assertRegex(self.out, f"A1 +available +0.00000, {109.33 + 2000 / DEGREE:.5f}\n")
         self.assertEqual(sorted(os.listdir()), ["day.json", "dispatch_report.json", "log"])
 
+    def test_the_median_and_the_90th_percentile(self):
+        # Each order has a driver at the warehouse, and 5 units take a minute.
+        doors = [[5 * minutes, 0] for minutes in (1, 2, 3, 4, 5, 6, 7, 8, 9, 50)]
+        report = self.play(day([0, 0], None, *doors, agents={n: [0, 0] for n in range(10)}))
+        summary = report["summary"]
+        self.assertEqual((summary["median_minutes"], summary["p90_minutes"]), (5.5, 9))
+
+    def test_the_callers_sigterm_handler_is_put_back(self):
+        before = signal.getsignal(signal.SIGTERM)
+        self.play(sample(packages=[]))
+        self.assertEqual(signal.getsignal(signal.SIGTERM), before)
+
     def test_fixes_come_on_joining_every_five_seconds_and_on_arrival(self):
         self.play(day([0, 0], [0, 1], [0.5, 0]))
         times = [fix["timestamp"] for fix in on("driver.A1.location", self.log[1:])]
@@ -73,6 +86,7 @@ class Simulation(ScratchTest):
                 self.assertEqual(
                     (report["best_agent"], report["summary"]["p90_minutes"]), (None, None)
                 )
+                self.assertEqual(report["summary"]["failed_attempts"], 4 * len(ends))
                 failures = on("dispatch.failed-deliveries", self.log)
                 self.assertEqual({failure["reason"] for failure in failures}, {reason})
 

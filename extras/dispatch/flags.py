@@ -1,0 +1,33 @@
+"""Command-line flags that the dispatcher's commands share."""
+
+from __future__ import annotations
+
+import math
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from collections.abc import Callable
+from contextlib import suppress
+
+from extras.dispatch.guards import Guards
+
+
+def number(least: float, most: float, wanted: str) -> Callable[[str], float]:
+    def read(text: str) -> float:
+        with suppress(ValueError):
+            if math.isfinite(value := float(text)) and least <= value <= most:
+                return value
+        raise ArgumentTypeError(f"expected {wanted}, found {text!r}")
+
+    return read
+
+
+def add_timeout_argument(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--timeout",
+        type=number(0.0001, 1e9, "minutes, more than 0"),
+        metavar="MINUTES",
+        help=f"fail an attempt whose status stands so long; default: {Guards().timeout_minutes}",
+    )
+
+
+def read_guards(args: Namespace) -> Guards:
+    return Guards() if args.timeout is None else Guards(timeout_minutes=args.timeout)

@@ -1,0 +1,13 @@
+"""The guards' constants. A dispatcher that is given no Guards applies none of them."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+
+class Guards(NamedTuple):
+    timeout_minutes: float = 60  # An attempt fails after so long with no change of status.
+    rejoin_seconds: float = 60  # A driver who leaves with an order has so long to come back.
+    stale_minutes: float = 15  # An older position is not trusted.
+    top_speed_kmh: float = 250  # A fix that implies more waits for the next one to agree.
+    reason_characters: int = 1_000  # Even fully escaped, well within PubNub's 32 KiB a message.

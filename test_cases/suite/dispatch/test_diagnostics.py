@@ -1,0 +1,66 @@
+"""What replay says about the events it passed over, and the orders still open."""
+
+import json
+
+from extras.__main__ import main as extras
+from test_cases.suite.dispatch.events import at, cancel, event, fix, online, order, presence, report
+from test_cases.suite.support import ScratchTest, call
+
+
+class Diagnostics(ScratchTest):
+    def stderr(self, events, *flags):
+        log = self.save("\n".join(map(json.dumps, events)), "log")
+        status, _, err = call(extras, "replay", log, *flags)
+        self.assertEqual(status, 0)
+        return err.splitlines()
+
+    def test_one_warning_for_each_cause_and_driver_and_a_count_of_all(self):
+        stray = report("B", "delivered")
+        events = [*online("A"), order(), stray, stray, report("B", "failed"), fix("C"), fix("C")]
+        events += [report("B", "failed", "O9"), cancel("O9"), fix("A", 90_000)]
+        *warnings, counts, _, _ = self.stderr(events, "--guards")
+        causes = "not hold", "C sends fixes but never", "no such order", "cancel O9", "250 km/h"
+        self.assertEqual(len(warnings), len(causes))
+        for warning, line, cause in zip(warnings, [4, 7, 9, 10, 11], causes):
+            self.assertRegex(warning, f"^log: line {line}: warning: .*{cause}")
+        self.assertEqual(
+            counts,
+            "Passed over: 3 reports not believed, 2 fixes from a driver who never joined, "
+            "1 cancellation of an unknown order, 1 fix refused by a guard",
+        )
+
+    def test_repeats_and_late_events_are_quiet(self):
+        late_fix, events = fix("A"), [*online("A"), order(), report("A", "failed", retryCount=0)]
+        late_pickup, done = report("A", "picked-up", retryCount=1), report("A", "delivered")
+        events += [late_fix, done, late_pickup, done, report("A", "failed", retryCount=0), cancel()]
+        self.assertEqual(self.stderr(events), ["Orders: 1 delivered, 0 cancelled, 0 still open"])
+
+    def test_warnings_and_open_orders_are_bounded(self):
+        lines = self.stderr([*(fix(f"D{n}") for n in range(500)), *map(order, range(50))])
+        self.assertEqual(len(lines), 20 + 1 + 5 + 1 + 1)
+        self.assertIn("500 fixes", lines[20])
+        self.assertIn("and 45 more", lines[-2])
+
+    def test_why_an_order_is_open(self):
+        resting = presence("A", state={"status": "break"})
+        two = [*online("A", 100), *online("B"), order(), order(2)]
+        for events, reason in [
+            ([order()], "no driver is present"),
+            ([presence("A"), order()], "has a known position"),
+            ([resting, fix("A"), order()], "no driver is taking orders"),
+            ([*online("A"), order()], "A holds it"),
+            ([*online("A"), order(2), order()], "is busy"),
+            ([*online("A"), order(), report("A", "declined")], "has declined it"),
+            ([*two, report("A", "failed")], "a driver other than A"),
+        ]:
+            self.assertRegex("\n".join(self.stderr(events)), f"Open: O1, .*{reason}")
+
+    def test_the_timeout_flag(self):
+        events = [
+            *at(0, *online("A"), order()),
+            *at(121, event("chat")),
+            *at(122, report("A", "failed", retryCount=0)),
+        ]
+        self.assertIn("another attempt", self.stderr(events, "--guards", "--timeout", 2)[0])
+        self.assertNotIn("another attempt", self.stderr(events, "--guards")[0])
+        self.assertIn("needs --guards", call(extras, "replay", "log", "--timeout", 2)[2])
