@@ -1,6 +1,6 @@
 """Print the speed and memory ratios that the docs quote. Needs Linux or macOS.
 
-python test_cases/benchmark.py [--only report|dispatch|growth] [--runs N]
+python test_cases/benchmark.py [--only report|dispatch|growth|live] [--runs N]
 """
 
 from __future__ import annotations
@@ -145,7 +145,9 @@ def benchmark_growth(folder: Path, runs: int) -> None:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--runs", type=int, default=3, help="keep the median of this many")
-    parser.add_argument("--only", choices=["report", "dispatch", "growth"], help="default: all")
+    parser.add_argument(
+        "--only", choices=["report", "dispatch", "growth", "live"], help="default: all"
+    )
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         if args.only in (None, "report"):
@@ -157,3 +159,7 @@ if __name__ == "__main__":
             # A backlog: short trips, so that the queue is what gets measured.
             backlog = "--order-every", "1", "--fail-rate", "0.3"
             benchmark_dispatch(Path(scratch), args.runs, 10, 10, *backlog)
+        if args.only in (None, "live"):  # It needs the tests' stand-in for PubNub.
+            subprocess.run(
+                [sys.executable, "-m", "test_cases.suite.live.load"], cwd=ROOT, check=True
+            )

@@ -25,7 +25,7 @@ class Dispatcher:
     def __init__(self, guards: Guards | None = None) -> None:
         self._guards = guards
         self._orders: dict[str, Order] = {}
-        self._drivers: dict[str, Driver] = {}
+        self.drivers: dict[str, Driver] = {}  # For others to read, not to change.
         self._cancelled_early: dict[str, int] = {}  # Heard before their orders, and dated when.
         self._matcher, self._deadlines, self._diagnostics = Matcher(), Deadlines(), Diagnostics()
         self._now = self._latest = 0
@@ -39,6 +39,8 @@ class Dispatcher:
             return []
         self._now = heard.timetoken if heard else protocol.timetoken_or_zero(event)
         if self._guards:
+            if event["channel"] == protocol.TIMEOUT_SETTING:
+                self._guards = self._guards._replace(timeout_minutes=protocol.read_timeout(event))
             self._latest = max(self._latest, self._now)
             for name, reason in self._deadlines.passed(self._now):
                 self._take_away(self._orders[name], reason)
@@ -55,7 +57,7 @@ class Dispatcher:
         elif isinstance(heard, Report):
             self._on_report(heard)
         while match := self._matcher.next_match():
-            self._assign(self._orders[match[0]], self._drivers[match[1]])
+            self._assign(self._orders[match[0]], self.drivers[match[1]])
         return self._outbox
 
     def status_counts(self) -> Counter[str]:
@@ -66,7 +68,7 @@ class Dispatcher:
         return self._diagnostics.take_warnings()
 
     def summary(self) -> list[str]:
-        return list(self._diagnostics.summary(self._orders.values(), self._drivers.values()))
+        return list(self._diagnostics.summary(self._orders.values(), self.drivers.values()))
 
     def next_deadline(self) -> int | None:
         """On a quiet feed, hand in any event dated after this timetoken."""
@@ -158,7 +160,7 @@ class Dispatcher:
             order.believed.append(report)
         if report.status == "picked-up":
             self._move(order, "picked-up", report.driver)
-            self._check_fences(self._drivers[report.driver])
+            self._check_fences(self.drivers[report.driver])
         elif report.status == "delivered":
             self._move(order, "delivered", self._free_holder(order).id)
         elif report.status == "declined" and "placed" in TRANSITIONS[order.status]:
@@ -239,7 +241,7 @@ class Dispatcher:
 
     def _free_holder(self, order: Order) -> Driver:
         assert order.attempt
-        driver = self._drivers[order.attempt.driver]
+        driver = self.drivers[order.attempt.driver]
         driver.order = order.attempt = None
         order.changed_hands = max(order.changed_hands, self._now)
         for reason in _OFFLINE, _TIMED_OUT:
@@ -274,9 +276,9 @@ class Dispatcher:
         self._outbox.append(protocol.make_event(self._now, channel, message=message))
 
     def _driver(self, name: str) -> Driver:
-        if name not in self._drivers:
-            self._drivers[name] = Driver(name, Track(self._guards))
-        return self._drivers[name]
+        if name not in self.drivers:
+            self.drivers[name] = Driver(name, Track(self._guards))
+        return self.drivers[name]
 
     def _update_matcher(self, driver: Driver) -> None:
         self._matcher.update_driver(driver.id, driver.offered_position, driver.order is not None)

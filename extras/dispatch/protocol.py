@@ -18,6 +18,7 @@ DRIVER_REPORTS = "dispatch.driver-reports"
 CANCELLED_ORDERS = "dispatch.cancelled-orders"
 STATUS_UPDATES = "dispatch.status-updates"
 FAILED_DELIVERIES = "dispatch.failed-deliveries"
+TIMEOUT_SETTING = "fastbox.timeout"  # A journal's note of the --timeout in force from there on.
 PRESENCE_SUFFIX = "-pnpres"
 TICKS_PER_MS = 10_000  # A timetoken counts 100 ns.
 
@@ -163,6 +164,13 @@ def says_taking_orders(state: Any) -> bool | None:
     state = values.unwrapped(state)
     status = state.get("status") if type(state) is dict else None
     return None if status is None else bool(status == "available")
+
+
+def read_timeout(event: Json) -> float:
+    minutes = values.as_number(read_field(event, "minutes"))
+    if minutes is None or not 0 < minutes <= 1e9:
+        raise FastBoxError(f"minutes must be a number above 0, found {quote(event['minutes'])}")
+    return minutes
 
 
 def timetoken_or_zero(event: Json) -> int:

@@ -25,18 +25,20 @@ class Timeline:
         self._changes += 1
         self._finished += final
         if self._changes <= _MAX_LINES:
-            yield f"{_time(event)}  {self._describe(update)}".rstrip()
+            yield f"{_time(event)}  {describe(update, self._width)}"
         elif self._changes == _MAX_LINES + 1:
             yield "... The timeline stops here; --log FILE keeps every event."
         if self._changes > _MAX_LINES and final and self._finished * 10 % self._total < 10:
             yield f"{_time(event)}  {self._finished} of {self._total} orders finished"
 
-    def _describe(self, update: Json) -> str:
-        order, note = printable(update["orderId"]), update.get("reason")
-        if update["status"] == "dispatched" and update["retryCount"]:
-            note = f"retry {update['retryCount']}"
-        details = " ".join(filter(None, [update["driverId"], note and f"({note})"]))
-        return f"{order}{' ' * (self._width - text_width(order))}  {update['status']:21}  {details}"
+
+def describe(update: Json, width: int = 0) -> str:
+    """A status update in words, with its order's ID padded to `width`."""
+    order, note = printable(update["orderId"]), update.get("reason")
+    if update["status"] == "dispatched" and update["retryCount"]:
+        note = f"retry {update['retryCount']}"
+    details = " ".join(filter(None, [update["driverId"], note and f"({note})"]))
+    return f"{order}{' ' * (width - text_width(order))}  {update['status']:21}  {details}".rstrip()
 
 
 def _time(event: Json) -> str:

@@ -1,0 +1,1 @@
+"""The dispatcher on PubNub itself. README.md in this folder is the manual."""

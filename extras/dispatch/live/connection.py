@@ -1,0 +1,194 @@
+"""One HTTP connection to PubNub, which retries whatever can heal and never shows a key."""
+
+from __future__ import annotations
+
+import json
+import math
+import random
+import re
+import socket
+import ssl
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from email.utils import parsedate_to_datetime
+from http.client import HTTPConnection, HTTPException, HTTPSConnection
+from typing import Any, NamedTuple, TypeVar
+from urllib.parse import SplitResult, quote, urlencode
+
+from main import FastBoxError
+
+_TIMEOUT_SECONDS = 10
+_POLL_SECONDS = 310  # PubNub holds a quiet poll for about 280.
+_FIRST_WAIT, _LONGEST_WAIT = 0.1, 15  # Short, since PubNub's buffer fills while we wait.
+_MAX_DEPTH = 500  # Of JSON. Python gives up at about twice that.
+
+_T = TypeVar("_T")
+
+
+class Account(NamedTuple):
+    origin: SplitResult
+    publish_key: str
+    subscribe_key: str
+    token: str
+    uuid: str
+
+    def __repr__(self) -> str:
+        return f"Account({self.origin.netloc})"
+
+    def redact(self, text: str) -> str:
+        """A server's error can echo the URL, and the keys are in it."""
+        secrets = {self.publish_key, self.subscribe_key, self.token} - {""}
+        secrets |= {quote(secret, safe="") for secret in secrets}
+        return re.sub("|".join(map(re.escape, sorted(secrets, key=len, reverse=True))), "***", text)
+
+
+class Health:
+    """Whether the connections for one purpose work. Each change is announced once."""
+
+    def __init__(self, purpose: str, announce: Callable[[str], None]) -> None:
+        self.purpose, self.is_down, self.losses, self._announce = purpose, False, 0, announce
+
+    def lose(self, cause: str) -> None:
+        if not self.is_down:
+            self.is_down, self.losses = True, self.losses + 1
+            self._announce(f"warning: lost the connection for {self.purpose}: {cause}; retrying")
+
+    def regain(self) -> None:
+        if self.is_down:
+            self.is_down = False
+            self._announce(f"The connection for {self.purpose} is back")
+
+
+class Closed(Exception):
+    """Another thread has closed the connection, as the run is ending."""
+
+
+class _Fault(Exception):
+    def __init__(self, cause: str, retry_after: float = 0) -> None:
+        self.cause, self.retry_after = cause, retry_after
+
+
+class Connection:
+    def __init__(self, account: Account, health: Health) -> None:
+        self.account, self.health = account, health
+        self._closed = threading.Event()
+        self._http: HTTPConnection | None = None
+
+    def call(
+        self,
+        path: str,
+        query: dict[str, Any],
+        read: Callable[[Any], _T],
+        body: bytes | None = None,
+        is_poll: bool = False,
+    ) -> _T:
+        """Ask until `read` can make sense of the answer. A refusal raises FastBoxError."""
+        auth = {"auth": self.account.token} if self.account.token else {}
+        fields = urlencode({**query, "uuid": self.account.uuid, **auth}, safe=",", quote_via=quote)
+        url, wait = f"{self.account.origin.path.rstrip('/')}{path}?{fields}", _FIRST_WAIT
+        while not self._closed.is_set():
+            try:
+                result = self._interpret(*self._exchange(url, body, is_poll), read)
+            except _Fault as fault:
+                if not self._closed.is_set():
+                    self.health.lose(self.account.redact(fault.cause))
+                self._closed.wait(max(fault.retry_after, wait * random.uniform(1, 1.5)))
+                wait = min(2 * wait, _LONGEST_WAIT)
+            else:
+                self.health.regain()
+                return result
+        raise Closed
+
+    def close(self) -> None:
+        self._closed.set()
+        with suppress(OSError, AttributeError):  # Wakes a poll, if there is a socket at all.
+            self._http.sock.shutdown(socket.SHUT_RDWR)  # type: ignore[union-attr]
+
+    def _exchange(self, url: str, body: bytes | None, is_poll: bool) -> tuple[int, str, str]:
+        """The status, the text and any Retry-After."""
+        if not self._http:  # HTTPSConnection checks the certificate and the host name by default.
+            kind = HTTPSConnection if self.account.origin.scheme == "https" else HTTPConnection
+            self._http = kind(self.account.origin.netloc, timeout=_TIMEOUT_SECONDS)
+        http, was_idle = self._http, self._http.sock is not None
+        # A quiet poll gets no answer for minutes, so one that is being held counts as a return.
+        held = threading.Timer(1, self.health.regain)
+        try:
+            headers = {"Content-Type": "application/json"} if body else {}
+            http.request("POST" if body else "GET", url, body, headers)
+            http.sock.settimeout(_POLL_SECONDS if is_poll else _TIMEOUT_SECONDS)
+            if is_poll and self.health.is_down:
+                held.start()
+            answer = http.getresponse()
+            text = answer.read().decode(errors="replace")
+            return answer.status, text, answer.getheader("Retry-After", "")
+        except ssl.SSLCertVerificationError as error:
+            cause = f"its certificate is not trusted: {error.verify_message}"
+            raise FastBoxError(f"{self.account.origin.netloc}: {cause}") from None
+        except (OSError, HTTPException) as error:
+            http.close()
+            if was_idle and not is_poll and not self._closed.is_set():  # Servers drop idle ones.
+                return self._exchange(url, body, is_poll)
+            raise _Fault(getattr(error, "strerror", None) or str(error) or repr(error)) from None
+        finally:
+            held.cancel()
+
+    def _interpret(self, status: int, text: str, retry_after: str, read: Callable[[Any], _T]) -> _T:
+        if status in (408, 429) or status >= 500:
+            raise _Fault(f"HTTP {status}", _seconds_in(retry_after))
+        try:
+            answer = _parse(text)
+        except ValueError:
+            if status == 200:
+                raise _Fault("the answer is not JSON") from None
+            answer = text
+        if status != 200 or _is_refusal(answer):
+            cause = self.account.redact(_describe(answer))[:300]
+            request = f"the request for {self.health.purpose}"
+            raise FastBoxError(f"PubNub refused {request} with HTTP {status}: {cause}")
+        try:
+            return read(answer)
+        except (LookupError, TypeError, AttributeError, ValueError):
+            raise _Fault("the answer is not in PubNub's form") from None
+
+
+def _parse(text: str) -> Any:
+    """One message that Python's parser balks at must not block its whole batch for ever."""
+    if text.count("[") + text.count("{") > _MAX_DEPTH:
+        text = "".join(_shallow(text))
+    return json.loads(text, parse_int=lambda digits: int(digits) if len(digits) < 100 else math.inf)
+
+
+def _shallow(text: str) -> Iterator[str]:
+    """The same JSON, with null for whatever is nested too deeply."""
+    depth = 0
+    for token in re.findall(r'"(?:[^"\\]|\\.)*"|.', text, re.DOTALL):
+        depth += token in ("[", "{")
+        if depth <= _MAX_DEPTH:
+            yield token
+        elif depth == _MAX_DEPTH + 1 and token in ("[", "{"):
+            yield "null"
+        depth -= token in ("]", "}")
+
+
+def _is_refusal(answer: Any) -> bool:
+    if isinstance(answer, list):
+        return answer[:1] == [0]
+    return isinstance(answer, dict) and bool(answer.get("error"))
+
+
+def _describe(answer: Any) -> str:
+    if isinstance(answer, dict) and "message" in answer:
+        refused = f" {json.dumps(answer['payload'])}" if answer.get("payload") else ""
+        return f"{answer['message']}{refused}"
+    return " ".join(str(answer[1] if isinstance(answer, list) and answer[1:] else answer).split())
+
+
+def _seconds_in(retry_after: str) -> float:
+    """The header holds either seconds or a date."""
+    with suppress(ValueError, TypeError, OverflowError):
+        if re.fullmatch(r"\d{1,6}(\.\d*)?", retry_after.strip()):
+            return float(retry_after)
+        return min(parsedate_to_datetime(retry_after).timestamp() - time.time(), 1e6)
+    return 0

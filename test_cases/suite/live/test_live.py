@@ -1,0 +1,274 @@
+"""The live command against the stand-in: running it, and losing nothing."""
+
+import json
+import os
+import re
+import signal
+import time
+import unittest
+from pathlib import Path
+
+from extras.__main__ import main as extras
+from test_cases.suite.dispatch.events import north
+from test_cases.suite.live.running import Live, wait_for
+from test_cases.suite.live.stand_in import StandIn
+from test_cases.suite.support import SAMPLE, ScratchTest, call
+
+JOURNAL = Path("live_log.jsonl")
+ORDERS, DRIVERS = "dispatch.new-orders,", "-pnpres"  # Parts of each feed's URL.
+
+
+class LiveTest(ScratchTest):
+    def setUp(self):
+        super().setUp()
+        self.hub = StandIn().__enter__()
+        self.addCleanup(self.hub.__exit__)
+
+    def launch(self, *arguments, **options):
+        self.live = Live(self.hub.origin, *arguments, **options)
+        self.addCleanup(self.live.kill)
+        return self.live
+
+    def start(self, *arguments, **options):
+        return self.launch("A", "B", *arguments, **options).wait_for("Listening")
+
+    def presence(self, driver, action="join", **more):
+        self.hub.presence(f"driver.{driver}.location", driver, action, **more)
+
+    def fix(self, driver, metres):
+        self.hub.publish(
+            f"driver.{driver}.location", {**north(metres), "mark": f"{driver}{metres}"}
+        )
+        self.journalled(f"{driver}{metres}")
+
+    def online(self, driver, metres):
+        self.presence(driver)
+        self.fix(driver, metres)
+
+    def order(self, name="O1", **more):
+        message = {"orderId": name, "pickup": north(0), "dropoff": north(5000)}
+        self.hub.publish("dispatch.new-orders", message, **more)
+
+    def report(self, driver, status, name="O1", **fields):
+        message = {"orderId": name, "driverId": driver, "status": status, **fields}
+        self.hub.publish("dispatch.driver-reports", message, i=driver)
+
+    def journalled(self, words, times=1):
+        wait_for(lambda: JOURNAL.read_text("utf-8").count(words) >= times, lambda: self.live.output)
+
+    def commands(self, driver, count):
+        channel = f"driver.{driver}.commands"
+        wait_for(lambda: len(self.hub.messages(channel)) >= count, lambda: self.live.output)
+        return [f"{each['type']} {each['orderId']}" for each in self.hub.messages(channel)]
+
+    def assert_replay_gives_what_was_published(self):
+        status, out, _ = call(extras, "replay", "--guards", JOURNAL)
+        replayed = [json.loads(line) for line in out.splitlines()]
+        published = [e for e in self.hub.envelopes if e.get("i") == "fastbox-dispatcher"]
+        self.assertEqual(status, 0)
+        self.assertEqual(
+            sorted(((e["channel"], e["message"]) for e in replayed), key=lambda pair: pair[0]),
+            sorted(((e["c"], e["d"]) for e in published), key=lambda pair: pair[0]),
+        )
+
+
+class Running(LiveTest):
+    def assert_refused(self, words, *arguments, **options):
+        self.assertEqual(self.launch(*arguments, **options).status(), 1)
+        self.assertIn(words, self.live.output)
+        self.assertNotRegex(self.live.output, "secret|Traceback")
+
+    @unittest.skipUnless(os.name == "posix", "needs signals")
+    def test_a_whole_order_and_a_stop_that_sends_what_is_queued(self):
+        self.hub.publish_seconds = 0.02
+        live = self.start(env={"PUBNUB_TOKEN": "a secret/="})
+        self.online("A", 100)
+        self.order()
+        self.assertEqual(self.commands("A", 1), ["assign O1"])
+        self.report("A", "failed", reason="\x1b[2J" + "é" * 30_000)
+        self.report("A", "delivered", retryCount=1)
+        live.wait_for("O1  delivered")
+        self.assertEqual(live.stop(), 130)
+        self.assertIn("Orders: 1 delivered, 0 cancelled, 0 still open", live.output)
+        self.assertNotRegex(live.output + JOURNAL.read_text("utf-8"), "secret|\x1b")
+        self.assertTrue(all("auth=a%20secret%2F%3D" in url for url in self.hub.requests))
+        self.assertEqual(list(self.hub.occupants["driver.A.location"]), ["A"])
+        self.assert_replay_gives_what_was_published()
+
+    def test_groups_fill_in_turn_and_nobody_is_added_twice(self):
+        self.hub.groups["fleet-3"] = ["driver.a@b.location"]
+        self.start("é.", "A", "--group-size", 2).kill()
+        self.start("a@b", "driver.c@d.location", "--group-size", 2).kill()
+        groups = [[name.split(".")[1] for name in self.hub.groups[f"fleet-{n}"]] for n in (1, 2, 3)]
+        self.assertEqual(groups, [["A", "B"], ["%C3%A9%2E", "c@d"], ["a@b"]])
+        self.launch().wait_for("5 drivers in fleet-1, fleet-2, fleet-3")
+
+    def test_refusals_before_any_request(self):
+        self.assert_refused("PUBNUB_PUBLISH_KEY", env={"PUBNUB_PUBLISH_KEY": ""})
+        self.assertIn("extras dispatch", self.live.output)
+        self.assert_refused("11 new drivers do not fit", *range(11), "--group-size", 1)
+        self.assert_refused("not a journal", "A", "--log", self.save(SAMPLE.read_text().strip()))
+        self.assertEqual(Path("day.json").read_text(), SAMPLE.read_text().strip())
+        self.assertEqual(self.hub.requests, [])
+
+    def test_empty_groups_and_full_ones(self):
+        self.assert_refused("are empty")
+        self.hub.groups["fleet-1"] = ["driver.X.location"]
+        self.assert_refused("room for 9", *range(10), "--group-size", 1)
+        self.assertFalse([url for url in self.hub.requests if "add=" in url])
+
+    def test_a_bad_key_and_a_403(self):
+        self.assert_refused("Invalid Key", "A", env={"PUBNUB_SUBSCRIBE_KEY": "wrong secret"})
+        denied = {"message": "Forbidden", "payload": {"channels": ["order.O1.status"]}}
+        self.hub.faults.append(("order.O1.status", 403, denied, {}))
+        self.start()
+        self.order()
+        self.assertEqual(self.live.status(), 1)
+        self.assertRegex(self.live.output, "403: Forbidden.*order.O1.status")
+
+
+class Presence(LiveTest):
+    def test_those_online_before_us_are_found_with_their_state(self):
+        self.presence("A", data={"status": "break"})
+        self.presence("B")
+        self.start()
+        self.fix("A", 100)
+        self.fix("B", 500)
+        self.order()
+        self.assertEqual(self.commands("B", 1), ["assign O1"])
+        self.assertNotIn("warning", self.live.output)
+
+    def test_a_full_batch_and_a_refresh_each_bring_here_now(self):
+        self.start()
+        wait_for(lambda: sum("state=1" in url for url in self.hub.requests) == 2)
+        with self.hub.changed:  # All between two polls, so that the join is dropped.
+            self.presence("A")
+            for _ in range(100):
+                self.hub.publish("driver.A.location", north(100))
+        self.order()
+        self.assertEqual(self.commands("A", 1), ["assign O1"])
+        wait_for(lambda: sum("state=1" in url for url in self.hub.requests) == 4)
+        self.presence("A", "leave", announce=False)
+        self.hub.publish(
+            "driver.B.location-pnpres", {"action": "interval", "here_now_refresh": True}
+        )
+        self.journalled('"action": "leave", "uuid": "A"')
+
+    def test_a_cached_answer_does_not_undo_what_was_just_heard(self):
+        self.hub.cached_occupants = {"driver.A.location": {"A": None}}
+        self.hub.faults.append(("state=1", 503, "", {"Retry-After": "0.2"}))
+        self.start(hurried=False)
+        self.presence("A", "leave")
+        self.presence("B")
+        self.fix("A", 100)
+        self.fix("B", 500)
+        self.order()
+        self.assertEqual(self.commands("B", 1), ["assign O1"])
+
+
+class Faults(LiveTest):
+    def test_orders_outlast_a_flood_of_fixes_and_every_passing_fault(self):
+        live = self.start()
+        self.online("A", 100)
+        self.hub.faults += [(ORDERS, 200, "<html>", {}), (ORDERS, 0, "", {})]
+        self.hub.faults += [(DRIVERS, 500, "", {}), ("driver.A.commands", 429, "", {})]
+        live.wait_for("lost the connection for orders: the answer is not JSON")
+        self.order()
+        for _ in range(300):
+            self.hub.publish("driver.A.location", north(100))
+        live.wait_for("O1  dispatched")
+        self.hub.publish("dispatch.cancelled-orders", {"orderId": "O1"})
+        self.assertEqual(self.commands("A", 2), ["assign O1", "release O1"])
+        for purpose in "orders", "drivers", "publishing":
+            live.wait_for(f"The connection for {purpose} is back")
+
+    def test_retry_after_is_obeyed_and_a_quiet_return_is_announced(self):
+        live, began = self.start(), time.monotonic()
+        self.hub.faults.append((ORDERS, 429, "", {"Retry-After": "1"}))
+        live.wait_for("HTTP 429")
+        polls = [url for url in self.hub.requests if ORDERS in url]
+        wait_for(lambda: [url for url in self.hub.requests if ORDERS in url] == polls + polls[-1:])
+        self.assertGreaterEqual(time.monotonic() - began, 1)
+        live.wait_for("The connection for orders is back")
+
+    def test_bad_messages_are_warnings_and_spoil_no_other(self):
+        live = self.start()
+        with self.hub.changed:
+            for bad in (
+                None,
+                None,
+                "RAW:" + "9" * 5000 + ":RAW",
+                f"RAW:{'[' * 9000}{']' * 9000}:RAW",
+            ):
+                self.hub.publish("dispatch.new-orders", bad)
+            self.order("File", e=4)
+            self.order("Good", i="\ud800")
+        live.wait_for("Good  placed")
+        self.assertEqual(live.output.count("a bad message on dispatch.new-orders"), 3)
+        self.assertNotIn("File", live.output)
+
+    def test_a_deadline_falls_due_on_a_quiet_feed(self):
+        self.start("--timeout", 0.005)
+        self.online("A", 100)
+        self.online("B", 500)
+        self.order()
+        self.assertEqual(self.commands("B", 1)[0], "assign O1")
+        self.report("B", "delivered")
+        self.live.wait_for("O1  delivered")
+        self.assertEqual(self.hub.messages("dispatch.failed-deliveries")[0]["reason"], "timed-out")
+        if os.name == "posix":
+            self.live.stop()
+            self.assert_replay_gives_what_was_published()
+
+
+class Journal(LiveTest):
+    def test_after_a_kill_nothing_is_lost_and_no_order_gets_a_second_driver(self):
+        self.hub.blocked = ["driver.A.commands"]
+        live = self.start()
+        self.online("A", 100)
+        self.online("B", 500)
+        self.order()
+        self.journalled("fastbox.sent", 4)
+        live.kill()
+        self.hub.blocked = []
+        self.order("O2")
+        with JOURNAL.open("ab") as journal:
+            journal.write(b'{"timetoken": "179\xc3')
+        self.start().wait_for("1 answer still to send")
+        self.assertEqual([self.commands(d, 1) for d in "AB"], [["assign O1"], ["assign O2"]])
+        self.journalled("fastbox.sent", 10)
+        self.assert_replay_gives_what_was_published()
+
+    def test_events_heard_again_after_a_lost_cursor_change_nothing(self):
+        live = self.start()
+        self.online("A", 100)
+        self.order()
+        self.report("A", "failed")
+        self.journalled("fastbox.sent", 12)
+        live.kill()
+        lines = JOURNAL.read_text().splitlines(keepends=True)
+        later = [line for line in lines[3:] if "fastbox.cursor" not in line]
+        JOURNAL.write_text("".join(lines[:3] + later))
+        self.start()
+        self.journalled('"status": "failed"', 2)
+        self.assertEqual(self.commands("A", 3), ["assign O1", "release O1", "assign O1"])
+        self.assert_replay_gives_what_was_published()
+
+    def test_a_second_live_and_a_damaged_journal_are_refused(self):
+        first = self.start()
+        self.assertEqual(self.launch().status(), 1)
+        self.assertIn("already using this journal", self.live.output)
+        first.kill()
+        JOURNAL.write_text(re.sub("\n", "\noops\n", JOURNAL.read_text(), count=1))
+        self.assertEqual(self.launch().status(), 1)
+        self.assertIn("line 2 of the journal is damaged", self.live.output)
+
+    @unittest.skipUnless(os.name == "posix", "needs signals")
+    def test_ctrl_c_ends_a_run_that_cannot_publish(self):
+        self.hub.blocked = ["/publish/"]
+        live = self.start()
+        self.order()
+        live.wait_for("lost the connection for publishing")
+        live.process.send_signal(signal.SIGINT)
+        self.assertEqual(live.status(), 130)
+        self.assertRegex(live.output, r"2 answers left for the next run[\s\S]*1 still open")
