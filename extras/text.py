@@ -16,9 +16,8 @@ def point_text(point: Point) -> str:
     return f"({number_text(point[0])}, {number_text(point[1])})"
 
 
-def count_text(count: int, noun: str) -> str:
-    plural = f"{noun}es" if noun == "fix" else f"{noun}s"
-    return f"{count} {noun if count == 1 else plural}"
+def count_text(count: int, noun: str, plural: str = "") -> str:
+    return f"{count} {noun}" if count == 1 else f"{count} {plural or noun + 's'}"
 
 
 def list_text(names: list[str], limit: int = 5) -> str:

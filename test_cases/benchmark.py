@@ -1,6 +1,6 @@
 """Print the speed and memory ratios that the docs quote. Needs Linux or macOS.
 
-python test_cases/benchmark.py [--only report|dispatch|growth|live] [--runs N]
+python test_cases/benchmark.py [--only report|dispatch|growth|tables|live] [--runs N]
 """
 
 from __future__ import annotations
@@ -142,12 +142,42 @@ def benchmark_growth(folder: Path, runs: int) -> None:
         compare(f"Replay of 8,000 drivers against 800, {shape}", large, small, "time x15")
 
 
+def write_tables(folder: Path, orders: int) -> list[str]:
+    """The same city and the same 1,000 drivers, with 3,000 orders a day for as long as it takes."""
+    rng, paths = random.Random(0), [folder / f"orders{orders}.csv", folder / "drivers.csv"]
+
+    def place() -> str:
+        return f"{18.5 + rng.uniform(0, 0.045):.6f},{73.8 + rng.uniform(0, 0.045):.6f}"
+
+    drivers = [f"D{n},{place()},{rng.randint(8, 12)}:00,{rng.randint(20, 40)}" for n in range(1000)]
+    paths[1].write_text("\n".join(["driver_id,lat,lng,on_at,speed_kmh", *drivers]))
+    rows = ["order_id,pickup_lat,pickup_lng,dropoff_lat,dropoff_lng,placed_at,ready_at"]
+    for n in range(orders):
+        day, hour, minute = 1 + n // 3000, round(rng.triangular(9, 21, 12)), rng.randrange(50)
+        placed, ready = f"2026-03-{day:02} {hour}:{minute:02}", f"{hour}:{minute + 10}"
+        rows.append(f"O{n},{place()},{place()},{placed},{ready}")
+    paths[0].write_text("\n".join(rows))
+    return ["--orders", str(paths[0]), "--drivers", str(paths[1])]
+
+
+def benchmark_tables(folder: Path, runs: int) -> None:
+    dispatch = ["-m", "extras", "dispatch", "-o", str(folder / "report.json"), "--log"]
+    logs = [folder / f"{name}.jsonl" for name in ("file", "tables", "tenfold")]
+    inputs = [[write_day(folder / "day.json", 30, 1_000, 3_000, 50)]]
+    inputs += [write_tables(folder, orders) for orders in (3_000, 30_000)]
+    costs = measure(runs, *([*dispatch, str(log), *each] for log, each in zip(logs, inputs)))
+    for title, log, cost in zip(["a day file", "tables"], logs, costs):
+        with log.open("rb") as lines:
+            each = cost.seconds / sum(1 for _ in lines) * 1e6
+        print(f"3,000 orders and 1,000 drivers from {title}: {each:.1f} microseconds an event")
+    compare("Tables with ten times the orders", costs[2], costs[1], "about x10")
+
+
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--runs", type=int, default=3, help="keep the median of this many")
-    parser.add_argument(
-        "--only", choices=["report", "dispatch", "growth", "live"], help="default: all"
-    )
+    parts = ["report", "dispatch", "growth", "tables", "live"]
+    parser.add_argument("--only", choices=parts, help="default: all")
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         if args.only in (None, "report"):
@@ -159,6 +189,8 @@ if __name__ == "__main__":
             # A backlog: short trips, so that the queue is what gets measured.
             backlog = "--order-every", "1", "--fail-rate", "0.3"
             benchmark_dispatch(Path(scratch), args.runs, 10, 10, *backlog)
+        if args.only in (None, "tables"):
+            benchmark_tables(Path(scratch), args.runs)
         if args.only in (None, "live"):  # It needs the tests' stand-in for PubNub.
             subprocess.run(
                 [sys.executable, "-m", "test_cases.suite.live.load"], cwd=ROOT, check=True

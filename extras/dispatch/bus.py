@@ -61,6 +61,12 @@ class Bus:
     def join(self, channel: str, uuid: str) -> None:
         self._send(channel, action="join", uuid=uuid)
 
+    def leave(self, channel: str, uuid: str) -> None:
+        self._send(channel, action="leave", uuid=uuid)
+
+    def set_state(self, channel: str, uuid: str, state: Json) -> None:
+        self._send(channel, action="state-change", uuid=uuid, state=state)
+
     def lose_connection(self, channel: str, uuid: str) -> None:
         """Nobody hears of it until presence times out."""
         self._clock.after(

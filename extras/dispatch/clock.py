@@ -3,15 +3,21 @@
 from __future__ import annotations
 
 import heapq
+import math
 from collections.abc import Callable, Iterator
 from itertools import count
 
 START_MS = 1_767_258_000_000  # 09:00 UTC on 1 January 2026. Fixed, so that runs repeat.
+DAY_MS = 86_400_000
+
+
+def midnight_before(time_ms: int) -> int:
+    return time_ms - time_ms % DAY_MS
 
 
 class Clock:
-    def __init__(self) -> None:
-        self.now_ms = START_MS
+    def __init__(self, start_ms: int = START_MS) -> None:
+        self.now_ms = start_ms
         self._agenda: list[tuple[int, int, Callable[[], None]]] = []
         self._sequence = count()  # Actions due at the same moment run in the order asked for.
 
@@ -24,7 +30,7 @@ class Clock:
         if delay_ms is not None:
             self.after(delay_ms, lambda: self.play(script))
 
-    def run(self) -> None:
-        while self._agenda:
+    def run(self, until_ms: float = math.inf) -> None:
+        while self._agenda and self._agenda[0][0] <= until_ms:
             self.now_ms, _, action = heapq.heappop(self._agenda)
             action()

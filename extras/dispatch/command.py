@@ -6,88 +6,169 @@ import json
 import math
 import os
 import random
+import re
 import signal
-from argparse import ArgumentParser, Namespace
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
 from extras.dispatch.bus import Listener
+from extras.dispatch.clock import DAY_MS
 from extras.dispatch.flags import number
 from extras.dispatch.fleet import Luck
+from extras.dispatch.hours import hourly_table
+from extras.dispatch.monitor import Monitor
 from extras.dispatch.process import handling
 from extras.dispatch.protocol import Json, event_line
-from extras.dispatch.scenario import Scenario, place_on_globe
+from extras.dispatch.scenario import MAX_DAY_MS, Scenario, looks_like_degrees, place_on_globe
 from extras.dispatch.simulate import play_day
+from extras.dispatch.tables.load import load_tables
+from extras.dispatch.tables.times import time_of_day
 from extras.dispatch.timeline import Timeline
-from extras.text import count_text
-from main import FastBoxError, add_output_argument, load_day, naming_file, safe_write, show
+from extras.files import file_identity
+from extras.text import clock_text, count_text
+from main import FastBoxError, add_output_argument, load_day, naming_file, safe_write, show, warn
 
-_MAX_DAY_SECONDS = 100 * 365 * 86_400  # Well before timetokens outgrow their 17 digits.
+_DAY_FILE, _ORDER_EVERY = "data.json", 60
+# A program written for the first release passes run_dispatch none of these.
+_LATER_FLAGS = {"orders": None, "drivers": None, "stop_minutes": 0, "at": None}
 
 
 def add_dispatch_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("input", nargs="?", default="data.json", help="default: data.json")
+    parser.add_argument("input", nargs="?", default=_DAY_FILE, help="default: %(default)s")
     add_output_argument(parser, "dispatch_report.json")
-    parser.add_argument("--log", metavar="FILE", help="save every event, ready to replay")
-    add = parser.add_argument_group("the day").add_argument
+    add = parser.add_argument
+    add("--log", metavar="FILE", help="save every event, ready to replay")
+    add("--at", type=_time, metavar="HH:MM", help="show the fleet as it was then, not at the end")
+    minutes, summary = number(0, 1440, "minutes from 0 to 1440"), "at each pickup and each door"
+    add("--stop-minutes", type=minutes, default=0, metavar="M", help=f"{summary}; default: 0")
+    add = parser.add_argument_group("a real day, in place of a day file").add_argument
+    add(
+        "--orders",
+        metavar="FILE",
+        help="CSV: order_id, pickup_lat, pickup_lng, dropoff_lat, "
+        "dropoff_lng, placed_at, and optionally ready_at, due_at",
+    )
+    add(
+        "--drivers",
+        metavar="FILE",
+        help="CSV: driver_id, lat, lng, and optionally on_at, off_at, speed_kmh",
+    )
+    add = parser.add_argument_group("a day file").add_argument
     add("--gps", action="store_true", help="points are [lat, lng], not grid units of 100 m")
     seconds, chance = (
         number(0, math.inf, "seconds, 0 or more"),
         number(0, 1, "a chance from 0 to 1"),
     )
-    add("--order-every", type=seconds, default=60, metavar="SECONDS", help="default: 60")
+    add("--order-every", type=seconds, default=_ORDER_EVERY, metavar="SECONDS", help="default: 60")
     add = parser.add_argument_group("bad luck (each defaults to 0)").add_argument
     add("--fail-rate", type=chance, default=0, metavar="P", help="an attempt fails at the door")
     add("--drop-rate", type=chance, default=0, metavar="P", help="an attempt loses its connection")
     add("--seed", type=int, default=0, metavar="N", help="the same seed gives the same bytes")
 
 
+def _time(text: str) -> int:
+    """Milliseconds from the first midnight. As in the timeline, 01:30 +1d is on the next day."""
+    match = re.fullmatch(r"(.*?)\s*\+(\d{1,5})d", text)
+    try:
+        return time_of_day(match[1]) + int(match[2]) * DAY_MS if match else time_of_day(text)
+    except FastBoxError:
+        raise ArgumentTypeError(f"expected a time such as 12:30, found {text!r}") from None
+
+
 def run_dispatch(args: Namespace) -> None:
     # A long run is often ended by `kill` or `timeout`, which must clear its drafts as Ctrl-C does.
     with handling(signal.SIGTERM, signal.default_int_handler):
-        _run(args)
+        _run(Namespace(**{**_LATER_FLAGS, **vars(args)}))
 
 
 def _run(args: Namespace) -> None:
-    scenario = _load(args)
-    timeline = Timeline([order["orderId"] for order in scenario.orders])
+    from_tables = args.orders is not None or args.drivers is not None
+    scenario = _load_tables(args) if from_tables else _load_day_file(args)
+    source, at_ms = args.orders or args.input, _moment(args.at, scenario)
+    timeline = Timeline([order["orderId"] for order in scenario.orders], scenario.midnight_ms)
     luck = Luck(random.Random(args.seed), args.fail_rate, args.drop_rate)
 
     def narrate(event: Json) -> None:
         with suppress(OSError):  # `| head` must not cost the user their files.
             show(timeline.lines(event), args.output, args.log)
 
-    with safe_write(args.output, args.input) as file:
-        with _recorder(args) as record:
-            report, monitor = play_day(scenario, args.order_every, luck, narrate, record)
+    with safe_write(args.output, source) as file:
+        with _recorder(args, source) as record:
+            report, monitor = play_day(
+                scenario, args.order_every, luck, narrate, record, args.stop_minutes, at_ms
+            )
         file.write(json.dumps(report, indent=4))
-    show(["", *monitor.table(), "", *_summary(report, args)], args.output, args.log)
+    fleet, hours = _fleet(monitor, scenario, at_ms), hourly_table(scenario, report)
+    for part in list(fleet), list(hours), list(_summary(scenario, report, args)):
+        show(["", *part] if part else [], args.output, args.log)
 
 
-def _load(args: Namespace) -> Scenario:
+def _load_day_file(args: Namespace) -> Scenario:
     day = load_day(args.input)
     with naming_file(args.input):
-        if args.order_every * max(len(day.packages) - 1, 0) > _MAX_DAY_SECONDS:
+        if args.order_every * 1000 * max(len(day.packages) - 1, 0) > MAX_DAY_MS:
             raise FastBoxError("at this --order-every, the orders would take over 100 years")
-        return place_on_globe(day, args.gps)
+        scenario = place_on_globe(day, args.gps)
+    if not args.gps and looks_like_degrees(day):
+        advice = "if its points are degrees, add --gps"
+        warn(f"{args.input}: warning: the whole map is under 100 m wide; {advice}")
+    return scenario.timed(args.order_every)
+
+
+def _load_tables(args: Namespace) -> Scenario:
+    if args.orders is None or args.drivers is None:
+        raise FastBoxError("--orders and --drivers go together")
+    if args.input != _DAY_FILE or args.order_every != _ORDER_EVERY:
+        raise FastBoxError("--orders and --drivers take the place of a day file and --order-every")
+    for output in filter(None, [args.output, args.log]):  # safe_write guards the other table.
+        if file_identity(output) and file_identity(output) == file_identity(args.drivers):
+            raise FastBoxError(f"{output}: the output would overwrite the input")
+    return load_tables(args.orders, args.drivers)
+
+
+def _moment(time_ms: int | None, scenario: Scenario) -> int | None:
+    """On the first day, unless that is before the start and the next day is nearer the orders."""
+    if time_ms is None:
+        return None
+    moment = scenario.midnight_ms + time_ms
+    last = max((times.placed_ms for times in scenario.times.values()), default=0)
+    return (
+        moment + DAY_MS if scenario.start_ms - moment > max(moment + DAY_MS - last, 0) else moment
+    )
 
 
 @contextmanager
-def _recorder(args: Namespace) -> Iterator[Listener | None]:
+def _recorder(args: Namespace, source: str) -> Iterator[Listener | None]:
     if args.log is None:
         yield None
         return
     if args.log != os.devnull and os.path.realpath(args.log) == os.path.realpath(args.output):
         raise FastBoxError(f"{args.log}: the log and the report cannot be the same file")
-    with safe_write(args.log, args.input) as log:
+    with safe_write(args.log, source) as log:
         yield lambda event: log.write(event_line(event))
 
 
-def _summary(report: Json, args: Namespace) -> Iterator[str]:
-    summary = report["summary"]
-    yield f"Best agent: {report['best_agent'] or 'none'}"
+def _fleet(monitor: Monitor, scenario: Scenario, at_ms: int | None) -> Iterator[str]:
+    if at_ms is not None:
+        yield f"At {clock_text((at_ms - scenario.midnight_ms) / 1000)}: {monitor.counts()}"
+    yield from monitor.table()
+
+
+def _summary(scenario: Scenario, report: Json, args: Namespace) -> Iterator[str]:
+    summary, best = report["summary"], report["best_agent"]
+    if best:
+        row = report["agents"][best]
+        deliveries = count_text(row["packages_delivered"], "delivery", "deliveries")
+        yield f"Best agent: {best}, with {deliveries} in {row['total_distance']:.2f} km"
+    else:
+        yield "Best agent: none"
     counts = "{delivered} of {orders} orders delivered, {cancelled} cancelled".format(**summary)
     yield f"{counts}, {count_text(summary['failed_attempts'], 'failed attempt')}"
+    if summary["open"]:
+        yield f"{count_text(summary['open'], 'order')} still open, with no driver left on duty"
+    if any(times.due_ms for times in scenario.times.values()):
+        yield f"{summary['late']} delivered late"
     if summary["delivered"]:
         times = "median {median_minutes:.2f}, 90th percentile {p90_minutes:.2f}".format(**summary)
         yield f"Minutes to deliver: {times}"

@@ -12,6 +12,7 @@ from extras.text import count_text
 _MAX_WARNINGS = 20  # For each cause.
 _MAX_REMEMBERED = 10_000  # Events, so that their repeats are not counted.
 _MAX_OPEN_ORDERS = 5
+_PLURALS = {"fix": "fixes"}
 
 
 class Diagnostics:
@@ -45,7 +46,10 @@ class Diagnostics:
         return taken
 
     def summary(self, orders: Collection[Order], drivers: Collection[Driver]) -> Iterator[str]:
-        counts = [f"{count_text(n, noun)} {what}" for (noun, what), n in self._counts.items()]
+        counts = [
+            f"{count_text(count, noun, _PLURALS.get(noun, ''))} {what}"
+            for (noun, what), count in self._counts.items()
+        ]
         if counts:
             yield f"Passed over: {', '.join(counts)}"
         still_open = [order for order in orders if order.is_open]

@@ -2,47 +2,71 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from extras.dispatch.bus import Bus
-from extras.dispatch.geo import Position
-from extras.dispatch.protocol import STATUS_UPDATES, Fix, Json, Presence, State, read_event
+from extras.dispatch.protocol import (
+    STATUS_UPDATES,
+    Fix,
+    Json,
+    Presence,
+    State,
+    driver_of,
+    read_event,
+)
 from main import MAX_TABLE_ROWS, format_table
 
 
 class Monitor:
     def __init__(self, bus: Bus, groups: Sequence[str]) -> None:
         self._present: dict[str, bool] = {}
-        self._positions: dict[str, Position] = {}
+        self._last_fixes: dict[str | None, Json] = {}  # Read only if they come to be shown.
         self._holders: dict[str | None, str] = {}  # By order.
         self._off_duty: set[str] = set()
+        self._is_watching = True
         bus.subscribe(self._on_location, channel_groups=groups, with_presence=True)
         bus.subscribe(self._on_status, channels=[STATUS_UPDATES])
 
+    def stop_watching(self) -> None:
+        self._is_watching = False
+
+    def counts(self) -> str:
+        counts = Counter({"available": 0, "busy": 0, "offline": 0})
+        counts.update(self._states().values())
+        return ", ".join(f"{count} {state}" for state, count in counts.items())
+
     def table(self) -> Iterator[str]:
         rows = [["Driver", "State", "Last position"]]
-        for driver in sorted(self._present)[:MAX_TABLE_ROWS]:
-            position = self._positions.get(driver)
-            where = f"{position.lat:.5f}, {position.lng:.5f}" if position else "unknown"
-            rows.append([driver, self._state(driver), where])
+        for driver, state in sorted(self._states().items())[:MAX_TABLE_ROWS]:
+            fix = read_event(self._last_fixes[driver]) if driver in self._last_fixes else None
+            where = "{:.5f}, {:.5f}".format(*fix.position) if isinstance(fix, Fix) else "unknown"
+            rows.append([driver, state, where])
         yield from format_table(rows, "<<<")
         if len(self._present) > MAX_TABLE_ROWS:
             yield f"... and {len(self._present) - MAX_TABLE_ROWS} more"
 
-    def _state(self, driver: str) -> str:
+    def _states(self) -> dict[str, str]:
+        busy = set(self._holders.values())
+        return {driver: self._state(driver, driver in busy) for driver in self._present}
+
+    def _state(self, driver: str, is_busy: bool) -> str:
         if not self._present[driver]:
             return "offline"
-        if driver not in self._positions:
+        if driver not in self._last_fixes:
             return "no fix"
-        if driver in self._holders.values():
+        if is_busy:
             return "busy"
         return "not taking orders" if driver in self._off_duty else "available"
 
     def _on_location(self, event: Json) -> None:
+        if not self._is_watching:
+            return
+        if "message" in event:
+            self._last_fixes[driver_of(event["channel"])] = event
+            return
         heard = read_event(event)
-        if isinstance(heard, Fix):
-            self._positions[heard.driver] = heard.position
-        elif isinstance(heard, Presence):
+        if isinstance(heard, Presence):
             self._present[heard.driver] = heard.joined
         if isinstance(heard, (Presence, State)):
             if heard.taking_orders is False:
@@ -51,6 +75,8 @@ class Monitor:
                 self._off_duty.discard(heard.driver)
 
     def _on_status(self, event: Json) -> None:
+        if not self._is_watching:
+            return
         update = event["message"]
         if update["status"] == "dispatched":
             self._holders[update.get("orderId")] = update["driverId"]

@@ -101,6 +101,7 @@ def _channel(kind: str, name: str, topic: str) -> str:
     return check_channel(f"{kind}.{encoded}.{topic}")
 
 
+@lru_cache(maxsize=2**14)
 def check_channel(channel: str) -> str:
     if len(channel) > _MAX_CHANNEL_LENGTH:
         size = f"{len(channel)} characters, over the limit of {_MAX_CHANNEL_LENGTH}"
@@ -141,13 +142,11 @@ def read_event(event: Any) -> Presence | State | Fix | NewOrder | Report | Cance
     return Cancellation(timetoken, values.read_name(message, "orderId"))
 
 
+@lru_cache(maxsize=2**14)  # Nearly every event is a fix from a driver seen before.
 def driver_of(channel: str) -> str | None:
     """Whose location channel it is, if anyone's."""
-    return _decode_driver(channel) if _LOCATION_CHANNEL.fullmatch(channel) else None
-
-
-@lru_cache(maxsize=2**14)  # Nearly every event is a fix from a driver seen before.
-def _decode_driver(channel: str) -> str:
+    if not _LOCATION_CHANNEL.fullmatch(channel):
+        return None
     try:
         name = urllib.parse.unquote(check_channel(channel).split(".")[1], errors="strict")
     except UnicodeError:

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from extras.dispatch.bus import MAX_GROUP_CHANNELS, Bus, Listener
 from extras.dispatch.clock import Clock
 from extras.dispatch.dispatcher import Dispatcher
-from extras.dispatch.fleet import Luck, SimulatedDriver
+from extras.dispatch.fleet import Luck, Pace, SimulatedDriver
 from extras.dispatch.monitor import Monitor
 from extras.dispatch.protocol import (
     DRIVER_REPORTS,
@@ -17,25 +17,37 @@ from extras.dispatch.protocol import (
     location_channel,
 )
 from extras.dispatch.report import OrderBook
-from extras.dispatch.scenario import Scenario
+from extras.dispatch.scenario import Scenario, Shift
 
 
 def play_day(
-    scenario: Scenario, order_every: float, luck: Luck, on_status: Listener, record: Listener | None
+    scenario: Scenario,
+    order_every: float,
+    luck: Luck,
+    on_status: Listener,
+    record: Listener | None,
+    stop_minutes: float = 0,
+    watch_until_ms: int | None = None,
 ) -> tuple[Json, Monitor]:
     """Returns the day's report, and the monitor that watched its fleet."""
-    clock, book = Clock(), OrderBook()
+    scenario = scenario.timed(order_every)
+    clock, book = Clock(scenario.start_ms), OrderBook(scenario)
     bus = Bus(clock, record)
     groups = _group_fleet(bus, list(scenario.starts))
     _connect_dispatcher(bus, groups)
     monitor = Monitor(bus, groups)
     for listener in book.on_status, on_status:
         bus.subscribe(listener, channels=[STATUS_UPDATES])
-    drivers = {
-        name: SimulatedDriver(name, start, bus, clock, luck)
-        for name, start in scenario.starts.items()
-    }
-    clock.play(_place_orders(scenario, order_every, bus, drivers))
+    drivers = {}
+    for name, start in scenario.starts.items():
+        speed = scenario.shifts.get(name, Shift()).speed_kmh
+        pace = Pace(speed, round(stop_minutes * 60_000), scenario.times)
+        drivers[name] = SimulatedDriver(name, start, bus, clock, luck, pace)
+    _schedule_shifts(scenario, clock, drivers)
+    clock.play(_place_orders(scenario, clock, bus, drivers))
+    if watch_until_ms is not None:
+        clock.run(watch_until_ms)
+        monitor.stop_watching()
     clock.run()
     return book.report({name: driver.metres for name, driver in drivers.items()}), monitor
 
@@ -59,8 +71,16 @@ def _connect_dispatcher(bus: Bus, groups: list[str]) -> None:
     )
 
 
+def _schedule_shifts(scenario: Scenario, clock: Clock, drivers: dict[str, SimulatedDriver]) -> None:
+    """Before all else, so that a shift begins or ends ahead of any order at the same moment."""
+    for name, (on_ms, off_ms, _) in sorted(scenario.shifts.items()):
+        if off_ms:  # Ahead of the join, so that a shift of no length takes no order.
+            clock.after(max(off_ms - clock.now_ms, 0), drivers[name].end_shift)
+        clock.after((on_ms or clock.now_ms) - clock.now_ms, drivers[name].join)
+
+
 def _place_orders(
-    scenario: Scenario, order_every: float, bus: Bus, drivers: dict[str, SimulatedDriver]
+    scenario: Scenario, clock: Clock, bus: Bus, drivers: dict[str, SimulatedDriver]
 ) -> Iterator[int]:
     def bring_on_duty(placed: int) -> None:
         for name in sorted(scenario.joining.get(placed, [])):
@@ -68,6 +88,6 @@ def _place_orders(
 
     bring_on_duty(0)
     for index, order in enumerate(scenario.orders):
-        yield round(order_every * 1000) if index else 0
+        yield scenario.times[order["orderId"]].placed_ms - clock.now_ms
         bus.publish(NEW_ORDERS, order)
         bring_on_duty(index + 1)

@@ -4,17 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from extras.dispatch.clock import START_MS
+from extras.dispatch.clock import START_MS, midnight_before
 from extras.dispatch.protocol import TICKS_PER_MS, Json
 from extras.text import clock_text
 from main import printable, text_width
 
 _MAX_LINES = 100
-_MIDNIGHT_MS = START_MS - START_MS % 86_400_000
+_MIDNIGHT_MS = midnight_before(START_MS)
 
 
 class Timeline:
-    def __init__(self, orders: list[str]) -> None:
+    def __init__(self, orders: list[str], midnight_ms: int = _MIDNIGHT_MS) -> None:
+        self._midnight_ms = midnight_ms
         self._total, self._changes, self._finished = len(orders), 0, 0
         self._width = max((text_width(printable(name)) for name in orders[:_MAX_LINES]), default=0)
 
@@ -25,11 +26,14 @@ class Timeline:
         self._changes += 1
         self._finished += final
         if self._changes <= _MAX_LINES:
-            yield f"{_time(event)}  {describe(update, self._width)}"
+            yield f"{self._time(event)}  {describe(update, self._width)}"
         elif self._changes == _MAX_LINES + 1:
             yield "... The timeline stops here; --log FILE keeps every event."
         if self._changes > _MAX_LINES and final and self._finished * 10 % self._total < 10:
-            yield f"{_time(event)}  {self._finished} of {self._total} orders finished"
+            yield f"{self._time(event)}  {self._finished} of {self._total} orders finished"
+
+    def _time(self, event: Json) -> str:
+        return clock_text((int(event["timetoken"]) // TICKS_PER_MS - self._midnight_ms) / 1000)
 
 
 def describe(update: Json, width: int = 0) -> str:
@@ -39,7 +43,3 @@ def describe(update: Json, width: int = 0) -> str:
         note = f"retry {update['retryCount']}"
     details = " ".join(filter(None, [update["driverId"], note and f"({note})"]))
     return f"{order}{' ' * (width - text_width(order))}  {update['status']:21}  {details}".rstrip()
-
-
-def _time(event: Json) -> str:
-    return clock_text((int(event["timetoken"]) // TICKS_PER_MS - _MIDNIGHT_MS) / 1000)

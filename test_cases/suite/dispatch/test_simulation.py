@@ -37,11 +37,22 @@ class Simulation(ScratchTest):
         report = self.play(day([0, 0], [3, 4], [0, 10], [20, 0]))
         row = {"packages_delivered": 2, "total_distance": 4.5, "efficiency": 2.25}
         self.assertEqual((report["agents"], report["best_agent"]), ({"A1": row}, "A1"))
-        done = {"status": "delivered", "attempts": 1, "driver": "A1"}
+        done = {"status": "delivered", "attempts": 1, "driver": "A1", "late": False, "failures": []}
         self.assertEqual(
-            report["orders"], {"P1": {**done, "minutes": 3}, "P2": {**done, "minutes": 8}}
+            report["orders"],
+            {
+                "P1": {**done, "minutes": 3, "placed_at": "09:00:00", "ended_at": "09:03:00"},
+                "P2": {**done, "minutes": 8, "placed_at": "09:01:00", "ended_at": "09:09:00"},
+            },
         )
-        counts = {"orders": 2, "delivered": 2, "cancelled": 0, "failed_attempts": 0}
+        counts = {
+            "orders": 2,
+            "delivered": 2,
+            "cancelled": 0,
+            "failed_attempts": 0,
+            "late": 0,
+            "open": 0,
+        }
         self.assertEqual(report["summary"], {**counts, "median_minutes": 5.5, "p90_minutes": 8})
         self.assertRegex(self.out, "09:03:00 +P1 +delivered +A1\n")
         self.assertRegex(self.out, f"A1 +available +0.00000, {109.33 + 2000 / DEGREE:.5f}\n")
@@ -128,7 +139,7 @@ class Simulation(ScratchTest):
 
     def test_a_large_day_shows_progress_and_an_empty_one_works(self):
         self.play(day([0, 0], [0, 0], *[[0, 1]] * 200))
-        self.assertLess(len(self.out.splitlines()), 125)
+        self.assertLess(len(self.out.splitlines()), 130)
         self.assertIn("100 of 200 orders finished", self.out)
         report = self.play({"warehouses": {}, "agents": {}, "packages": []})
         self.assertEqual((report["orders"], report["summary"]["median_minutes"]), ({}, None))
@@ -138,7 +149,11 @@ class Simulation(ScratchTest):
             (day([0, 0], [1, 1]), ["--gps"], "warehouse W1: lat and lng are exactly 0,0"),
             (day([1, 1], [91, 1]), ["--gps"], "agent A1: [91.0, 1.0] is off the globe"),
             (day([0, 200_000], [0, 200_000]), [], "off the globe"),
-            (day([0, 0], [0, 0], [0, 5001]), [], "package P1: 500.1 km from the first warehouse"),
+            (
+                day([0, 0], [0, 0], [0, 5001]),
+                [],
+                "package P1: 500.1 km from the first warehouse (a grid unit is 100 m)",
+            ),
             (sample(agents={"é" * 13: [0, 0]}), [], "too long"),
             (sample(packages=[package("P" * 80)]), [], "too long"),
             (sample(agents={n: [0, 0] for n in range(10_001)}), [], "10,001 drivers"),

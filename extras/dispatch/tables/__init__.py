@@ -1,0 +1,1 @@
+"""A real day, from a table of orders and a table of drivers. README.md here is the manual."""

@@ -1,0 +1,170 @@
+"""A day from two tables: order times, shifts, speeds and stops, and the answers about it."""
+
+import json
+import random
+import re
+from argparse import Namespace
+from pathlib import Path
+
+from extras.__main__ import main as extras
+from extras.dispatch.command import run_dispatch
+from test_cases.suite.dispatch.events import north, on
+from test_cases.suite.dispatch.simple_day import simple_day
+from test_cases.suite.support import ROOT, SAMPLE, ScratchTest, call, package, sample
+
+ORDERS = "order_id,pickup_lat,pickup_lng,dropoff_lat,dropoff_lng,placed_at,ready_at,due_at"
+DRIVERS = "driver_id,lat,lng,on_at,off_at,speed_kmh"
+
+
+def km(distance):
+    """So far north, as a table's two cells. At 30 km/h a kilometre takes 2 minutes."""
+    return "{lat},{lng}".format(**north(1000 * distance))
+
+
+class RealDay(ScratchTest):
+    def play(self, orders, drivers, *flags):
+        self.save("\n".join([ORDERS, *orders]), "orders.csv")
+        self.save("\n".join([DRIVERS, *drivers]), "drivers.csv")
+        tables = "--orders", "orders.csv", "--drivers", "drivers.csv"
+        status, out, err = call(extras, "dispatch", *tables, "--log", "log", *flags)
+        self.assertEqual((status, err), (0, ""))
+        self.out = re.sub(" +", " ", out)
+        self.log = [json.loads(line) for line in Path("log").read_text().splitlines()]
+        return json.loads(Path("dispatch_report.json").read_text())
+
+    def lunch(self, *flags):
+        """With 2-minute stops, A ends O1 at 12:14 and O2 at 12:26. B ends O3 at 13:12."""
+        orders = [
+            f"O4,{km(0)},{km(1)},14:00,,",
+            f"O2,{km(0)},{km(2)},12:01,12:05,12:26",
+            f"O1,{km(0)},{km(2)},12:00,12:08,12:13",
+            f"O3,{km(0)},{km(1)},12:16,,",
+        ]
+        drivers = [f"A,{km(1)},11:00,12:15,", f"B,{km(1)},13:00,13:30,15"]
+        return self.play(orders, drivers, "--stop-minutes", 2, *flags)
+
+    def test_a_day_worked_by_hand(self):
+        report = self.lunch()
+        keys = "driver", "placed_at", "ended_at", "minutes", "late"
+        self.assertEqual(
+            {name: [order[key] for key in keys] for name, order in report["orders"].items()},
+            {
+                "O1": ["A", "12:00:00", "12:14:00", 14, True],
+                "O2": ["A", "12:01:00", "12:26:00", 25, False],
+                "O3": ["B", "12:16:00", "13:12:00", 56, False],
+                "O4": [None, "14:00:00", None, None, False],
+            },
+        )
+        counts = [
+            report["summary"][key] for key in ("delivered", "late", "open", "failed_attempts")
+        ]
+        self.assertEqual(counts, [3, 1, 1, 0])
+        self.assertIn("\n12:14:00 O1 delivered A\n", self.out)
+        self.assertIn(
+            f"\n12:00 3 1 25.00 56.00 {'#' * 20}\n13:00 0 1 - -\n14:00 1 0 - - #", self.out
+        )
+        self.assertIn("Best agent: B, with 1 delivery in 2.00 km\n", self.out)
+        self.assertIn("1 order still open", self.out)
+
+    def test_the_fleet_at_a_time(self):
+        for time, words in [
+            ("12:20", "0 available, 1 busy, 0 offline\nDriver State Last position\nA busy"),
+            ("1:20 pm", "1 available, 0 busy, 1 offline"),
+            ("9:00", "At 09:00:00: 0 available, 0 busy"),
+            ("12:20 +1d", "At 12:20:00 +1d: 0 available, 0 busy, 2 offline"),
+        ]:
+            self.assertEqual(self.lunch("--at", time)["summary"]["delivered"], 3)
+            self.assertIn(words, self.out)
+
+    def test_a_night_runs_past_midnight(self):
+        orders, drivers = [f"O1,{km(0)},{km(1)},23:50,0:20,"], [f"A,{km(0)},22:00,2:00,"]
+        report = self.play(orders, drivers, "--at", "00:10")
+        self.assertEqual(report["orders"]["O1"]["ended_at"], "00:22:00 +1d")
+        self.assertIn("At 00:10:00 +1d: 0 available, 1 busy", self.out)
+
+    def test_a_shift_begins_and_ends_ahead_of_an_order_at_the_same_moment(self):
+        drivers = [f"Early,{km(0)},,9:00,", f"None,{km(0)},9:00,9:00,", f"Z,{km(1)},9:00,,"]
+        report = self.play([f"O1,{km(0)},{km(1)},9:00,,"], [*drivers, f"Far,{km(2)},8:00,,"])
+        self.assertEqual(report["orders"]["O1"]["driver"], "Z")
+
+    def test_failures_are_listed(self):
+        report = self.play([f"O1,{km(0)},{km(1)},9:00,,"], [f"A,{km(0)},,9:05,"], "--fail-rate", 1)
+        failures = [{"driver": "A", "reason": "nobody-home", "at": f"09:0{m}:00"} for m in (2, 6)]
+        order = report["orders"]["O1"]
+        self.assertEqual(
+            (order["failures"], order["status"], order["minutes"]), (failures, "failed", None)
+        )
+
+    def random_day(self, rng, *flags):
+        def place():
+            return {"lat": 10 + rng.random() / 100, "lng": 20 + rng.random() / 100}
+
+        def cells(*values):
+            spelt = {dict: "{0[lat]},{0[lng]}".format, int: lambda m: f"{m // 60}:{m % 60:02}"}
+            return ",".join(spelt.get(type(value), str)(value) for value in values)
+
+        orders, drivers = {}, {}
+        for n, placed in enumerate(rng.sample(range(600, 690), 15)):
+            times = {"placed": placed, "ready": placed + rng.randint(-5, 12), "due": placed + 20}
+            orders[f"O{n}"] = {"pickup": place(), "dropoff": place(), **times}
+        for n, begins in enumerate(rng.sample(range(570, 660), 4)):
+            hours = {"on": begins, "off": begins + rng.randint(10, 90)}
+            drivers[f"D{n}"] = {"start": place(), **hours, "speed": rng.uniform(15, 40)}
+        rows = ([cells(name, *row.values()) for name, row in t.items()] for t in (orders, drivers))
+        return orders, drivers, self.play(*rows, *flags)
+
+    def test_seeded_days_agree_with_the_simple_simulator(self):
+        rng, left_open = random.Random(12), 0
+        for stop in [0, 2.5] * 12:
+            orders, drivers, report = self.random_day(rng, "--stop-minutes", stop)
+            ends = simple_day(orders, drivers, stop)
+            left_open += report["summary"]["open"]
+            self.assertEqual(report["summary"]["open"], len(orders) - len(ends))
+            for name, (driver, minute) in ends.items():
+                row = report["orders"][name]
+                self.assertEqual(
+                    (row["driver"], row["late"]), (driver, minute > orders[name]["due"])
+                )
+                self.assertAlmostEqual(row["minutes"], minute - orders[name]["placed"], delta=0.006)
+        self.assertGreater(left_open, 0)
+
+    def test_with_bad_luck_the_log_replays_and_no_shifts_end_fails_an_order(self):
+        rng = random.Random(13)
+        for drop_rate in [0, 0.4] * 4:
+            _, drivers, _ = self.random_day(rng, "--fail-rate", 0.3, "--drop-rate", drop_rate)
+            heard = ".location", "new-orders", "driver-reports"
+            published = [event for event in self.log if not event["channel"].endswith(heard)]
+            _, out, err = call(extras, "replay", "log")
+            self.assertEqual([json.loads(line) for line in out.splitlines()], published)
+            self.assertNotIn("warning", err)
+            reasons = [each["reason"] for each in on("dispatch.failed-deliveries", self.log)]
+            actions = [event["action"] for event in self.log if "action" in event]
+            self.assertEqual(reasons.count("driver-offline"), actions.count("timeout"))
+            self.assertEqual(self.out.count(" offline "), len(drivers))
+
+    def test_the_manuals_tables(self):
+        tables = [
+            f"--{name}={ROOT}/extras/dispatch/tables/{name}.csv" for name in ("orders", "drivers")
+        ]
+        status, out, err = call(extras, "dispatch", *tables)
+        self.assertEqual((status, err), (0, ""))
+        self.assertRegex(out, r"\n12:00 +18 +4 .* #{20}\n")
+
+
+class DayFiles(ScratchTest):
+    def test_stops_apply_to_a_day_file(self):
+        day = sample(agents={"A1": [0, 5]}, packages=[package(destination=[10, 0])])
+        self.assertIn(
+            "median 9.00", call(extras, "dispatch", self.save(day), "--stop-minutes", 3)[1]
+        )
+
+    def test_degrees_without_the_flag_get_a_warning(self):
+        day = {"warehouses": {"W1": [18.5, 73.8]}, "agents": {"A1": [18.52, 73.81]}, "packages": []}
+        status, _, err = call(extras, "dispatch", self.save(day))
+        self.assertEqual((status, "--gps" in err), (0, True))
+        self.assertEqual(call(extras, "dispatch", "day.json", "--gps")[2], "")
+
+    def test_the_first_releases_arguments_still_run(self):
+        args = Namespace(input=str(SAMPLE), output="out", log=None, gps=False, order_every=60)
+        vars(args).update(fail_rate=0, drop_rate=0, seed=0)
+        self.assertIn("5 of 5 orders delivered", call(lambda _: run_dispatch(args))[1])

@@ -1,0 +1,161 @@
+"""The two tables as people save them, and the message for each way that one can be wrong."""
+
+import os
+import random
+from datetime import datetime, timezone
+
+from extras.__main__ import main as extras
+from extras.dispatch.tables.load import load_tables
+from test_cases.suite.damage import damage_bytes
+from test_cases.suite.support import ScratchTest, call
+
+ORDERS = """\
+order_id,pickup_lat,pickup_lng,dropoff_lat,dropoff_lng,placed_at,ready_at,due_at
+Ö1,18.5,-73.8,18.501,-73.8,9:05,,
+O2,18.5,-73.8,18.502,-73.8,13:00,,
+"""
+DRIVERS = "driver_id,lat,lng,on_at,off_at,speed_kmh\nZoë,18.499,-73.8,,,22.5\n"
+FLAGS = "dispatch", "--orders", "orders.csv", "--drivers", "drivers.csv"
+HOUR = 3_600_000
+
+
+def timed(*times):
+    """An orders table with a row for each `placed_at,ready_at,due_at`."""
+    rows = [f"O{n},18.5,-73.8,18.501,-73.8,{each}" for n, each in enumerate(times)]
+    return "\n".join([ORDERS.splitlines()[0], *rows])
+
+
+class Tables(ScratchTest):
+    def load(self, orders=ORDERS, drivers=DRIVERS):
+        return load_tables(self.save(orders, "orders.csv"), self.save(drivers, "drivers.csv"))
+
+    def hours(self, *times, shift=","):
+        """Each time given, in hours from the first midnight."""
+        day = self.load(timed(*times), DRIVERS.replace(",,,", f",{shift},"))
+        found = [time for row in (*day.times.values(), day.shifts["Zoë"][:2]) for time in row]
+        return [(time - day.midnight_ms) / HOUR for time in found if time]
+
+    def assert_refused(self, words, orders=ORDERS, drivers=DRIVERS, flags=FLAGS):
+        with self.subTest(words):
+            self.save(orders, "orders.csv")
+            self.save(drivers, "drivers.csv")
+            status, out, err = call(extras, *flags)
+            self.assertEqual((status, out, err.count("\n"), len(os.listdir())), (1, "", 1, 2))
+            self.assertIn(words, err)
+
+    def test_every_way_of_saving_gives_the_same_day(self):
+        def reversed_columns(text):
+            return "\n".join(",".join(line.split(",")[::-1]) for line in text.splitlines())
+
+        clean = self.load()
+        self.assertEqual(
+            (clean.starts, clean.shifts["Zoë"].speed_kmh), ({"Zoë": (18.499, -73.8)}, 22.5)
+        )
+        for save in [
+            lambda text: text.replace(",", ";").replace(".", ","),
+            lambda text: text.replace(",", "\t").replace("\n", "\r\n").encode("utf-16"),
+            lambda text: text.encode("cp1252"),
+            lambda text: text.replace(",", ", ").replace("\n", "\r").encode("utf-8-sig"),
+            lambda text: (
+                'sep=,\n"Friday" in Pune; lat, lng\n\n' + text.replace("\n", ",,\n,,,\n\n")
+            ),
+            lambda text: text.replace("pickup_lat", "Pick up LATITUDE").replace("lng", "Lon"),
+            lambda text: text.replace("lng", "longitude").replace("18.5,", '"18,5",'),
+            reversed_columns,
+        ]:
+            self.assertEqual(self.load(save(ORDERS), save(DRIVERS)), clean)
+
+    def test_unknown_columns_get_one_warning(self):
+        self.load()
+        self.save(ORDERS.replace("ready_at,due_at", "redy_at,note"), "orders.csv")
+        status, _, err = call(extras, *FLAGS)
+        self.assertEqual((status, err.count("\n")), (0, 1))
+        self.assertIn('orders.csv: warning: ignored unknown columns: "redy_at", "note"', err)
+
+    def test_spellings_of_a_time(self):
+        for text, hours in [
+            ("09:30:36", 9.51),
+            ("12:15 AM", 0.25),
+            ("12:15pm", 12.25),
+            ("9:30:00\N{NARROW NO-BREAK SPACE}p.m.", 21.5),
+            ("2026-03-04T09:30:00.000Z", 9.5),
+            ("3/4/26 9:30 PM", 21.5),
+            ("04.03.2026 09:30", 9.5),
+        ]:
+            self.assertEqual(self.hours(text), [hours], text)
+
+    def test_which_day_an_undated_time_is_on(self):
+        self.assertEqual(self.hours("23:30,0:15,11:30"), [23.5, 24.25, 35.5])
+        self.assertEqual(
+            self.hours("23:30,23:15,11:45", shift="22:00,21:30"), [23.5, 23.25, 11.75, 22, 45.5]
+        )
+        dated = "2026-03-05 1:00,1:30", "9:00", "2026-03-04 8:00"
+        self.assertEqual(self.hours(*dated, shift="7:00,24:00"), [25, 25.5, 9, 8, 7, 24])
+        self.assertEqual(self.hours("9:00", shift="2026-03-04 8:00,"), [9, 8])
+
+    def test_zones_are_converted_to_the_first(self):
+        self.assertEqual(self.hours("2026-03-04T09:00+05:30", "2026-03-04T04:30Z"), [9, 10])
+
+    def test_day_and_month(self):
+        for first, second in ("12/03", "13/03"), ("03/12", "03/13"):
+            self.assertEqual(self.hours(f"{first}/2026 9:00", f"{second}/2026 9:00"), [9, 33])
+            start = datetime(2026, 3, 13, 9, tzinfo=timezone.utc).timestamp() * 1000
+            self.assertEqual(self.load(timed(f"{second}/2026 9:00")).start_ms, start)
+        self.assert_refused("could be swapped", timed("03/04/2026 23:00", "04/04/2026 1:00"))
+        self.assert_refused("could be swapped", timed("03/04/2026 9:00,2026-04-03 9:10"))
+        self.assert_refused("the month comes first", timed("13/03/2026 9:00", "03/14/2026 9:00"))
+
+    def test_a_bad_cell_is_named(self):
+        for old, new, words in [
+            ("O2", "Ö1", 'orders.csv: row 3, order_id "Ö1": repeated ID, first in row 2'),
+            ("O2", "O\x1b", "printable"),
+            ("O2", "O" * 80, "too long"),
+            ("18.502", "nan", 'row 3, dropoff_lat "nan": expected a number'),
+            ("18.502", "", 'row 3, dropoff_lat "": the cell is empty'),
+            ("18.502", "91", 'dropoff_lat "91": [91.0, -73.8] is off the globe'),
+            ("18.502,-73.8", "18.5,73.8", 'dropoff_lng "73.8": '),
+            ("18.502,-73.8", "0,0", "exactly 0,0"),
+            ("13:00", "13:00 PM", 'row 3, placed_at "13:00 PM": there is no such time'),
+            ("13:00", "0.54", "expected a time"),
+            ("13:00", "2026-02-30 9:00", "no such date"),
+            ("13:00,,", "13:00,,,9", 'row 3, column 9 "9"'),
+            ("9:05,,", '9:05,,"', "row 2: broken CSV"),
+            (
+                "placed_at",
+                "when",
+                'missing placed_at; columns found in row 1: "order_id", "pickup_lat"',
+            ),
+            ("due_at", "Pickup Lon", "both mean pickup_lng"),
+        ]:
+            self.assert_refused(words, ORDERS.replace(old, new))
+        self.assert_refused(
+            'drivers.csv: row 2, speed_kmh "0"', drivers=DRIVERS.replace("22.5", "0")
+        )
+        backwards = DRIVERS.replace(",,,", ",2026-03-04 9:00,2026-03-04 8:00,")
+        self.assert_refused("ends before it begins", drivers=backwards)
+
+    def test_limits_and_files_that_are_no_table(self):
+        self.assert_refused("the file is empty", "")
+        self.assert_refused("save the table as CSV", b"PK\x03\x04\xff")
+        self.assert_refused("64 MiB", b"\n" * (64 * 2**20 + 1))
+        self.assert_refused("100 years", timed("1980-01-01 9:00", "2090-01-01 9:00"))
+        self.assert_refused("10,001 drivers", drivers=DRIVERS + "D,1,1\n" * 10_000)
+
+    def test_flags_that_do_not_fit(self):
+        self.assert_refused("go together", flags=FLAGS[:3])
+        self.assert_refused("take the place of", flags=[*FLAGS, "day.json"])
+        for flag in "-o", "--log":
+            for table in "orders.csv", "drivers.csv":
+                self.assert_refused("overwrite the input", flags=[*FLAGS, flag, table])
+
+    def test_any_damage_gives_a_report_or_one_line(self):
+        rng, statuses = random.Random(14), set()
+        orders = timed("3/4/2026 9:05 AM,9:10,2026-03-04T10:00Z").replace("3/4", "3/3").encode()
+        self.load()
+        for _ in range(300):
+            self.save(damage_bytes(orders, rng), "orders.csv")
+            self.save(DRIVERS.splitlines()[0], "drivers.csv")
+            status, _, err = call(extras, *FLAGS)
+            statuses.add(status)
+            self.assertRegex(err, r"\Aorders.csv: .+\n\Z" if status else r"\A(.+warning.+\n)?\Z")
+        self.assertEqual(statuses, {0, 1})
