@@ -12,7 +12,7 @@ if not __package__:  # Run as `python extras`, which puts this folder on the pat
 
 from extras.delays import delays
 from extras.dispatch.command import add_dispatch_arguments, run_dispatch
-from extras.dispatch.live.command import add_live_arguments, run_live
+from extras.dispatch.live.flags import add_live_arguments
 from extras.dispatch.replay import add_replay_arguments, run_replay
 from extras.explain import explain
 from extras.grading.check import add_check_arguments, run_check
@@ -68,7 +68,7 @@ def _parser() -> ArgumentParser:
     add_output_argument(command, "top_performer.csv")
     add_dispatch_arguments(add("dispatch", run_dispatch, "play the day under live GPS dispatch"))
     add_replay_arguments(add("replay", run_replay, "feed an event log to the dispatcher"))
-    add_live_arguments(add("live", run_live, "dispatch real drivers over PubNub"))
+    add_live_arguments(add("live", _live, "dispatch real drivers over PubNub"))
     return parser
 
 
@@ -110,6 +110,12 @@ def _csv(args: Namespace) -> None:
     with safe_write(args.output, args.input) as file:
         best = write_top_performer(day, trips, file)
     _show_view(args, [f"Top performer: {best or 'none'}", f"CSV: {args.output}"], args.output)
+
+
+def _live(args: Namespace) -> int:
+    from extras.dispatch.live.command import run_live  # Only this command needs ssl and http.
+
+    return run_live(args)
 
 
 if __name__ == "__main__":

@@ -226,7 +226,7 @@ def _read_fix(timetoken: int, driver: str, channel: str, message: Any) -> Fix:
     # back, in seconds or by a GPS week rollover, it would look late itself.
     if not now - _YEAR_MS <= timestamp <= now:
         timestamp = now
-    accuracy = values.as_number(message.get("accuracy")) or 0
+    accuracy = max(0, values.as_number(message.get("accuracy")) or 0)  # NaN and -1 say nothing.
     return Fix(timetoken, driver, position, timestamp, accuracy, channel)
 
 
