@@ -66,7 +66,7 @@ def _parser() -> ArgumentParser:
     command = add("csv", _csv, "write the top performer to a CSV file")
     add_day_arguments(command)
     add_output_argument(command, "top_performer.csv")
-    add_dispatch_arguments(add("dispatch", run_dispatch, "play the day under live GPS dispatch"))
+    add_dispatch_arguments(add("dispatch", run_dispatch, "simulate a day under GPS dispatch"))
     add_replay_arguments(add("replay", run_replay, "feed an event log to the dispatcher"))
     add_live_arguments(add("live", _live, "dispatch real drivers over PubNub"))
     return parser
