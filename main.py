@@ -113,7 +113,7 @@ def _exact(point: Point) -> tuple[Fraction, Fraction]:
 def nearest_agents(warehouse: Point, positions: dict[str, Point]) -> list[str]:
     """The agent nearest the warehouse, and any who tie with it. Sorted by ID: the first wins."""
     points = set(positions.values())  # Agents who share a point are measured once.
-    if len(points) == 1:
+    if len(points) == 1:  # Nothing to compare, and fractions are slow.
         return sorted(positions)
     squares = {point: _squared_distance(_exact(point), _exact(warehouse)) for point in points}
     least = min(squares.values())

@@ -143,6 +143,8 @@ def _pair(days: list[str], args: Namespace) -> dict[str, str]:
 
 def _prepare_folder(folder: str, days: list[str], reports: list[str]) -> None:
     """Refuse before anything is written, if any report would replace a file that we read."""
+    if folder == "-":
+        raise FastBoxError("-o names a folder here, so it cannot be stdout")
     precious = {file_identity(path): "a report being compared" for path in reports}
     precious.update({file_identity(path): "an input" for path in days})
     for day in days:

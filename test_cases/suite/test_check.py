@@ -103,6 +103,7 @@ class Check(ScratchTest):
             ([SAMPLE, "--against", SAMPLE], "data.json: not a report"),
             ([SAMPLE, "--against", self.save("[1]", "list")], "list: not a report"),
             ([SAMPLE, "--against", self.save("{", "torn")], "torn: broken JSON"),
+            ([SAMPLE, "-o", "-"], "cannot be stdout"),
             ([SAMPLE, "-o", "torn"], "torn: cannot make the folder"),
         ]:
             status, _, err = self.check(*arguments)

@@ -43,6 +43,7 @@ class Journal:
         if path == "-" or (os.path.exists(path) and not os.path.isfile(path)):
             raise FastBoxError(f"{path}: the journal must be an ordinary file")
         self._path, self._writing = path, threading.Lock()
+        self._failure: OSError | None = None
         with self._naming_write_errors():
             self._file = open(path, "a+b")  # noqa: SIM115 (it stays open, and locked, until close)
         try:
@@ -75,11 +76,12 @@ class Journal:
 
     def append(self, lines: list[str], to_disk: bool = False) -> None:
         with self._writing, self._naming_write_errors():
-            if not self._file.closed:
-                self._file.write("".join(f"{line}\n" for line in lines).encode())
-                self._file.flush()
-                if to_disk:
-                    os.fsync(self._file.fileno())
+            if self._failure:  # The line that it tore must stay the last.
+                raise self._failure
+            self._file.write("".join(f"{line}\n" for line in lines).encode())
+            self._file.flush()
+            if to_disk:
+                os.fsync(self._file.fileno())
 
     def mark_sent(self, answer: int) -> None:
         self.append([journal_line({"channel": _SENT, "answer": answer})])
@@ -105,6 +107,7 @@ class Journal:
         try:
             yield
         except OSError as error:
+            self._failure = error
             raise FastBoxError(f"{self._path}: cannot write: {error.strerror}") from None
 
 

@@ -4,6 +4,7 @@ import json
 import os
 import re
 import signal
+import sys
 import time
 import unittest
 from pathlib import Path
@@ -253,6 +254,20 @@ class Journal(LiveTest):
         self.journalled('"status": "failed"', 2)
         self.assertEqual(self.commands("A", 3), ["assign O1", "release O1", "assign O1"])
         self.assert_replay_gives_what_was_published()
+
+    @unittest.skipUnless(sys.platform == "linux", "needs another process's file size limit")
+    def test_a_full_disk_stops_the_run_and_loses_nothing(self):
+        import resource
+
+        live = self.start()
+        self.online("A", 100)
+        resource.prlimit(live.process.pid, resource.RLIMIT_FSIZE, [JOURNAL.stat().st_size + 9] * 2)
+        self.order()
+        self.assertEqual(live.status(), 1)
+        self.assertIn("live_log.jsonl: cannot write", live.output)
+        self.assertEqual(self.hub.messages("order.O1.status"), [])
+        self.start()
+        self.assertEqual(self.commands("A", 1), ["assign O1"])
 
     def test_a_second_live_and_a_damaged_journal_are_refused(self):
         first = self.start()
