@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import lru_cache
 from math import asin, atan2, cos, degrees, hypot, radians, sin, sqrt
 from typing import NamedTuple
 
@@ -38,10 +39,15 @@ def least_metres(place: Position, south: float, north: float, west: float, east:
 
 def toward(start: Position, end: Position, metres: float) -> Position:
     """So far along the great circle. In vectors, the 180th meridian and the poles are ordinary."""
-    whole, done = haversine(start, end) / _EARTH_RADIUS, metres / _EARTH_RADIUS
+    (whole, (ax, ay, az), (bx, by, bz)), done = _arc(start, end), metres / _EARTH_RADIUS
     behind, ahead = sin(whole - done), sin(done)
-    x, y, z = (behind * a + ahead * b for a, b in zip(vector(start), vector(end)))
+    x, y, z = behind * ax + ahead * bx, behind * ay + ahead * by, behind * az + ahead * bz
     return Position(degrees(atan2(z, hypot(x, y))), degrees(atan2(y, x)))
+
+
+@lru_cache(maxsize=2**14)  # A simulated driver asks about the same leg every five seconds.
+def _arc(start: Position, end: Position) -> tuple[float, Vector, Vector]:
+    return haversine(start, end) / _EARTH_RADIUS, vector(start), vector(end)
 
 
 def vector(position: Position) -> Vector:
