@@ -27,7 +27,7 @@ class Format1(ScratchTest):
         luck = "--fail-rate", 0.4, "--drop-rate", 0.3, "--seed", 1
         call(extras, "dispatch", SAVED / "day.json", "--log", "log", *luck)
         self.assertEqual(Path("log").read_bytes(), (SAVED / "events.jsonl").read_bytes())
-        saved = json.loads((SAVED / "dispatch_report.json").read_text())
+        saved = json.loads((SAVED / "dispatched.json").read_text())
         self.assert_holds(json.loads(Path("dispatch_report.json").read_text()), saved)
 
     def assert_holds(self, new, saved):
