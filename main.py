@@ -20,7 +20,6 @@ if sys.version_info < (3, 9):  # noqa: UP036 (an older Python would crash on the
     sys.exit("FastBox needs Python 3.9 or later.")
 
 # PART ONE: THE WHOLE ASSIGNMENT. ASSUMPTIONS.md gives the reason for each rule.
-
 Point = tuple[float, float]
 
 
@@ -333,8 +332,9 @@ def _summary(day: Day, trips: list[Trip], report: dict[str, Any], args: Namespac
 def show(lines: Iterable[str], *outputs: str) -> None:
     """Print the lines: on stderr, if one of the command's output files is stdout itself."""
     terminal = sys.stderr if any(_STREAMS.get(path) == 1 for path in outputs) else sys.stdout
-    if terminal:  # A closed stream is None.
-        terminal.writelines(printable(line) + "\n" for line in lines)
+    if terminal:  # A closed stream is None, which print would take to mean stdout.
+        for line in lines:
+            print(printable(line), file=terminal)
         terminal.flush()
 
 
