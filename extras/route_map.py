@@ -7,11 +7,10 @@ from collections.abc import Iterator
 
 from extras.canvas import COLUMNS, Canvas, Cell
 from extras.text import list_text, point_text, short_name, wrap
-from extras.trips import busiest, left_out, trips_by_agent
+from extras.trips import MAX_UNUSED, busiest, left_out, trips_by_agent, unused_warehouses
 from main import Day, Point, Trip, printable
 
 _STROKES = ".:=~x%&$"  # One for each agent drawn: more than these cannot be told apart.
-_MAX_UNUSED = 10  # Idle agents, and likewise unused warehouses.
 _WAREHOUSE, _START, _DESTINATION = "#", "@", "*"
 
 _Place = tuple[str, str, Point]  # Marker, ID, position.
@@ -22,7 +21,7 @@ def route_map(day: Day, trips: list[Trip]) -> Iterator[str]:
     routes = busiest(by_agent, len(_STROKES))
     places, idle, unused = _places(day, routes), _idle(day, by_agent), _unused(day)
     # Only routes set the frame, so that a far-off idle agent cannot squash them.
-    frame = places or unused[:_MAX_UNUSED] + idle[:_MAX_UNUSED]
+    frame = places or unused[:MAX_UNUSED] + idle[:MAX_UNUSED]
     if not frame:
         yield "Nothing to draw: the day has no warehouses, agents or packages."
         return
@@ -30,7 +29,7 @@ def route_map(day: Day, trips: list[Trip]) -> Iterator[str]:
     _draw_routes(canvas, day, routes)
     notes = [left_out(by_agent, routes, len(_STROKES)) if trips else "No packages, so no routes."]
     for title, group in ("Idle agents", idle), ("Unused warehouses", unused):
-        shown = [place for place in group if canvas.shows(place[2])][:_MAX_UNUSED]
+        shown = [place for place in group if canvas.shows(place[2])][:MAX_UNUSED]
         places += shown
         notes.append(_note(title, shown))
         notes.append(_note(f"{title} not drawn", [p for p in group if p not in shown]))
@@ -77,8 +76,7 @@ def _idle(day: Day, by_agent: dict[str, list[Trip]]) -> list[_Place]:
 
 
 def _unused(day: Day) -> list[_Place]:
-    unused = set(day.warehouses) - {package.warehouse for package in day.packages}
-    return [(_WAREHOUSE, name, day.warehouses[name]) for name in sorted(unused)]
+    return [(_WAREHOUSE, name, day.warehouses[name]) for name in unused_warehouses(day)]
 
 
 def _label(canvas: Canvas, places: list[_Place]) -> list[_Place]:
@@ -110,7 +108,7 @@ def _itinerary(route: list[Trip]) -> str:
 
 def _note(title: str, places: list[_Place]) -> str:
     names = [f"{_name(name)} {point_text(point)}" for _, name, point in places]
-    return f"{title}: {list_text(names, _MAX_UNUSED)}" if names else ""
+    return f"{title}: {list_text(names, MAX_UNUSED)}" if names else ""
 
 
 def _name(name: str) -> str:

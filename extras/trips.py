@@ -6,6 +6,7 @@ from extras.text import count_text
 from main import Day, Trip
 
 _MAX_TRIPS = 30  # That a map draws for each agent.
+MAX_UNUSED = 10  # Idle agents that it draws, and likewise unused warehouses.
 
 
 def trips_by_agent(day: Day, trips: list[Trip]) -> dict[str, list[Trip]]:
@@ -14,6 +15,10 @@ def trips_by_agent(day: Day, trips: list[Trip]) -> dict[str, list[Trip]]:
     for trip in trips:
         grouped[trip.agent].append(trip)
     return grouped
+
+
+def unused_warehouses(day: Day) -> list[str]:
+    return sorted(set(day.warehouses) - {package.warehouse for package in day.packages})
 
 
 def busiest(by_agent: dict[str, list[Trip]], most: int) -> dict[str, list[Trip]]:

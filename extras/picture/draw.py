@@ -11,23 +11,22 @@ from extras.picture.layout import Leg, Mark, lay_out
 from extras.picture.legend import Legend
 from extras.picture.svg import INK, LOST, MUTED, PAPER, Box, Pixel
 from extras.text import list_text, point_text, short_name
-from extras.trips import busiest, left_out, trips_by_agent
+from extras.trips import MAX_UNUSED, busiest, left_out, trips_by_agent, unused_warehouses
 from main import INDEPENDENT_NOTE, Day, Point, Trip, best_agent, score_agents
 
 # Okabe and Ito's palette for colour-blind readers, less its yellow, which is faint on white.
 _COLOURS = "#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000"
-_MAX_UNUSED = 10  # Idle agents, and likewise unused warehouses.
 
 
 def picture(day: Day, trips: list[Trip], independent: bool) -> str:
     by_agent = trips_by_agent(day, trips)
     routes = busiest(by_agent, len(_COLOURS))
     idle = [agent for agent, own in by_agent.items() if not own]
-    losses = {agent: closest_loss(day, trips, agent) for agent in idle[:_MAX_UNUSED]}
+    losses = {agent: closest_loss(day, trips, agent) for agent in idle[:MAX_UNUSED]}
     used = {trip.package.warehouse for route in routes.values() for trip in route}
-    unused = sorted(set(day.warehouses) - {package.warehouse for package in day.packages})
-    frame = _frame(day, routes, list(losses), unused[:_MAX_UNUSED])
-    in_sight = [name for name in unused if frame.shows(day.warehouses[name])][:_MAX_UNUSED]
+    unused = unused_warehouses(day)
+    frame = _frame(day, routes, list(losses), unused[:MAX_UNUSED])
+    in_sight = [name for name in unused if frame.shows(day.warehouses[name])][:MAX_UNUSED]
 
     marks = [_warehouse(frame, day, name, name in used) for name in [*sorted(used), *in_sight]]
     marks += _route_marks(frame, day, routes)
@@ -36,7 +35,7 @@ def picture(day: Day, trips: list[Trip], independent: bool) -> str:
 
     legend = _legend(frame, day, trips, routes, losses)
     for title, names in [
-        ("Idle agents not drawn", idle[_MAX_UNUSED:]),
+        ("Idle agents not drawn", idle[MAX_UNUSED:]),
         ("Unused warehouses not drawn", [name for name in unused if name not in in_sight]),
         ("No room to label", unlabelled),
     ]:
