@@ -7,12 +7,18 @@ import math
 from collections.abc import Callable, Iterator
 from itertools import count
 
+from extras.text import clock_text
+
 START_MS = 1_767_258_000_000  # 09:00 UTC on 1 January 2026. Fixed, so that runs repeat.
 DAY_MS = 86_400_000
 
 
 def midnight_before(time_ms: int) -> int:
     return time_ms - time_ms % DAY_MS
+
+
+def time_text(time_ms: int, midnight_ms: int) -> str:
+    return clock_text((time_ms - midnight_ms) / 1000)
 
 
 class Clock:

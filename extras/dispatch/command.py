@@ -16,17 +16,15 @@ from extras.dispatch.bus import Listener
 from extras.dispatch.clock import DAY_MS
 from extras.dispatch.flags import number
 from extras.dispatch.fleet import Luck
-from extras.dispatch.hours import hourly_table
-from extras.dispatch.monitor import Monitor
 from extras.dispatch.process import handling
 from extras.dispatch.protocol import Json, event_line
 from extras.dispatch.scenario import MAX_DAY_MS, Scenario, looks_like_degrees, place_on_globe
 from extras.dispatch.simulate import play_day
+from extras.dispatch.summary import day_summary
 from extras.dispatch.tables.load import load_tables
 from extras.dispatch.tables.times import time_of_day
 from extras.dispatch.timeline import Timeline
 from extras.files import file_identity
-from extras.text import clock_text, count_text
 from main import FastBoxError, add_output_argument, load_day, naming_file, safe_write, show, warn
 
 _DAY_FILE, _ORDER_EVERY = "data.json", 60
@@ -99,9 +97,8 @@ def _run(args: Namespace) -> None:
                 scenario, args.order_every, luck, narrate, record, args.stop_minutes, at_ms
             )
         file.write(json.dumps(report, indent=4))
-    fleet, hours = _fleet(monitor, scenario, at_ms), hourly_table(scenario, report)
-    for part in list(fleet), list(hours), list(_summary(scenario, report, args)):
-        show(["", *part] if part else [], args.output, args.log)
+    files = [f"Report: {args.output}", *([f"Log: {args.log}"] if args.log else [])]
+    show([*day_summary(scenario, report, monitor, at_ms), *files], args.output, args.log)
 
 
 def _load_day_file(args: Namespace) -> Scenario:
@@ -147,31 +144,3 @@ def _recorder(args: Namespace, source: str) -> Iterator[Listener | None]:
         raise FastBoxError(f"{args.log}: the log and the report cannot be the same file")
     with safe_write(args.log, source) as log:
         yield lambda event: log.write(event_line(event))
-
-
-def _fleet(monitor: Monitor, scenario: Scenario, at_ms: int | None) -> Iterator[str]:
-    if at_ms is not None:
-        yield f"At {clock_text((at_ms - scenario.midnight_ms) / 1000)}: {monitor.counts()}"
-    yield from monitor.table()
-
-
-def _summary(scenario: Scenario, report: Json, args: Namespace) -> Iterator[str]:
-    summary, best = report["summary"], report["best_agent"]
-    if best:
-        row = report["agents"][best]
-        deliveries = count_text(row["packages_delivered"], "delivery", "deliveries")
-        yield f"Best agent: {best}, with {deliveries} in {row['total_distance']:.2f} km"
-    else:
-        yield "Best agent: none"
-    counts = "{delivered} of {orders} orders delivered, {cancelled} cancelled".format(**summary)
-    yield f"{counts}, {count_text(summary['failed_attempts'], 'failed attempt')}"
-    if summary["open"]:
-        yield f"{count_text(summary['open'], 'order')} still open, with no driver left on duty"
-    if any(times.due_ms for times in scenario.times.values()):
-        yield f"{summary['late']} delivered late"
-    if summary["delivered"]:
-        times = "median {median_minutes:.2f}, 90th percentile {p90_minutes:.2f}".format(**summary)
-        yield f"Minutes to deliver: {times}"
-    yield f"Report: {args.output}"
-    if args.log:
-        yield f"Log: {args.log}"

@@ -185,10 +185,8 @@ class Dispatcher:
     def _assign(self, order: Order, driver: Driver) -> None:
         assert driver.track.fix  # The matcher knows no driver without one.
         order.changed_hands = max(order.changed_hands, self._now)
-        driver.order, order.attempt = (
-            order,
-            Attempt(driver.id, order.retry_count, order.changed_hands),
-        )
+        order.attempt = Attempt(driver.id, order.retry_count, order.changed_hands)
+        driver.order = order
         self._update_matcher(driver)
         command = {
             "type": "assign",

@@ -45,5 +45,3 @@ def parse_line(line: str) -> Any:
         raise FastBoxError(f"broken JSON at column {error.colno}: {cause}") from None
     except ValueError:
         raise FastBoxError("a number has too many digits") from None
-    except RecursionError:
-        raise FastBoxError("the JSON is nested too deeply") from None

@@ -53,5 +53,5 @@ def replay(path: str, guards: Guards | None = None) -> int:
 def answer_line(dispatcher: Dispatcher, line: str) -> list[Json]:
     try:
         return [] if is_blank(line) else dispatcher.handle(parse_line(line))
-    except RecursionError:  # From quoting it in a message.
+    except RecursionError:
         raise FastBoxError("the JSON is nested too deeply") from None

@@ -7,9 +7,9 @@ import statistics
 from collections import Counter
 from dataclasses import dataclass, field
 
+from extras.dispatch.clock import time_text
 from extras.dispatch.protocol import TICKS_PER_MS, Json
 from extras.dispatch.scenario import Scenario
-from extras.text import clock_text
 from main import Score, best_agent, report_rows
 
 _NO_TIMES = Scenario({}, {}, [])
@@ -90,7 +90,7 @@ class OrderBook:
         }
 
     def _time(self, timetoken: int) -> str:
-        return clock_text((timetoken // TICKS_PER_MS - self._midnight_ms) / 1000)
+        return time_text(timetoken // TICKS_PER_MS, self._midnight_ms)
 
 
 def median_and_p90(minutes: list[float]) -> tuple[float | None, float | None]:

@@ -4,9 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from extras.dispatch.clock import START_MS, midnight_before
+from extras.dispatch.clock import START_MS, midnight_before, time_text
 from extras.dispatch.protocol import TICKS_PER_MS, Json
-from extras.text import clock_text
 from main import printable, text_width
 
 _MAX_LINES = 100
@@ -33,7 +32,7 @@ class Timeline:
             yield f"{self._time(event)}  {self._finished} of {self._total} orders finished"
 
     def _time(self, event: Json) -> str:
-        return clock_text((int(event["timetoken"]) // TICKS_PER_MS - self._midnight_ms) / 1000)
+        return time_text(int(event["timetoken"]) // TICKS_PER_MS, self._midnight_ms)
 
 
 def describe(update: Json, width: int = 0) -> str:

@@ -66,7 +66,7 @@ class Journal:
                         cursors[event["feed"]] = Cursor(*event["at"])
                     elif event["channel"] == _SENT:
                         del unsent[event["answer"]]
-                except (FastBoxError, LookupError, TypeError, ValueError):
+                except (FastBoxError, LookupError, TypeError, ValueError, RecursionError):
                     advice = "restore it, or move it away to start afresh"
                     raise FastBoxError(
                         f"line {number} of the journal is damaged; {advice}"
