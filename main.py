@@ -10,9 +10,10 @@ import sys
 from argparse import ArgumentParser, Namespace
 from bisect import bisect
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from fractions import Fraction
+from itertools import chain
 from typing import Any, NamedTuple, TextIO
 from unicodedata import category, east_asian_width
 
@@ -21,6 +22,7 @@ if sys.version_info < (3, 9):  # noqa: UP036 (an older Python would crash on the
 
 # PART ONE: THE WHOLE ASSIGNMENT. ASSUMPTIONS.md gives the reason for each rule.
 Point = tuple[float, float]
+_Json = Any  # Whatever JSON can hold: a dict, a list, text or a number.
 
 
 class Package(NamedTuple):
@@ -61,90 +63,75 @@ class FastBoxError(Exception):
 
 
 def load_day(path: str) -> Day:
-    with naming_file(path):
+    with naming_file(path):  # An error in this block gets the file's name in front.
         document = _parse_json(_read_text(path))
         warehouses = _read_places(read_field(document, "warehouses"), "warehouse")
         agents = _read_places(read_field(document, "agents"), "agent")
-        starts = _read_entries(document.get("new_agents", []), "new_agent", _read_point)
-        joins_after = _read_entries(document.get("new_agents", []), "new_agent", _read_joins_after)
-        packages = _read_entries(read_field(document, "packages"), "package", _read_package)
-        day = Day(warehouses, {**agents, **starts}, list(packages.values()), joins_after)
+        newcomers, joins_after = {}, {}
+        with _entries(document.get("new_agents", []), "new_agent") as entries:  # And the entry's.
+            for name, entry in entries:
+                newcomers[name] = _read_point(entry, "location")
+                joins_after[name] = _read_joins_after(entry)
+        with _entries(read_field(document, "packages"), "package") as entries:
+            packages = [_read_package(name, entry) for name, entry in entries]
+        day = Day(warehouses, {**agents, **newcomers}, packages, joins_after)
         _check_day(day, agents)
     _warn_of_unknown_keys(path, document)
     return day
 
 
-def _read_places(section: Any, kind: str) -> dict[str, Point]:
+def _read_places(section: _Json, kind: str) -> dict[str, Point]:
     """One schema has {"W1": [0, 0]}. The other has [{"id": "W1", "location": [0, 0]}]."""
     if isinstance(section, dict):
         section = [{"id": name, "location": point} for name, point in section.items()]
-    return _read_entries(section, kind, _read_point)
+    with _entries(section, kind) as entries:
+        return {name: _read_point(entry, "location") for name, entry in entries}
 
 
-def _read_package(entry: dict[str, Any]) -> Package:
+def _read_package(name: str, entry: _Json) -> Package:
     """One schema says "warehouse". The other says "warehouse_id"."""
     key = "warehouse_id" if "warehouse_id" in entry else "warehouse"
     warehouse = read_id(entry, key)
     if key == "warehouse_id" and "warehouse" in entry and read_id(entry, "warehouse") != warehouse:
         raise FastBoxError(f"warehouse and warehouse_id disagree in {quote(entry, 200)}")
-    return Package(str(entry["id"]), warehouse, _read_point(entry, "destination"))
+    return Package(name, warehouse, _read_point(entry, "destination"))
 
 
 # 2. Assign
 
 
-def _squared_distance(a: Sequence[Any], b: Sequence[Any]) -> Any:
-    """The only distance formula. It serves points of floats and points of fractions alike."""
-    dx, dy = a[0] - b[0], a[1] - b[1]
-    return dx * dx + dy * dy
-
-
 def distance(a: Point, b: Point) -> float:
     """Euclidean distance. Not math.dist, whose last digit varies with the Python version."""
-    return math.sqrt(_squared_distance(a, b))
-
-
-def _exact(point: Point) -> tuple[Fraction, Fraction]:
-    """The point as the file spells it. In floats, 0.3 - 0.2 and 0.2 - 0.1 would not tie."""
-    return Fraction(str(point[0])), Fraction(str(point[1]))
+    dx, dy = a[0] - b[0], a[1] - b[1]
+    return math.sqrt(dx * dx + dy * dy)
 
 
 def nearest_agents(warehouse: Point, positions: dict[str, Point]) -> list[str]:
     """The agent nearest the warehouse, and any who tie with it. Sorted by ID: the first wins."""
-    points = set(positions.values())  # Agents who share a point are measured once.
-    if len(points) == 1:  # Nothing to compare, and fractions are slow.
-        return sorted(positions)
-    squares = {point: _squared_distance(_exact(point), _exact(warehouse)) for point in points}
-    least = min(squares.values())
-    return sorted(agent for agent, point in positions.items() if squares[point] == least)
+    away = {}
+    for agent, position in positions.items():
+        # As written, because in floats 0.3 - 0.2 and 0.2 - 0.1 would not tie.
+        away[agent] = distance(_as_written(position), _as_written(warehouse))
+    least = min(away.values())
+    tied = sorted(agent for agent in away if away[agent] == least)
+    return _drop_false_ties(tied, warehouse, positions)  # Equal to 16 digits is not yet equal.
+
+
+def agents_on_duty(day: Day, assigned: int) -> dict[str, Point]:
+    """Who is at work once so many packages have been assigned, and where each one starts."""
+    waits = day.joins_after
+    return {agent: start for agent, start in day.agents.items() if waits.get(agent, 0) <= assigned}
 
 
 def assign(day: Day) -> Iterator[tuple[Package, list[str]]]:
     """Yield each package with the agents who start nearest its warehouse. The first one gets it."""
-    joining = agents_joining(day)
-    on_duty: dict[str, Point] = {}
-    depots: list[_Depot] = []
-    remembered: dict[str, list[str]] = {}
+    if is_large(day):  # Over 5,000 package-agent pairs. Tests hold both paths to the same answers.
+        yield from _assign_quickly(day)
+        return
     for assigned, package in enumerate(day.packages):
-        if assigned in joining:
-            for agent in joining[assigned]:
-                on_duty[agent] = day.agents[agent]
-            depots, remembered = _group_by_start(on_duty), {}
-        warehouse = day.warehouses[package.warehouse]
-        # The next three lines are a quick way to say: nearest = nearest_agents(warehouse, on_duty).
-        # Starts never move, so we remember each warehouse's answer until someone joins.
-        if package.warehouse not in remembered:
-            remembered[package.warehouse] = nearest_agents(warehouse, _shortlist(warehouse, depots))
-        nearest = remembered[package.warehouse]
+        on_duty = agents_on_duty(day, assigned)
+        nearest = nearest_agents(day.warehouses[package.warehouse], on_duty)
         yield package, nearest
-
-
-def agents_joining(day: Day) -> dict[int, list[str]]:
-    """Who comes on duty after how many packages. The regular agents do after 0."""
-    joining = defaultdict(list)
-    for agent in day.agents:
-        joining[day.joins_after.get(agent, 0)].append(agent)
-    return dict(joining)
 
 
 # 3. Simulate
@@ -174,11 +161,13 @@ def score_agents(agents: Iterable[str], trips: Iterable[Trip]) -> dict[str, Scor
 
 def best_agent(scores: dict[str, Score]) -> str | None:
     """The lowest efficiency among those who delivered; then more packages; then the ID."""
-    ranking = []
-    for agent, score in scores.items():
-        if score.packages_delivered:  # Rounded, so that float noise cannot break a tie.
-            ranking.append((round(score.efficiency, 9), -score.packages_delivered, agent))
-    return min(ranking)[2] if ranking else None
+
+    def rank(agent: str) -> tuple[float, int, str]:
+        efficiency = round(scores[agent].efficiency, 9)  # So that float noise cannot break a tie.
+        return efficiency, -scores[agent].packages_delivered, agent
+
+    working = [agent for agent in scores if scores[agent].packages_delivered]
+    return min(working, key=rank, default=None)
 
 
 def report_rows(scores: dict[str, Score]) -> dict[str, dict[str, float]]:
@@ -193,7 +182,7 @@ def report_rows(scores: dict[str, Score]) -> dict[str, dict[str, float]]:
     return rows
 
 
-def build_report(day: Day, trips: list[Trip]) -> dict[str, Any]:
+def build_report(day: Day, trips: list[Trip]) -> dict[str, _Json]:
     """The report, provided that the deliveries add up to the packages."""
     scores = score_agents(day.agents, trips)
     delivered = sum(score.packages_delivered for score in scores.values())
@@ -202,21 +191,26 @@ def build_report(day: Day, trips: list[Trip]) -> dict[str, Any]:
     return {**report_rows(scores), "best_agent": best_agent(scores)}
 
 
+def report_text(report: dict[str, _Json]) -> str:
+    return json.dumps(report, indent=4)
+
+
 def _run_day(args: Namespace) -> None:
-    """The four steps, in order. simulate calls assign."""
+    """The four steps, in order. main, in part two, reads the command line and then calls this."""
     day = load_day(args.input)
-    trips = list(simulate(day, args.independent))
+    trips = list(simulate(day, args.independent))  # It calls assign.
     report = build_report(day, trips)
     with safe_write(args.output, args.input) as file:
-        file.write(json.dumps(report, indent=4))
+        file.write(report_text(report))
     show(_summary(day, trips, report, args), args.output)
 
 
-# PART TWO: THE GUARD RAILS. No rule lives below this line, so a reader can skip the rest.
+# PART TWO: THE GUARD RAILS. Exact ties, large days, the terminal, input checks and safe writing.
 
 MAX_TABLE_ROWS = 20
 INDEPENDENT_NOTE = "Trips are independent: each begins at the agent's start."
 _MAX_BYTES = 512 * 2**20
+_MAX_PAIRS = 5_000  # Of a package and an agent. Part one measures so many in about 0.15 s.
 # The shell may have pointed these at a file, which is then not ours to replace.
 _STREAMS = {"-": 1, "/dev/stdout": 1, "/dev/fd/1": 1, "/dev/stderr": 2, "/dev/fd/2": 2}
 _KNOWN_KEYS = {
@@ -225,36 +219,73 @@ _KNOWN_KEYS = {
     "new_agents": {"id", "location", "joins_after"},
     "packages": {"id", "warehouse", "warehouse_id", "destination"},
 }
-_Depot = tuple[Point, dict[str, Point]]  # A start, and the agents who share it.
 
 
-def _group_by_start(agents: dict[str, Point]) -> list[_Depot]:
-    agents_at: dict[Point, dict[str, Point]] = defaultdict(dict)
-    for agent, start in agents.items():
-        agents_at[start][agent] = start
-    return sorted(agents_at.items())
+def _as_written(point: Point) -> Any:
+    """The point in fractions, which hold 0.1 exactly. They do a float's arithmetic."""
+    return Fraction(str(point[0])), Fraction(str(point[1]))
 
 
-def _shortlist(warehouse: Point, depots: list[_Depot]) -> dict[str, Point]:
-    """The speed-up. It only narrows the agents that nearest_agents is given."""
-    middle, reach, seen = bisect(depots, (warehouse,)), math.inf, []
+def _drop_false_ties(tied: list[str], warehouse: Point, positions: dict[str, Point]) -> list[str]:
+    """The square root rounds to a float, which can hide that one agent is a hair farther."""
+    (x, y), squares = _as_written(warehouse), {}
+    for agent in tied:
+        agent_x, agent_y = _as_written(positions[agent])
+        squares[agent] = (agent_x - x) ** 2 + (agent_y - y) ** 2
+    least = min(squares.values())
+    # Only a hair. A wider gap means that the rule was changed, and its ties are to stand.
+    close = {square for square in squares.values() if math.isclose(square, least, rel_tol=1e-14)}
+    return [agent for agent in tied if squares[agent] == least or squares[agent] not in close]
+
+
+# The quick path for a large day
+
+
+def is_large(day: Day) -> bool:
+    return len(day.packages) * len(day.agents) > _MAX_PAIRS
+
+
+def agents_joining(day: Day) -> dict[int, list[str]]:
+    """Who comes on duty after how many packages. The regular agents do after 0."""
+    joining = defaultdict(list)
+    for agent in day.agents:
+        joining[day.joins_after.get(agent, 0)].append(agent)
+    return dict(joining)
+
+
+def _assign_quickly(day: Day) -> Iterator[tuple[Package, list[str]]]:
+    """Starts never move, so a warehouse's answer holds until someone joins."""
+    changes = {0, *agents_joining(day)}
+    for assigned, package in enumerate(day.packages):
+        if assigned in changes:
+            agents_at = defaultdict(list)
+            for agent, start in sorted(agents_on_duty(day, assigned).items()):
+                agents_at[start].append(agent)
+            starts, answers = sorted(agents_at), {}
+        if package.warehouse not in answers:
+            warehouse = day.warehouses[package.warehouse]
+            # Agents who share a start are measured once, under the first one's name.
+            near = {agents_at[start][0]: start for start in _shortlist(warehouse, starts)}
+            tied = [agents_at[near[agent]] for agent in nearest_agents(warehouse, near)]
+            answers[package.warehouse] = tied[0] if len(tied) == 1 else sorted(chain(*tied))
+        yield package, answers[package.warehouse]
+
+
+def _shortlist(warehouse: Point, starts: list[Point]) -> list[Point]:
+    """The starts that could be nearest in a straight line."""
+    middle, reach, gaps = bisect(starts, warehouse), math.inf, {}
     size = 1 + abs(warehouse[0]) + abs(warehouse[1])
-    # Depots are sorted by x. Sweep right, then left, until x alone is too far away.
-    for side in range(middle, len(depots)), range(middle - 1, -1, -1):
+    # They are sorted by x. Sweep right, then left, until x alone is too far away.
+    for side in range(middle, len(starts)), range(middle - 1, -1, -1):
         for index in side:
-            start, agents = depots[index]
-            if abs(start[0] - warehouse[0]) > reach:
+            if abs(starts[index][0] - warehouse[0]) > reach:
                 break
-            gap = distance(start, warehouse)
+            gap = math.dist(starts[index], warehouse)
             if gap <= reach:
-                seen.append((gap, agents))
+                gaps[starts[index]] = gap
                 # Floats err in the 16th digit of the numbers involved, so allow up to the 14th.
                 reach = min(reach, gap + 1e-14 * (size + gap))
-    candidates = {}
-    for gap, agents in seen:
-        if gap <= reach:
-            candidates.update(agents)
-    return candidates
+    return [start for start, gap in gaps.items() if gap <= reach]
 
 
 # The command line and the terminal
@@ -315,7 +346,8 @@ def _summary(day: Day, trips: list[Trip], report: dict[str, Any], args: Namespac
         delivered[trip.agent].append(trip.package.id)
     table = [["Agent", "Packages", "Distance", "Efficiency", "Delivered"]]
     for agent, names in sorted(delivered.items())[:MAX_TABLE_ROWS]:
-        figures = [f"{report[agent][key]:.2f}" for key in ("total_distance", "efficiency")]
+        row, keys = report[agent], ("total_distance", "efficiency")
+        figures = [f"{row[key]:.2f}" if key in row else "-" for key in keys]
         listed = names if len(names) <= 10 else names[:8] + ["..."]
         table.append([agent, str(len(names)), *figures, ", ".join(listed)])
     yield from format_table(table, "<>>><")
@@ -424,21 +456,30 @@ def _refuse_repeated_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return entry
 
 
-def _read_entries(section: Any, kind: str, read: Callable[[Any], Any]) -> dict[str, Any]:
-    """Call `read` on each entry of a list. Returns the results by ID; errors name the entry."""
+@contextmanager
+def _entries(section: Any, kind: str) -> Iterator[Iterator[tuple[str, Any]]]:
+    """Go through a list's entries, each with its ID. An error gets the entry's name in front."""
     if not isinstance(section, list):
         raise FastBoxError(f"{kind}s: expected a list of {kind}s, found {quote(section)}")
-    found = {}
-    for number, entry in enumerate(section, start=1):
-        name = f"#{number}"  # Until its ID has been read.
-        try:
+    name = ""
+
+    def each_entry() -> Iterator[tuple[str, Any]]:
+        nonlocal name
+        seen, known_keys = set(), _KNOWN_KEYS[f"{kind}s"]
+        for index, entry in enumerate(section):
+            name = f"#{index + 1}"  # Until its ID has been read.
             name = read_id(entry, "id")
-            if name in found:
+            if name in seen:
                 raise FastBoxError("repeated ID")
-            found[name] = read(entry)
-        except FastBoxError as error:
-            raise FastBoxError(f"{kind} {name}: {error}") from None
-    return found
+            seen.add(name)
+            yield name, entry
+            if known_keys.issuperset(entry):  # With nothing to warn of, its memory can be reused.
+                section[index] = ()
+
+    try:
+        yield each_entry()
+    except FastBoxError as error:
+        raise FastBoxError(f"{kind} {name}: {error}") from None
 
 
 def _read_joins_after(entry: Any) -> int:
@@ -452,12 +493,13 @@ def _check_day(day: Day, regular_agents: dict[str, Point]) -> None:
     for name in day.joins_after:
         if name in regular_agents:
             raise FastBoxError(f'new_agent {name}: the ID is already in use in "agents"')
-    for name, warehouse, _ in day.packages:
-        if warehouse not in day.warehouses:
-            raise FastBoxError(f"package {name}: unknown warehouse {quote(warehouse)}")
+    for package in day.packages:
+        if package.warehouse not in day.warehouses:
+            cause = f"unknown warehouse {quote(package.warehouse)}"
+            raise FastBoxError(f"package {package.id}: {cause}")
     if "best_agent" in day.agents:
         raise FastBoxError("agent best_agent: the report needs that key; choose another ID")
-    if day.packages and 0 not in agents_joining(day):  # Nobody leaves, so only the first can fail.
+    if day.packages and not agents_on_duty(day, 0):  # Nobody leaves, so only the first can fail.
         cause = 'no agents are on duty: none in "agents", and none with "joins_after": 0'
         raise FastBoxError(f"package {day.packages[0].id}: {cause}")
 
@@ -493,7 +535,7 @@ def read_id(entry: Any, key: str) -> str:
     raise FastBoxError(f"{key} must be {wanted}, found {quote(value)}")
 
 
-def _read_point(entry: Any, key: str = "location") -> Point:
+def _read_point(entry: Any, key: str) -> Point:
     value = read_field(entry, key)
     if type(value) is list and len(value) == 2:
         x, y = value

@@ -26,6 +26,7 @@ from main import (
     Trip,
     add_day_arguments,
     add_output_argument,
+    build_report,
     load_day,
     run_command,
     safe_write,
@@ -74,7 +75,9 @@ def _parser() -> ArgumentParser:
 
 def _play(args: Namespace) -> tuple[Day, list[Trip]]:
     day = load_day(args.input)
-    return day, list(simulate(day, args.independent))
+    trips = list(simulate(day, args.independent))
+    build_report(day, trips)  # It stops a view of trips that do not add up, as it stops main.py.
+    return day, trips
 
 
 def _show_view(args: Namespace, lines: Iterable[str], *outputs: str) -> None:

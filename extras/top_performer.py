@@ -3,26 +3,32 @@
 from __future__ import annotations
 
 import csv
-from typing import TextIO
+from typing import Any, TextIO
 
-from main import Day, Trip, best_agent, report_rows, score_agents
+from extras.trips import report_of
+from main import Day, Score, Trip, report_rows
 
 
 def write_top_performer(day: Day, trips: list[Trip], file: TextIO) -> str | None:
     """Write the header and, if there is a best agent, its row. Returns that agent."""
-    scores = score_agents(day.agents, trips)
-    best = best_agent(scores)
+    report = report_of(day, trips)
+    best: str | None = report["best_agent"]
+    row = report[best] if best else report_rows({"": Score(0, 0)})[""]
     file.write("\ufeff")  # Without a BOM, Excel reads UTF-8 as the local code page.
-    file.write("agent_id,packages_delivered,total_distance,efficiency\r\n")
+    _write_row(["agent_id", *row], file)
     if best:
-        # Where the decimal mark is a comma, Excel splits cells at any unquoted semicolon.
-        writer = csv.writer(
-            file, quoting=csv.QUOTE_NONNUMERIC if ";" in best else csv.QUOTE_MINIMAL
-        )
-        writer.writerow([_as_text(best), *report_rows(scores)[best].values()])
+        _write_row([best, *row.values()], file)
     return best
 
 
-def _as_text(cell: str) -> str:
+def _write_row(values: list[Any], file: TextIO) -> None:
+    cells = [value if type(value) in (int, float) else _as_text(value) for value in values]
+    # Where the decimal mark is a comma, Excel splits cells at any unquoted semicolon.
+    splits = any(";" in str(cell) for cell in cells)
+    csv.writer(file, quoting=csv.QUOTE_NONNUMERIC if splits else csv.QUOTE_MINIMAL).writerow(cells)
+
+
+def _as_text(value: Any) -> str:
     """A spreadsheet runs a cell that starts like a formula, unless an apostrophe comes first."""
+    cell = ", ".join(map(str, value)) if isinstance(value, (list, tuple)) else str(value)
     return f"'{cell}" if cell.lstrip().startswith(("=", "+", "-", "@")) else cell

@@ -2,11 +2,18 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 from extras.text import count_text
-from main import Day, Trip
+from main import Day, Trip, build_report
 
 _MAX_TRIPS = 30  # That a map draws for each agent.
 MAX_UNUSED = 10  # Idle agents that it draws, and likewise unused warehouses.
+
+
+def report_of(day: Day, trips: list[Trip]) -> dict[str, Any]:
+    """What main.py reports for these trips, which may be only some of the day's."""
+    return build_report(day._replace(packages=[trip.package for trip in trips]), trips)
 
 
 def trips_by_agent(day: Day, trips: list[Trip]) -> dict[str, list[Trip]]:

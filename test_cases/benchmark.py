@@ -82,7 +82,7 @@ def benchmark_report(folder: Path, runs: int) -> None:
     bare, large, small = measure(
         runs, ["-c", BARE_LOAD, full], ["main.py", full, *output], ["main.py", tenth, *output]
     )
-    compare("1,000,000 packages against json.load", large, bare, "time x3, memory x1.3")
+    compare("1,000,000 packages against json.load", large, bare, "time x2.5, memory x1.15")
     compare("The same against a tenth of the day", large, small, "about x10")
 
 

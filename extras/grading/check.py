@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import math
 import os
 import re
 from argparse import ArgumentParser, Namespace
@@ -10,16 +11,17 @@ from typing import NamedTuple
 
 from extras.files import file_identity, read_bytes
 from extras.grading.compare import Report, describe, differences, parse_report
-from extras.grading.readings import fleet_distance
 from extras.text import count_text
 from main import (
     INDEPENDENT_NOTE,
     Day,
     FastBoxError,
+    Trip,
     build_report,
     format_table,
     load_day,
     naming_file,
+    report_text,
     safe_write,
     score_agents,
     show,
@@ -69,29 +71,40 @@ def _check_day(path: str, their_path: str | None, args: Namespace) -> _Result:
         day = load_day(path)
         trips = list(simulate(day, args.independent))
         report = build_report(day, trips)
-        total = fleet_distance(score_agents(day.agents, trips))
+        total = _fleet_distance(day, trips, report)
         delivered = f"{len(trips)} of {len(day.packages)}"
         cells = [name, delivered, report["best_agent"] or "none", f"{total:.2f}"]
-        text = json.dumps(report, indent=4)
+        text = report_text(report)
         if args.output is not None:
             with safe_write(os.path.join(args.output, name), path) as file:
                 file.write(text)
         if args.against is None:
             return _Result([*cells, ""], True, [])
-        verdict, details = _compare(day, report, text, their_path)
+        verdict, details = _compare(day, text, their_path)
         return _Result([*cells, verdict], verdict in _AGREES, details)
     except FastBoxError as error:
         warn(str(error))
         return _Result([*cells, "error"], False, [])
 
 
-def _compare(day: Day, ours: Report, text: str, path: str | None) -> tuple[str, list[str]]:
+def _fleet_distance(day: Day, trips: list[Trip], report: Report) -> float:
+    """The report's total, with the digits that it rounded away wherever the trips still fit it."""
+    figures = []
+    for agent, score in score_agents(day.agents, trips).items():
+        reported = report[agent].get("total_distance", score.total_distance)
+        figures.append(
+            score.total_distance if round(score.total_distance, 2) == reported else reported
+        )
+    return math.fsum(figures)
+
+
+def _compare(day: Day, text: str, path: str | None) -> tuple[str, list[str]]:
     if path is None:
         return "no report", []
     with naming_file(path):
         data = read_bytes(path, _MAX_REPORT_MIB)
         theirs = parse_report(data)
-        found = list(differences(ours, theirs))
+        found = list(differences(json.loads(text), theirs))
     if found:
         return "different", list(describe(day, found, theirs))
     return "identical bytes" if data == text.encode() else "same values", []

@@ -33,12 +33,12 @@ def parse_report(data: bytes) -> Report:
 
 def differences(ours: Report, theirs: Report) -> Iterator[Difference]:
     """Only our keys are looked up, so their extra ones make no difference."""
-    *agents, _ = ours
-    for agent in agents:
-        yield from _row_differences(agent, ours[agent], theirs.get(agent))
-    best = theirs.get("best_agent")
-    if ours["best_agent"] != (str(best) if type(best) is int else best):
-        yield Difference(_both("best_agent", ours, theirs))
+    for key, value in ours.items():
+        found = theirs.get(key)
+        if isinstance(value, dict):
+            yield from _row_differences(key, value, found)
+        elif value != (str(found) if key == "best_agent" and type(found) is int else found):
+            yield Difference(_both(key, ours, theirs))
 
 
 def describe(day: Day, found: list[Difference], theirs: Report) -> Iterator[str]:
@@ -58,7 +58,7 @@ def describe(day: Day, found: list[Difference], theirs: Report) -> Iterator[str]
 
 
 def _row_differences(agent: str, ours: dict[str, float], theirs: Any) -> Iterator[Difference]:
-    idle = not ours["packages_delivered"]
+    idle = ours.get("packages_delivered") == 0
     if idle and theirs is None:
         return
     if not isinstance(theirs, dict):
@@ -66,9 +66,15 @@ def _row_differences(agent: str, ours: dict[str, float], theirs: Any) -> Iterato
     for field, figure in ours.items():
         value: Any = theirs.get(field)
         is_number = type(value) in (int, float)  # Not isinstance, to which true is 1.
-        if (is_number and value == figure) or (idle and field == "efficiency" and value is None):
+        if value == figure and isinstance(value, bool) == isinstance(figure, bool):
             continue
-        close = is_number and figure - _ROUNDING <= value <= figure + _ROUNDING
+        if idle and field == "efficiency" and value is None:
+            continue
+        close = (
+            is_number
+            and type(figure) is float
+            and figure - _ROUNDING <= value <= figure + _ROUNDING
+        )
         text = f"{agent} {_both(field, ours, theirs)}"
         yield Difference(text, close and field != "packages_delivered")
 

@@ -8,19 +8,19 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 
 from extras.grading.shortest import MAX_AGENTS, MAX_PACKAGES, shortest_day
+from extras.nearby import nearest
+from extras.trips import report_of
 from main import (
     Day,
     Package,
     Point,
     Score,
-    _group_by_start,
-    _shortlist,
     agents_joining,
     assign,
     best_agent,
     distance,
     format_table,
-    nearest_agents,
+    report_rows,
     score_agents,
     simulate,
 )
@@ -53,6 +53,9 @@ def readings_table(day: Day) -> Iterator[str]:
     found = dict(readings(day))
     rows = {name: scores for name, scores in found.items() if scores is not None}
     notes = [f'"{name}" is left out: too slow on this day.' for name in found if name not in rows]
+    report, ours = report_of(day, list(simulate(day))), report_rows(rows["Chained (ours)"])
+    if not all(ours[agent].items() <= report[agent].items() for agent in ours):
+        notes.append('"Chained (ours)" adds up the legs, and main.py now reports other figures.')
     if any(day.joins_after.values()):
         notes.append("The shortest day is left out: it could ignore when each agent joins.")
     elif len(day.packages) > MAX_PACKAGES or len(day.agents) > MAX_AGENTS:
@@ -93,8 +96,8 @@ def _measure(day: Day, plan: _Plan, list_stops: _Stops) -> Scores:
 
 def _by_start(day: Day) -> _Plan:
     plan = defaultdict(list)
-    for package, nearest in assign(day):
-        plan[nearest[0]].append(package)
+    for package, agents in assign(day):
+        plan[agents[0]].append(package)
     return plan
 
 
@@ -104,7 +107,7 @@ def _by_current_position(day: Day) -> _Plan:
     for assigned, package in enumerate(day.packages):
         on_duty.update({agent: day.agents[agent] for agent in joining.get(assigned, [])})
         warehouse = day.warehouses[package.warehouse]
-        agent = nearest_agents(warehouse, _shortlist(warehouse, _group_by_start(on_duty)))[0]
+        agent = nearest(day, warehouse, on_duty)
         plan[agent].append(package)
         on_duty[agent] = package.destination
     return plan

@@ -11,8 +11,8 @@ from extras.picture.layout import Leg, Mark, lay_out
 from extras.picture.legend import Legend
 from extras.picture.svg import INK, LOST, MUTED, PAPER, Box, Pixel
 from extras.text import list_text, point_text, short_name
-from extras.trips import MAX_UNUSED, busiest, left_out, trips_by_agent, unused_warehouses
-from main import INDEPENDENT_NOTE, Day, Point, Trip, best_agent, score_agents
+from extras.trips import MAX_UNUSED, busiest, left_out, report_of, trips_by_agent, unused_warehouses
+from main import INDEPENDENT_NOTE, Day, Point, Trip
 
 # Okabe and Ito's palette for colour-blind readers, less its yellow, which is faint on white.
 _COLOURS = "#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000"
@@ -134,11 +134,10 @@ def _legend(
     routes: dict[str, list[Trip]],
     losses: dict[str, Loss],
 ) -> Legend:
-    legend, scores = Legend(frame.box.bottom + 44), score_agents(day.agents, trips)
-    best = best_agent(scores)
+    legend, report = Legend(frame.box.bottom + 44), report_of(day, trips)
     legend.key()
     for colour, (agent, route) in zip(_COLOURS, routes.items()):
-        legend.agent(agent, colour, scores[agent], agent == best, route)
+        legend.agent(agent, colour, report[agent], agent == report["best_agent"], route)
     for agent, loss in losses.items():
         legend.idle(f"{short_name(agent)}: idle at {point_text(day.agents[agent])}, {loss.why}")
     if routes:

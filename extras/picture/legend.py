@@ -3,18 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from typing import Any
 
 from extras.picture import svg
 from extras.picture.frame import WIDTH
 from extras.picture.svg import CHAR, EMPTY, INK, LOADED, MUTED, PAPER
 from extras.text import count_text, short_name, wrap
-from main import Score, Trip
+from main import Score, Trip, report_rows
 
 _LEFT, _TEXT, _ROW = 34, 52, 20
 _SYMBOLS: list[tuple[str, Callable[[svg.Pixel, str], str], str]] = [
     ("warehouse", svg.square, INK),
     ("agent's start", svg.diamond, MUTED),
-    ("door, numbered in order", svg.dot, MUTED),
+    ("destination, numbered in order", svg.dot, MUTED),
 ]
 
 
@@ -34,11 +35,20 @@ class Legend:
             x += 66 + CHAR * len(words)
         self.bottom += _ROW + 8
 
-    def agent(self, name: str, colour: str, score: Score, is_best: bool, route: list[Trip]) -> None:
-        figures = (
-            f"{short_name(name)}: {count_text(score.packages_delivered, 'package')}, "
-            f"distance {score.total_distance:.2f}, efficiency {score.efficiency:.2f}"
-        )
+    def agent(
+        self,
+        name: str,
+        colour: str,
+        score: Score | dict[str, Any],
+        is_best: bool,
+        route: list[Trip],
+    ) -> None:
+        """`score` is the agent's row in the report, or a Score to make one from."""
+        row: dict[str, Any]
+        row = score if isinstance(score, dict) else report_rows({name: score})[name]
+        figures = f"{short_name(name)}: {count_text(row.get('packages_delivered', 0), 'package')}"
+        for key, word in ("total_distance", "distance"), ("efficiency", "efficiency"):
+            figures += f", {word} {row[key]:.2f}" if key in row else ""
         self.parts.append(svg.diamond((_LEFT, self.bottom), colour))
         self.note(f"{figures} (best agent)" if is_best else figures, font_weight="bold")
         stops = [

@@ -1,12 +1,14 @@
 """The rules: against reports worked by hand, and against the brute-force version."""
 
 import json
+import math
 import random
 from decimal import Decimal
 from pathlib import Path
 from unittest import mock
 
 import main
+from extras.nearby import nearest
 from test_cases.suite.exact import exact_report
 from test_cases.suite.support import CASES, ROOT, SAMPLE, ScratchTest, call, package
 
@@ -27,6 +29,19 @@ def random_day(rng):
         for n in rng.sample(range(30), rng.randrange(4))
     ]
     return {"warehouses": warehouses, "agents": agents, "new_agents": late, "packages": packages}
+
+
+def both_paths(test, day):
+    """Each package's nearest agents, on which the rule and the quick path must agree."""
+    answers = []
+    for limit in math.inf, -1:
+        with mock.patch.object(main, "_MAX_PAIRS", limit):
+            answers.append(list(main.assign(day)))
+            for first, agents in answers[-1][:1]:
+                on_duty = main.agents_on_duty(day, 0)
+                test.assertEqual(nearest(day, day.warehouses[first.warehouse], on_duty), agents[0])
+    test.assertEqual(*answers)
+    return [agents for _, agents in answers[0]]
 
 
 class Rules(ScratchTest):
@@ -91,8 +106,8 @@ class Rules(ScratchTest):
             (x0, y0), warehouse = cells.pop("W"), points.pop("W")
             squares = {name: (x - x0) ** 2 + (y - y0) ** 2 for name, (x, y) in cells.items()}
             day = main.Day({"W": warehouse}, points, [main.Package("P", "W", (0, 0))], {})
-            [(_, nearest)] = main.assign(day)
-            self.assertEqual(nearest, [a for a in cells if squares[a] == min(squares.values())])
+            tied = [name for name in cells if squares[name] == min(squares.values())]
+            self.assertEqual(both_paths(self, day), [tied])
 
     def test_a_tie_survives_float_noise_on_either_axis_alone(self):
         for flip in 1, -1:
@@ -100,20 +115,39 @@ class Rules(ScratchTest):
             day = main.Day(
                 {"W": (0, 500000.2)[::flip]}, agents, [main.Package("P", "W", (0, 0))], {}
             )
-            self.assertEqual(next(main.assign(day))[1], ["A", "B"])
+            self.assertEqual(both_paths(self, day), [["A", "B"]])
 
     def test_the_nearest_rule_takes_any_positions(self):
         positions = {"A2": (3, 4), "A10": (5, 0), "B": (3, 4), "A1": (5, 1)}
         self.assertEqual(main.nearest_agents((0, 0), positions), ["A10", "A2", "B"])
         self.assertEqual(main.nearest_agents((0, 0), {**positions, "A1": (1, 1)}), ["A1"])
 
-    def test_bypassing_the_speed_up_changes_no_answer(self):
+    def test_the_quick_path_gives_the_rules_answers(self):
         rng = random.Random(8)
         for _ in range(200):
-            day = main.load_day(self.save(random_day(rng)))
-            quick = list(main.assign(day))
-            with mock.patch.multiple(main, _group_by_start=dict, _shortlist=lambda _, all: all):
-                self.assertEqual(list(main.assign(day)), quick)
+            both_paths(self, main.load_day(self.save(random_day(rng))))
+
+    def test_a_tie_that_floats_miss_in_the_last_digit(self):
+        # 300.06 and 400.08 are 3 and 4 times 100.02, and 500.1 is 5 times.
+        for names in "AB", "BA":
+            agents = dict(zip(names, [(500.1, 0), (300.06, 400.08)]))
+            day = main.Day({"W": (0, 0)}, agents, [main.Package("P", "W", (0, 0))], {})
+            self.assertEqual(both_paths(self, day), [["A", "B"]])
+
+    def test_only_a_large_day_takes_the_quick_path(self):
+        for count, quick in (50, False), (51, True):
+            agents = {str(n): (n, 0) for n in range(100)}
+            day = main.Day({"W": (0, 0)}, agents, [main.Package("P", "W", (0, 0))] * count, {})
+            with mock.patch.object(main, "_assign_quickly", return_value=["quick"]):
+                self.assertEqual(next(main.assign(day)) == "quick", quick)
+
+    def test_the_best_agents_last_tie_break_is_the_id(self):
+        for names in ["A2", "A10"], ["A10", "A2"]:
+            self.assertEqual(main.best_agent(dict.fromkeys(names, main.Score(2, 8))), "A10")
+
+    def test_part_one_stays_short(self):
+        part_one, _ = (ROOT / "main.py").read_text().split("# PART TWO")
+        self.assertLessEqual(len(part_one.splitlines()), 210)
 
     def test_efficiencies_tie_at_nine_decimals_and_not_before(self):
         self.assertEqual(
