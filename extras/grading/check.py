@@ -5,13 +5,16 @@ from __future__ import annotations
 import json
 import math
 import os
-import re
 from argparse import ArgumentParser, Namespace
+from collections.abc import Iterator
+from contextlib import suppress
 from typing import NamedTuple
 
 from extras.files import file_identity, read_bytes
-from extras.grading.compare import Report, describe, differences, parse_report
-from extras.text import count_text
+from extras.grading.compare import could_belong, describe, differences, remarks
+from extras.grading.pairing import Pairs, find_days, pair
+from extras.grading.shapes import Report, in_our_shape, parse_report
+from extras.text import count_text, list_text
 from main import (
     INDEPENDENT_NOTE,
     Day,
@@ -37,6 +40,7 @@ class _Result(NamedTuple):
     cells: list[str]
     passed: bool
     details: list[str]
+    could_own: tuple[str, ...] = ()  # Of the reports that no day has claimed.
 
 
 def add_check_arguments(parser: ArgumentParser) -> None:
@@ -47,11 +51,11 @@ def add_check_arguments(parser: ArgumentParser) -> None:
 
 
 def run_check(args: Namespace) -> int:
-    days = _find_days(args.path)
-    reports = {} if args.against is None else _pair(days, args)
+    days = find_days(args.path)
+    pairs = Pairs({}, []) if args.against is None else pair(days, args.path, args.against)
     if args.output is not None:
-        _prepare_folder(args.output, days, list(reports.values()))
-    results = [_check_day(day, reports.get(day), args) for day in days]
+        _prepare_folder(args.output, days, sum(pairs.reports.values(), pairs.unclaimed))
+    results = [_check_day(day, pairs, args) for day in days]
     header = ["Day", "Delivered", "Best", "Distance", "" if args.against is None else "Against"]
     heading, *rows = format_table([header, *(result.cells for result in results)], "<><><")
     lines = [INDEPENDENT_NOTE, heading] if args.independent else [heading]
@@ -59,12 +63,13 @@ def run_check(args: Namespace) -> int:
         lines += [row, *(f"    {detail}" for detail in result.details)]
     passed = sum(result.passed for result in results)
     outcome = "ran" if args.against is None else "ran and matched"
-    lines += ["", f"{passed} of {count_text(len(days), 'day')} {outcome}"]
+    lines += ["", *_unclaimed_notes(pairs, results, args.against)]
+    lines += [f"{passed} of {count_text(len(days), 'day')} {outcome}"]
     show(lines if args.output is None else [*lines, f"Reports: {args.output}"])
     return 0 if passed == len(days) else 1
 
 
-def _check_day(path: str, their_path: str | None, args: Namespace) -> _Result:
+def _check_day(path: str, pairs: Pairs, args: Namespace) -> _Result:
     name = os.path.basename(path)
     cells = [name, "-", "-", "-"]
     try:
@@ -80,7 +85,15 @@ def _check_day(path: str, their_path: str | None, args: Namespace) -> _Result:
                 file.write(text)
         if args.against is None:
             return _Result([*cells, ""], True, [])
-        verdict, details = _compare(day, text, their_path)
+        found = pairs.reports[path]
+        names = [_short_path(each, args.against) for each in found]
+        if len(found) != 1:
+            details = [f"It could be {list_text(names)}: name one with --against."] if found else []
+            could_own = tuple(each for each in pairs.unclaimed if _could_own(day, each))
+            return _Result([*cells, "no report"], False, details, could_own)
+        verdict, details = _compare(day, trips, text, found[0])
+        if names != [name] and (path, found[0]) != (args.path, args.against):
+            details.insert(0, f"Paired with {names[0]}")
         return _Result([*cells, verdict], verdict in _AGREES, details)
     except FastBoxError as error:
         warn(str(error))
@@ -98,60 +111,39 @@ def _fleet_distance(day: Day, trips: list[Trip], report: Report) -> float:
     return math.fsum(figures)
 
 
-def _compare(day: Day, text: str, path: str | None) -> tuple[str, list[str]]:
-    if path is None:
-        return "no report", []
+def _compare(day: Day, trips: list[Trip], text: str, path: str) -> tuple[str, list[str]]:
     with naming_file(path):
-        data = read_bytes(path, _MAX_REPORT_MIB)
-        theirs = parse_report(data)
-        found = list(differences(json.loads(text), theirs))
+        data, ours = read_bytes(path, _MAX_REPORT_MIB), json.loads(text)
+        if data == text.encode():
+            return "identical bytes", []
+        theirs, place = in_our_shape(parse_report(data), day.agents)
+        found, details = list(differences(ours, theirs)), list(remarks(ours, theirs))
+    if place:
+        subject = "Its rows" if found else "The values agree, but"
+        details.append(f"{subject} lie {place}, which is not the brief's shape.")
     if found:
-        return "different", list(describe(day, found, theirs))
-    return "identical bytes" if data == text.encode() else "same values", []
+        return "different", [*describe(day, found, theirs, trips), *details]
+    return "other shape" if place else "same values", details
 
 
-def _json_files(path: str) -> list[str]:
-    """The file itself, or a folder's JSON files in natural order: 2 before 10."""
-    with naming_file(path):
-        if not os.path.isdir(path):
-            os.stat(path)  # To name the cause, if it is missing.
-            return [path]
-        names = [n for n in os.listdir(path) if n.lower().endswith(".json") and n[0] != "."]
-    names.sort(key=lambda name: (re.sub("[0-9]+", lambda n: n[0].zfill(255), name.lower()), name))
-    paths = [os.path.join(path, name) for name in names]
-    return [each for each in paths if not os.path.isdir(each)]
+def _could_own(day: Day, path: str) -> bool:
+    with suppress(FastBoxError), naming_file(path):
+        theirs, _ = in_our_shape(parse_report(read_bytes(path, _MAX_REPORT_MIB)), day.agents)
+        return could_belong(day, theirs)
+    return False
 
 
-def _find_days(path: str) -> list[str]:
-    """People keep their reports beside their days, so a folder's reports are passed over."""
-    days = [each for each in _json_files(path) if each == path or not _is_report(each)]
-    if not days:
-        raise FastBoxError(f"{path}: the folder has no day files (*.json)")
-    return days
+def _unclaimed_notes(pairs: Pairs, results: list[_Result], against: str) -> Iterator[str]:
+    without = [result for result in results if result.cells[-1] == "no report"]
+    for path in pairs.unclaimed[:5] if without else []:
+        days = [result.cells[0] for result in without if path in result.could_own]
+        whose = f"could belong to {list_text(days, 20)}: name the day and the report"
+        whose = whose if days else "has the agents and packages of no day without a report"
+        yield f"Not paired: {_short_path(path, against)} {whose}."
 
 
-def _is_report(path: str) -> bool:
-    try:
-        data = read_bytes(path, 1)  # Reports are small, and a large day is not parsed twice.
-        return "warehouses" not in parse_report(data)
-    except (FastBoxError, OSError, RecursionError):
-        return False
-
-
-def _pair(days: list[str], args: Namespace) -> dict[str, str]:
-    """The report for each day that has one."""
-    files = _json_files(args.against)
-    if days == [args.path] and files == [args.against]:
-        return {args.path: args.against}
-    by_name, pairs = {os.path.basename(path): path for path in files}, {}
-    for day in days:
-        name = os.path.basename(day)
-        stem = os.path.splitext(name)[0]
-        for each in name, f"report_{stem}.json", f"{stem}_report.json":
-            if each in by_name and file_identity(by_name[each]) != file_identity(day):
-                pairs[day] = by_name[each]
-                break
-    return pairs
+def _short_path(path: str, against: str) -> str:
+    return os.path.basename(path) if path == against else os.path.relpath(path, against)
 
 
 def _prepare_folder(folder: str, days: list[str], reports: list[str]) -> None:
