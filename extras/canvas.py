@@ -25,7 +25,7 @@ class Canvas:
         self._decimals = max(2, 3 - math.floor(math.log10(max(width, height) or 1)))
         self._gutter = max(len(self._tick(min(ys))), len(self._tick(max(ys))))
         room = COLUMNS - self._gutter - len(" |") - 2 * _MARGIN - 1
-        self._step = max(width / room, height / (2 * _MAX_ROWS), 1e-300) if width or height else 1
+        self.step = max(width / room, height / (2 * _MAX_ROWS), 1e-300) if width or height else 1
         column, row = self.cell(self._high)
         self._columns, self._rows = column + _MARGIN + 1, row + 2
         if self._columns < room / 2:  # A thin map has room to spare for its labels.
@@ -34,12 +34,12 @@ class Canvas:
         self._taken: set[Cell] = set()  # Markers and labels, which nothing may cover.
 
     def cell(self, point: Point) -> Cell:
-        across, up = (point[0] - self._low[0]) / self._step, (point[1] - self._low[1]) / self._step
+        across, up = (point[0] - self._low[0]) / self.step, (point[1] - self._low[1]) / self.step
         return _MARGIN + round(across), 1 + round(up / 2)
 
     def shows(self, point: Point) -> bool:
         """Far points are ruled out first: on a tiny map, their cell would overflow a float."""
-        far = max(abs(point[0] - self._low[0]), abs(point[1] - self._low[1])) > self._step * 1000
+        far = max(abs(point[0] - self._low[0]), abs(point[1] - self._low[1])) > self.step * 1000
         return not far and self._inside(self.cell(point))
 
     def line(self, start: Point, end: Point, stroke: str) -> None:

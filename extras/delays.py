@@ -29,3 +29,5 @@ def delays(day: Day, trips: list[Trip], seed: int) -> Iterator[str]:
     yield from format_table(arrivals, "<<>><") if trips else ["No packages."]
     yield ""
     yield from format_table(finishes, "<<")
+    yield ""
+    yield f"A seed always gives the same delays. For others, try --seed {seed + 1}."

@@ -20,12 +20,11 @@ def route_map(day: Day, trips: list[Trip]) -> Iterator[str]:
     by_agent = trips_by_agent(day, trips)
     routes = busiest(by_agent, len(_STROKES))
     places, idle, unused = _places(day, routes), _idle(day, by_agent), _unused(day)
-    # Only routes set the frame, so that a far-off idle agent cannot squash them.
     frame = places or unused[:MAX_UNUSED] + idle[:MAX_UNUSED]
     if not frame:
         yield "Nothing to draw: the day has no warehouses, agents or packages."
         return
-    canvas = Canvas([point for _, _, point in frame])
+    canvas = _canvas(frame, idle[:MAX_UNUSED])
     _draw_routes(canvas, day, routes)
     notes = [left_out(by_agent, routes, len(_STROKES)) if trips else "No packages, so no routes."]
     for title, group in ("Idle agents", idle), ("Unused warehouses", unused):
@@ -38,6 +37,17 @@ def route_map(day: Day, trips: list[Trip]) -> Iterator[str]:
     yield ""
     for line in filter(None, [*_legend(routes), *notes]):
         yield from wrap(line, COLUMNS)
+
+
+def _canvas(frame: list[_Place], idle: list[_Place]) -> Canvas:
+    """Routes set the scale. An idle agent gets the room that is spare, but cannot squash them."""
+    points = [point for _, _, point in frame]
+    canvas = Canvas(points)
+    for _, _, start in idle:
+        wider = Canvas([*points, start])
+        if not canvas.shows(start) and wider.step <= canvas.step * 1.25:
+            points, canvas = [*points, start], wider
+    return canvas
 
 
 def _draw_routes(canvas: Canvas, day: Day, routes: dict[str, list[Trip]]) -> None:

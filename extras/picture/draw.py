@@ -60,7 +60,15 @@ def _frame(day: Day, routes: dict[str, list[Trip]], idle: list[str], unused: lis
     xs, ys = zip(*points)
     slack = max(max(xs) - min(xs), max(ys) - min(ys)) / 4
     near = Box(min(xs), min(ys), max(xs), max(ys)).grown(slack)
-    return Frame(points + [start for start in starts if near.holds(start)])
+    points += [start for start in starts if near.holds(start)]
+    for start in starts:  # Tall routes leave room at the sides, which costs them nothing.
+        if Frame([*points, start]).scale >= Frame(points).scale and _level_with(points, start):
+            points.append(start)
+    return Frame(points)
+
+
+def _level_with(points: list[Point], point: Point) -> bool:
+    return min(y for _, y in points) <= point[1] <= max(y for _, y in points)
 
 
 def _warehouse(frame: Frame, day: Day, name: str, used: bool) -> Mark:
@@ -136,6 +144,8 @@ def _legend(
 ) -> Legend:
     legend, report = Legend(frame.box.bottom + 44), report_of(day, trips)
     legend.key()
+    if any(loss.warehouse for loss in losses.values()):
+        legend.key_to_dotted_line()
     for colour, (agent, route) in zip(_COLOURS, routes.items()):
         legend.agent(agent, colour, report[agent], agent == report["best_agent"], route)
     for agent, loss in losses.items():

@@ -24,16 +24,16 @@ class Frame:
         finest = max(1e-6, size * 1e-12) if width or height else 10
         left = 32 + CHAR * (len(f"{size:.0f}") + (8 if max(width, height) < 20 else 2))
         room = WIDTH - 20 - left - 2 * _PADDING
-        self._scale = min(
+        self.scale = min(
             room / max(width, finest), (_MAX_HEIGHT - 2 * _PADDING) / max(height, finest)
         )
-        bottom = 20 + max(_MIN_HEIGHT, round(height * self._scale) + 2 * _PADDING)
+        bottom = 20 + max(_MIN_HEIGHT, round(height * self.scale) + 2 * _PADDING)
         self.box = Box(left, 20, WIDTH - 20, bottom)
 
     def pixel(self, point: Point) -> Pixel:
         x, y = self.box.centre
         across, up = point[0] - self._middle[0], point[1] - self._middle[1]
-        return x + across * self._scale, y - up * self._scale
+        return x + across * self.scale, y - up * self.scale
 
     def shows(self, point: Point) -> bool:
         return self.box.grown(-10).holds(self.pixel(point))
@@ -65,9 +65,9 @@ class Frame:
 
     def _ticks(self, middle: float, pixels: float) -> list[float]:
         """Round values, far enough apart for their labels. Both axes use the same step."""
-        least = (self.box.left + 10) / self._scale
+        least = (self.box.left + 10) / self.scale
         power = math.floor(math.log10(least))
         step = next(n * 10.0**power for n in (1, 2, 5, 10) if n * 10.0**power >= least)
-        half = pixels / 2 / self._scale
+        half = pixels / 2 / self.scale
         first, last = math.ceil((middle - half) / step), math.floor((middle + half) / step)
         return [round(n * step, -power) for n in range(first, last + 1)]

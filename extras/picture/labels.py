@@ -18,6 +18,7 @@ class Labels:
     def __init__(self, bounds: Box) -> None:
         self._inside = bounds.grown(-2)
         self._taken: list[Box] = []
+        self._leaders: list[tuple[Pixel, Pixel]] = []
         self._ink: Counter[tuple[int, int]] = Counter()
 
     def keep_clear(self, at: Pixel, radius: float) -> None:
@@ -44,11 +45,22 @@ class Labels:
                 x, y = box.nearest_to(at)
                 crossed = self.ink_under(around(((at[0] + x) / 2, (at[1] + y) / 2), 2))
                 cost = gap + 3 * self.ink_under(box) + 6 * crossed
+                cost += 200 * sum(_cross(at, (x, y), *leader) for leader in self._leaders)
                 if cost < least:
                     best, least = box, cost
         if best:
             self._taken.append(best.grown(2))
+            self._leaders.append((at, best.nearest_to(at)))
         return best
+
+
+def _cross(a: Pixel, b: Pixel, c: Pixel, d: Pixel) -> bool:
+    """Two lines cross if the ends of each lie on opposite sides of the other."""
+
+    def side(start: Pixel, end: Pixel, at: Pixel) -> float:
+        return (end[0] - start[0]) * (at[1] - start[1]) - (end[1] - start[1]) * (at[0] - start[0])
+
+    return side(a, b, c) * side(a, b, d) < 0 and side(c, d, a) * side(c, d, b) < 0
 
 
 def _spots(at: Pixel, width: float) -> Iterator[tuple[float, Box]]:

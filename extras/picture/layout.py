@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from typing import NamedTuple
 
 from extras.picture import svg
@@ -53,22 +54,26 @@ def _line(leg: Leg) -> str:
 
 
 def _signpost(leg: Leg, room: Labels) -> list[str]:
-    """An arrow on the leg's clearest stretch. On a long empty leg, its number comes just before."""
-    path, steps = leg.path, len(leg.path)
-    if steps < 6:
-        return []
+    """An arrow on the leg's clearest stretch, and an empty leg's number as near it as fits."""
+    path, steps, parts = leg.path, len(leg.path), []
 
     def clutter(step: int) -> tuple[bool, int, float]:
         covered = not room.is_free(around(path[step], 7))
         return covered, room.ink_under(around(path[step], 18)) // 8, abs(step - steps / 2)
 
     best = min(range(steps // 4, steps * 3 // 4), key=clutter)
-    parts = [svg.arrowhead(path[best], path[best + 1], leg.colour)]
-    if leg.number and best >= 6 and room.is_free(around(path[best - 4], 9)):
-        at = path[best - 4]
+    if steps >= 6:
+        parts.append(svg.arrowhead(path[best], path[best + 1], leg.colour))
+    spots = [path[n] for n in sorted(range(steps), key=lambda n: abs(n - best + 4))]
+    spots = [at for at in spots if math.dist(at, path[best]) > 12] if leg.number else []
+    at = next((at for at in spots if room.is_free(around(at, 9))), None)
+    room.keep_clear(path[best], 5)
+    if leg.number and not at and (box := room.place(path[best], 16)):  # A short leg's is beside it.
+        at = box.centre
+        parts.append(svg.line(path[best], at, stroke=MUTED, stroke_width=0.8))
+    if at:
         parts += [svg.dot(at, PAPER, 9), svg.text(at, str(leg.number), text_anchor="middle")]
         room.keep_clear(at, 9)
-    room.keep_clear(path[best], 5)
     return parts
 
 

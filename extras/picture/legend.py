@@ -7,7 +7,7 @@ from typing import Any
 
 from extras.picture import svg
 from extras.picture.frame import WIDTH
-from extras.picture.svg import CHAR, EMPTY, INK, LOADED, MUTED, PAPER
+from extras.picture.svg import CHAR, EMPTY, INK, LOADED, LOST, MUTED, PAPER
 from extras.text import count_text, short_name, wrap
 from main import Score, Trip, report_rows
 
@@ -35,6 +35,13 @@ class Legend:
             x += 66 + CHAR * len(words)
         self.bottom += _ROW + 8
 
+    def key_to_dotted_line(self) -> None:
+        y = self.bottom - 8
+        self.parts.append(svg.line((_LEFT - 8, y), (_LEFT + 26, y), **LOST))
+        words = "from an idle agent to the warehouse that it came closest to winning"
+        self.parts.append(svg.text((_LEFT + 34, y), words))
+        self.bottom += _ROW
+
     def agent(
         self,
         name: str,
@@ -44,8 +51,7 @@ class Legend:
         route: list[Trip],
     ) -> None:
         """`score` is the agent's row in the report, or a Score to make one from."""
-        row: dict[str, Any]
-        row = score if isinstance(score, dict) else report_rows({name: score})[name]
+        row: Any = score if isinstance(score, dict) else report_rows({name: score})[name]
         figures = f"{short_name(name)}: {count_text(row.get('packages_delivered', 0), 'package')}"
         for key, word in ("total_distance", "distance"), ("efficiency", "efficiency"):
             figures += f", {word} {row[key]:.2f}" if key in row else ""

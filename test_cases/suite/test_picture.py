@@ -47,6 +47,29 @@ class Picture(ScratchTest):
         self.assertAlmostEqual(x2 - x1, 2 * (y1 - y0), delta=0.3)
         self.assertIn("A1: 1 package, distance 30.00, efficiency 30.00 (best agent)", words)
 
+    def test_an_idle_agent_uses_the_room_beside_tall_routes_and_its_line_is_in_the_key(self):
+        day = sample(agents={"A1": [0, 1], "A2": [90, 50]}, packages=[package("P1", "W1", [0, 99])])
+        words = self.draw(day)
+        self.assertNotIn("off the map", words)
+        self.assertEqual(len(self.find("line", "stroke-dasharray", "1 4")), 2)
+        self.assertNotIn("not drawn: A2", call(extras, "map", "day.json")[1])
+
+    def test_in_a_crowd_every_empty_leg_has_its_number_and_no_leaders_cross(self):
+        for seed in range(12):
+            rng = random.Random(seed)
+            ends = [[rng.uniform(40, 46), rng.uniform(40, 46)] for _ in range(5)] + [[99, 99]]
+            packages = [package(f"P{n}", "W1", end) for n, end in enumerate(ends)]
+            self.draw(sample(agents={"A1": [2, 1]}, packages=packages))
+            digits = [each.text for each in self.find("text", "fill", "#1a1a1a")]
+            self.assertEqual([digits.count(str(n)) for n in range(1, 7)], [2] * 6)
+            found = self.find("line", "stroke-width", "0.8")
+            leaders = [numbers(each, "x1", "y1", "x2", "y2") for each in found]
+            for (a, b, c, d), (e, f, g, h) in itertools.combinations(leaders, 2):
+                if slant := (c - a) * (h - f) - (d - b) * (g - e):
+                    along = ((e - a) * (h - f) - (f - b) * (g - e)) / slant
+                    other = ((e - a) * (d - b) - (f - b) * (c - a)) / slant
+                    self.assertFalse(0.05 < along < 0.95 and 0.05 < other < 0.95, seed)
+
     def test_a_far_idle_agent_is_explained_and_squashes_nothing(self):
         self.draw(CORNER)
         alone = self.loaded_leg()

@@ -108,6 +108,7 @@ class Delays(ViewTest):
         self.assertEqual(int(minute), 14 + int(delay))
 
     def test_the_seed_decides_the_day(self):
+        self.assertIn("For others, try --seed 1.", call(extras, "delays", self.save(sample()))[1])
         self.assertEqual(self.rows(sample()), self.rows(sample(), "--seed", 0))
         self.assertNotEqual(self.rows(sample())[1], self.rows(sample(), "--seed", 1)[1])
 
