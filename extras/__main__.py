@@ -6,6 +6,7 @@ import os
 import sys
 from argparse import ArgumentParser, Namespace
 from collections.abc import Callable, Iterable, Sequence
+from typing import Any
 
 if not __package__:  # Run as `python extras`, which puts this folder on the path, not its parent.
     sys.path[0] = os.path.dirname(os.path.dirname(os.path.realpath(__file__)))
@@ -42,12 +43,22 @@ def main(argv: Sequence[str] | None = None) -> int:
     return run_command(parser, argv)
 
 
+class _Command(ArgumentParser):
+    def parse_known_args(self, args: Any = None, namespace: Any = None) -> Any:
+        """Left alone, argparse would refuse the D2 of `live D1 --log x D2`."""
+        found, left = super().parse_known_args(args, namespace)
+        if isinstance(getattr(found, "drivers", None), list):
+            found.drivers += [word for word in left if not word.startswith("-")]
+            left = [word for word in left if word.startswith("-")]
+        return found, left
+
+
 def _parser() -> ArgumentParser:
     parser = ArgumentParser(
         prog="python -m extras" if sys.argv[0].endswith("__main__.py") else None,
         description="FastBox's optional commands. Each has its own --help.",
     )
-    commands = parser.add_subparsers(title="commands", metavar="COMMAND")
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", parser_class=_Command)
 
     def add(name: str, run: Callable[[Namespace], int | None], summary: str) -> ArgumentParser:
         command = commands.add_parser(name, help=summary, description=summary)

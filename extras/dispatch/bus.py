@@ -7,10 +7,10 @@ from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from extras.dispatch.clock import Clock
+from extras.dispatch.protocol import MAX_GROUPS as MAX_GROUPS
 from extras.dispatch.protocol import TICKS_PER_MS, Json, check_channel, make_event
 from main import FastBoxError
 
-MAX_GROUPS = 10
 MAX_GROUP_CHANNELS = 1_000
 PRESENCE_TIMEOUT_MS = 300_000
 

@@ -8,7 +8,7 @@ import os
 import random
 import re
 import signal
-from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from argparse import SUPPRESS, ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
@@ -21,7 +21,8 @@ from extras.dispatch.protocol import Json, event_line
 from extras.dispatch.scenario import MAX_DAY_MS, Scenario, looks_like_degrees, place_on_globe
 from extras.dispatch.simulate import play_day
 from extras.dispatch.summary import day_summary
-from extras.dispatch.tables.load import load_tables
+from extras.dispatch.tables.doubts import BadRows
+from extras.dispatch.tables.load import COLUMNS, Loaded, read_tables
 from extras.dispatch.tables.times import time_of_day
 from extras.dispatch.timeline import Timeline
 from extras.files import file_identity
@@ -30,6 +31,7 @@ from main import FastBoxError, add_output_argument, load_day, naming_file, safe_
 _DAY_FILE, _ORDER_EVERY = "data.json", 60
 # A program written for the first release passes run_dispatch none of these.
 _LATER_FLAGS = {"orders": None, "drivers": None, "stop_minutes": 0, "at": None}
+_TABLE_FLAGS = {"column": None, "skip_bad_rows": False, "lead_minutes": None}
 
 
 def add_dispatch_arguments(parser: ArgumentParser) -> None:
@@ -37,29 +39,25 @@ def add_dispatch_arguments(parser: ArgumentParser) -> None:
     add_output_argument(parser, "dispatch_report.json")
     add = parser.add_argument
     add("--log", metavar="FILE", help="save every event, ready to replay")
+    add("--l", dest="log", help=SUPPRESS)  # It was short for --log before --lead-minutes came.
     add("--at", type=_time, metavar="HH:MM", help="show the fleet as it was then, not at the end")
-    minutes, summary = number(0, 1440, "minutes from 0 to 1440"), "at each pickup and each door"
-    add("--stop-minutes", type=minutes, default=0, metavar="M", help=f"{summary}; default: 0")
+    minutes = number(0, 1440, "minutes from 0 to 1440")
+    summary = "at each pickup and each destination; default: 0"
+    add("--stop-minutes", type=minutes, default=0, metavar="M", help=summary)
     add = parser.add_argument_group("a real day, in place of a day file").add_argument
-    add(
-        "--orders",
-        metavar="FILE",
-        help="CSV: order_id, pickup_lat, pickup_lng, dropoff_lat, "
-        "dropoff_lng, placed_at, and optionally ready_at, due_at",
-    )
-    add(
-        "--drivers",
-        metavar="FILE",
-        help="CSV: driver_id, lat, lng, and optionally on_at, off_at, speed_kmh",
-    )
+    columns = "order_id, pickup_lat, pickup_lng, dropoff_lat, dropoff_lng, placed_at"
+    add("--orders", metavar="FILE", help=f"CSV: {columns}, and optionally ready_at, due_at, date")
+    columns = "driver_id, lat, lng, and optionally on_at, off_at, speed_kmh, date"
+    add("--drivers", metavar="FILE", help=f"CSV: {columns}")
+    add("--column", type=_column, action="append", metavar="OURS=THEIRS", help="your own header")
+    add("--skip-bad-rows", action="store_true", help="go on without them, and count them")
+    add("--lead-minutes", type=minutes, metavar="M", help="offer an order so long before ready_at")
     add = parser.add_argument_group("a day file").add_argument
     add("--gps", action="store_true", help="points are [lat, lng], not grid units of 100 m")
-    seconds, chance = (
-        number(0, math.inf, "seconds, 0 or more"),
-        number(0, 1, "a chance from 0 to 1"),
-    )
+    seconds = number(0, math.inf, "seconds, 0 or more")
     add("--order-every", type=seconds, default=_ORDER_EVERY, metavar="SECONDS", help="default: 60")
     add = parser.add_argument_group("bad luck (each defaults to 0)").add_argument
+    chance = number(0, 1, "a chance from 0 to 1")
     add("--fail-rate", type=chance, default=0, metavar="P", help="an attempt fails at the door")
     add("--drop-rate", type=chance, default=0, metavar="P", help="an attempt loses its connection")
     add("--seed", type=int, default=0, metavar="N", help="the same seed gives the same bytes")
@@ -74,15 +72,24 @@ def _time(text: str) -> int:
         raise ArgumentTypeError(f"expected a time such as 12:30, found {text!r}") from None
 
 
+def _column(text: str) -> tuple[str, str]:
+    ours, _, theirs = (part.strip() for part in text.partition("="))
+    if ours.lower().replace("order_date", "date") not in COLUMNS or not theirs:
+        raise ArgumentTypeError(f"expected OURS=THEIRS, where OURS is one of {', '.join(COLUMNS)}")
+    return ours.lower().replace("order_date", "date"), theirs
+
+
 def run_dispatch(args: Namespace) -> None:
     # A long run is often ended by `kill` or `timeout`, which must clear its drafts as Ctrl-C does.
     with handling(signal.SIGTERM, signal.default_int_handler):
-        _run(Namespace(**{**_LATER_FLAGS, **vars(args)}))
+        _run(Namespace(**{**_LATER_FLAGS, **_TABLE_FLAGS, **vars(args)}))
 
 
 def _run(args: Namespace) -> None:
     from_tables = args.orders is not None or args.drivers is not None
-    scenario = _load_tables(args) if from_tables else _load_day_file(args)
+    scenario, notes, skipped = (
+        _load_tables(args) if from_tables else Loaded(_load_day_file(args), [], 0)
+    )
     source, at_ms = args.orders or args.input, _moment(args.at, scenario)
     timeline = Timeline([order["orderId"] for order in scenario.orders], scenario.midnight_ms)
     luck = Luck(random.Random(args.seed), args.fail_rate, args.drop_rate)
@@ -96,12 +103,17 @@ def _run(args: Namespace) -> None:
             report, monitor = play_day(
                 scenario, args.order_every, luck, narrate, record, args.stop_minutes, at_ms
             )
+        if args.skip_bad_rows:
+            report["summary"]["skipped_rows"] = skipped
         file.write(json.dumps(report, indent=4))
     files = [f"Report: {args.output}", *([f"Log: {args.log}"] if args.log else [])]
-    show([*day_summary(scenario, report, monitor, at_ms), *files], args.output, args.log)
+    *summary, last = day_summary(scenario, report, monitor, at_ms)
+    show([*summary, *notes, last, *files], args.output, args.log)
 
 
 def _load_day_file(args: Namespace) -> Scenario:
+    if any(getattr(args, flag) is not usual for flag, usual in _TABLE_FLAGS.items()):
+        raise FastBoxError("--column, --skip-bad-rows and --lead-minutes go with --orders")
     day = load_day(args.input)
     with naming_file(args.input):
         if args.order_every * 1000 * max(len(day.packages) - 1, 0) > MAX_DAY_MS:
@@ -113,7 +125,7 @@ def _load_day_file(args: Namespace) -> Scenario:
     return scenario.timed(args.order_every)
 
 
-def _load_tables(args: Namespace) -> Scenario:
+def _load_tables(args: Namespace) -> Loaded:
     if args.orders is None or args.drivers is None:
         raise FastBoxError("--orders and --drivers go together")
     if args.input != _DAY_FILE or args.order_every != _ORDER_EVERY:
@@ -121,7 +133,13 @@ def _load_tables(args: Namespace) -> Scenario:
     for output in filter(None, [args.output, args.log]):  # safe_write guards the other table.
         if file_identity(output) and file_identity(output) == file_identity(args.drivers):
             raise FastBoxError(f"{output}: the output would overwrite the input")
-    return load_tables(args.orders, args.drivers)
+    try:
+        loaded = read_tables(args.orders, args.drivers, dict(args.column or []), args.skip_bad_rows)
+    except BadRows as bad:
+        show(bad.lines()[:-1], "-")
+        raise FastBoxError(bad.lines()[-1]) from None
+    lead_ms = None if args.lead_minutes is None else round(args.lead_minutes * 60_000)
+    return loaded._replace(scenario=loaded.scenario._replace(lead_ms=lead_ms))
 
 
 def _moment(time_ms: int | None, scenario: Scenario) -> int | None:

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Collection, Hashable, Iterator
+from collections.abc import Callable, Collection, Hashable, Iterator
 
-from extras.dispatch.protocol import Cancellation, Fix, Report
+from extras.dispatch.geo import haversine
+from extras.dispatch.protocol import Cancellation, Fix, Json, Report
 from extras.dispatch.state import Driver, Order
 from extras.text import count_text
+from main import printable, text_width
 
 _MAX_WARNINGS = 20  # For each cause.
 _MAX_REMEMBERED = 10_000  # Events, so that their repeats are not counted.
@@ -41,11 +43,21 @@ class Diagnostics:
         warning = f"cannot cancel {cancellation.order}: no such order had been placed"
         self._warn("cancellation", cancellation.order, warning)
 
+    def tell(self, warning: str) -> None:
+        """For what the desk must hear of every time."""
+        self._warnings.append(warning)
+
     def take_warnings(self) -> list[str]:
         taken, self._warnings = self._warnings, []
         return taken
 
-    def summary(self, orders: Collection[Order], drivers: Collection[Driver]) -> Iterator[str]:
+    def summary(
+        self,
+        orders: Collection[Order],
+        drivers: Collection[Driver],
+        statuses: Counter[str] | None = None,
+        why: Callable[[Order], str] | None = None,
+    ) -> Iterator[str]:
         counts = [
             f"{count_text(count, noun, _PLURALS.get(noun, ''))} {what}"
             for (noun, what), count in self._counts.items()
@@ -54,12 +66,13 @@ class Diagnostics:
             yield f"Passed over: {', '.join(counts)}"
         still_open = [order for order in orders if order.is_open]
         for order in still_open[:_MAX_OPEN_ORDERS]:
-            yield f"Open: {order.id}, {order.status}: {_why_open(order, drivers)}"
+            cause = why(order) if why else why_open(order, drivers)
+            yield f"Open: {order.id}, {order.status}: {cause}"
         if len(still_open) > _MAX_OPEN_ORDERS:
             yield f"Open: ... and {len(still_open) - _MAX_OPEN_ORDERS} more"
-        delivered = sum(order.status == "delivered" for order in orders)
-        cancelled = len(orders) - delivered - len(still_open)
-        yield f"Orders: {delivered} delivered, {cancelled} cancelled, {len(still_open)} still open"
+        ends = statuses or Counter(order.status for order in orders)
+        ended = f"{ends['delivered']} delivered, {ends['cancelled']} cancelled"
+        yield f"Orders: {ended}, {len(still_open)} still open"
 
     def _count(self, event: Hashable, noun: str, what: str) -> None:
         if (event, what) not in self._recent:
@@ -76,23 +89,38 @@ class Diagnostics:
             self._warnings.append(warning + (" (more like this are only counted)" if last else ""))
 
 
-def _why_open(order: Order, drivers: Collection[Driver]) -> str:
+def why_open(order: Order, drivers: Collection[Driver], radius_km: float | None = None) -> str:
     if order.attempt:
         return f"{order.attempt.driver} holds it, and has not reported its end"
-    present = [driver for driver in drivers if driver.present]
-    located = [driver for driver in present if driver.track.fix]
-    taking = [driver for driver in located if driver.taking_orders]
-    willing = [driver for driver in taking if driver.id not in order.declined_by]
-    for left, reason in [
-        (present, "no driver is present"),
-        (located, "no driver who is present has a known position"),
-        (taking, "no driver is taking orders"),
-        (willing, "every driver who could take it has declined it"),
+
+    def is_near(driver: Driver) -> bool:
+        fix = driver.track.fix
+        return not (radius_km and fix) or haversine(fix.position, order.pickup) <= radius_km * 1000
+
+    sieves: list[tuple[Callable[[Driver], object], str]] = [
+        (lambda d: d.present and not d.is_removed, "no driver is present"),
+        (lambda d: d.track.fix, "no driver who is present has a known position"),
+        (lambda d: d.taking_orders, "no driver is taking orders"),
+        (lambda d: not d.is_unreachable, "no driver can be sent an assignment"),
+        (is_near, f"no driver is within the radius of {radius_km or 0:g} km"),
         (
-            [driver for driver in willing if not driver.order],
-            "every driver who could take it is busy",
+            lambda d: d.id not in order.declined_by,
+            "every driver has declined it or was taken off it",
         ),
-    ]:
-        if not left:
+        (lambda d: not d.order, "every driver who could take it is busy"),
+    ]
+    for passes, reason in sieves:
+        if not (drivers := list(filter(passes, drivers))):
             return reason
-    return f"it waits for a driver other than {order.failed_by[-1]}, who failed it"
+    if order.failed_by and [driver.id for driver in drivers] == [order.failed_by[-1]]:
+        return f"it waits for a driver other than {order.failed_by[-1]}, who failed it"
+    return "a driver is free, but not everything had been heard yet"
+
+
+def describe(update: Json, width: int = 0) -> str:
+    """A status update in words, with its order's ID padded to `width`."""
+    order, note = printable(update["orderId"]), update.get("reason")
+    if update["status"] == "dispatched" and update["retryCount"]:
+        note = f"retry {update['retryCount']}"
+    details = " ".join(filter(None, [update["driverId"], note and f"({note})"]))
+    return f"{order}{' ' * (width - text_width(order))}  {update['status']:21}  {details}".rstrip()

@@ -7,6 +7,8 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
+from extras.dispatch.dispatcher import Dispatcher
+from extras.dispatch.protocol import Json
 from main import FastBoxError, naming_file
 
 _MAX_LINE_BYTES = 64 * 1024
@@ -15,9 +17,11 @@ _MAX_LINE_BYTES = 64 * 1024
 codecs.register_error("fastbox.spoil", lambda error: ("\udcff", error.end))  # type: ignore[attr-defined]
 
 
-def read_lines(path: str, name: str) -> Iterator[str]:
+def read_lines(path: str, name: str, start: int = 0) -> Iterator[str]:
     """Yield each line as soon as it has arrived, never holding much more than the limit."""
     with naming_file(name), open(0 if path == "-" else path, "rb", closefd=path != "-") as file:
+        if start:
+            file.seek(start)
         chunk, rest = file.read(4), ""
         decoder = codecs.getincrementaldecoder(json.detect_encoding(chunk))("fastbox.spoil")
         while chunk:
@@ -27,6 +31,13 @@ def read_lines(path: str, name: str) -> Iterator[str]:
             rest = rest[: _MAX_LINE_BYTES + 2]  # Enough to be refused, even without its CR.
             chunk = file.read1(_MAX_LINE_BYTES)
         yield rest + decoder.decode(b"", final=True)
+
+
+def answer_line(dispatcher: Dispatcher, line: str) -> list[Json]:
+    try:
+        return [] if is_blank(line) else dispatcher.handle(parse_line(line))
+    except RecursionError:
+        raise FastBoxError("the JSON is nested too deeply") from None
 
 
 def is_blank(line: str) -> bool:

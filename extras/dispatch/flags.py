@@ -29,5 +29,11 @@ def add_timeout_argument(parser: ArgumentParser) -> None:
     )
 
 
+def add_radius_argument(parser: ArgumentParser) -> None:
+    km, summary = number(0.001, 1e9, "kilometres, more than 0"), "choose no driver farther away"
+    parser.add_argument("--radius", type=km, metavar="KM", help=f"{summary}; default: no limit")
+
+
 def read_guards(args: Namespace) -> Guards:
-    return Guards() if args.timeout is None else Guards(timeout_minutes=args.timeout)
+    guards = Guards(radius_km=getattr(args, "radius", None))
+    return guards if args.timeout is None else guards._replace(timeout_minutes=args.timeout)

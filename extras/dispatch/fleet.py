@@ -46,14 +46,24 @@ class SimulatedDriver:
         self._name, self._position, self._channel = name, start, location_channel(name)
         self._bus, self._clock, self._luck, self._pace = bus, clock, luck, pace
         self._ms_per_metre = 3600 / pace.speed_kmh
-        self._is_connected = self._has_job = self._shift_is_over = False
+        self._is_connected = self._has_job = self._shift_is_over = self._is_cut_off = False
         bus.subscribe(self._on_command, channels=[commands_channel(name)])
 
     def join(self) -> None:
+        self._is_cut_off = False
         if not self._shift_is_over:
             self._is_connected = True
             self._bus.join(self._channel, self._name)
             self._send_fix()
+
+    def resume(self, start: Position, speed_kmh: float) -> None:
+        """Begin a later shift. One who is still at work goes on from where it is."""
+        self._shift_is_over, self._pace = False, self._pace._replace(speed_kmh=speed_kmh)
+        if self._has_job:
+            self._bus.set_state(self._channel, self._name, {"status": "available"})
+        elif not self._is_cut_off:
+            self._position = start
+            self.join()
 
     def end_shift(self) -> None:
         self._shift_is_over = True
@@ -68,7 +78,7 @@ class SimulatedDriver:
     def _on_command(self, event: Json) -> None:
         # A release needs no action: it follows a failure, by when the driver has stopped.
         if event["message"]["type"] == "assign":
-            self._has_job = True
+            self._has_job, self._ms_per_metre = True, 3600 / self._pace.speed_kmh
             self._clock.play(self._attempt(event["message"]))
 
     def _attempt(self, job: Json) -> Iterator[int]:
@@ -100,7 +110,7 @@ class SimulatedDriver:
         return self._pace.stop_ms
 
     def _lose_connection(self) -> None:
-        self._is_connected = self._has_job = False
+        self._is_connected, self._has_job, self._is_cut_off = False, False, True
         self._bus.lose_connection(self._channel, self._name)
         self._clock.after(PRESENCE_TIMEOUT_MS + _REJOIN_AFTER_TIMEOUT_MS, self.join)
 

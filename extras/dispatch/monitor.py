@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from extras.dispatch.bus import Bus
 from extras.dispatch.protocol import (
@@ -13,8 +13,10 @@ from extras.dispatch.protocol import (
     Presence,
     State,
     driver_of,
+    make_event,
     read_event,
 )
+from extras.dispatch.state import Driver
 from main import MAX_TABLE_ROWS, format_table
 
 
@@ -31,14 +33,28 @@ class Monitor:
     def stop_watching(self) -> None:
         self._is_watching = False
 
+    def take_from(self, drivers: Iterable[Driver]) -> None:
+        """For a log, show what the dispatcher believes and not all that was said."""
+        for driver in drivers:
+            self._present[driver.id] = driver.present and not driver.is_removed
+            if fix := driver.track.fix:
+                message = fix.position._asdict()
+                self._last_fixes[driver.id] = make_event(
+                    fix.timetoken, fix.channel, message=message
+                )
+            if driver.order:
+                self._holders[driver.order.id] = driver.id
+            if not driver.taking_orders:
+                self._off_duty.add(driver.id)
+
     def counts(self) -> str:
         counts = Counter({"available": 0, "busy": 0, "offline": 0})
-        counts.update(self._states().values())
+        counts.update(self.states().values())
         return ", ".join(f"{count} {state}" for state, count in counts.items())
 
     def table(self) -> Iterator[str]:
         rows = [["Driver", "State", "Last position"]]
-        for driver, state in sorted(self._states().items())[:MAX_TABLE_ROWS]:
+        for driver, state in sorted(self.states().items())[:MAX_TABLE_ROWS]:
             fix = read_event(self._last_fixes[driver]) if driver in self._last_fixes else None
             where = "{:.5f}, {:.5f}".format(*fix.position) if isinstance(fix, Fix) else "unknown"
             rows.append([driver, state, where])
@@ -46,7 +62,7 @@ class Monitor:
         if len(self._present) > MAX_TABLE_ROWS:
             yield f"... and {len(self._present) - MAX_TABLE_ROWS} more"
 
-    def _states(self) -> dict[str, str]:
+    def states(self) -> dict[str, str]:
         busy = set(self._holders.values())
         return {driver: self._state(driver, driver in busy) for driver in self._present}
 

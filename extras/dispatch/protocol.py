@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 from extras.dispatch import values
 from extras.dispatch.geo import Position
+from extras.dispatch.guards import Guards
 from extras.dispatch.values import check_position as check_position
 from main import FastBoxError, quote, read_field, read_id
 
@@ -18,9 +19,16 @@ DRIVER_REPORTS = "dispatch.driver-reports"
 CANCELLED_ORDERS = "dispatch.cancelled-orders"
 STATUS_UPDATES = "dispatch.status-updates"
 FAILED_DELIVERIES = "dispatch.failed-deliveries"
-TIMEOUT_SETTING = "fastbox.timeout"  # A journal's note of the --timeout in force from there on.
+ORDER_CHANNELS = NEW_ORDERS, DRIVER_REPORTS, CANCELLED_ORDERS
+TIMEOUT_SETTING = "fastbox.timeout"  # A journal's note of the settings in force from there on.
+# A journal's other notes. live/README.md says what each one means.
+CLOCK, HOLD, CURSOR = "fastbox.clock", "fastbox.hold", "fastbox.cursor"
+SENT, REFUSED = "fastbox.sent", "fastbox.refused"
+HIRED, REMOVED = "fastbox.hired", "fastbox.removed"
 PRESENCE_SUFFIX = "-pnpres"
 TICKS_PER_MS = 10_000  # A timetoken counts 100 ns.
+TICKS_PER_SECOND = 1000 * TICKS_PER_MS
+MAX_GROUPS = 10
 
 _MAX_CHANNEL_LENGTH = 92
 _CHANNEL = re.compile(r"[^,:*/\\\s\x00-\x1f\x7f-\x9f]+")
@@ -28,6 +36,7 @@ _LOCATION_CHANNEL = re.compile(r"driver\.([^.]+)\.location")
 _PRESENCE_ACTIONS = ("join", "leave", "timeout")
 _REPORTED = ("picked-up", "delivered", "failed", "declined", "rejected", "en-route")
 _YEAR_MS = 365 * 86_400_000
+_MAX_DETAILS_BYTES = 8 * 1024  # Even fully escaped, they fit in PubNub's 32 KiB a message.
 
 Json = dict[str, Any]
 
@@ -55,6 +64,8 @@ class Fix(NamedTuple):
     timestamp: float
     accuracy: float = 0  # In metres.
     channel: str = ""
+    ahead_ms: float = 0  # By how much the phone dated it in the future.
+    is_void: bool = False  # Its accuracy was negative: the phone has no fix.
 
 
 class NewOrder(NamedTuple):
@@ -62,6 +73,13 @@ class NewOrder(NamedTuple):
     order: str
     pickup: Position
     dropoff: Position
+    details: str = ""  # Its other fields, as JSON.
+
+
+class Reassignment(NamedTuple):
+    timetoken: int
+    order: str
+    driver: str | None
 
 
 class Report(NamedTuple):
@@ -105,6 +123,7 @@ def _channel(kind: str, name: str, topic: str) -> str:
 def check_channel(channel: str) -> str:
     if len(channel) > _MAX_CHANNEL_LENGTH:
         size = f"{len(channel)} characters, over the limit of {_MAX_CHANNEL_LENGTH}"
+        size += ", which counts the ID's encoded form: up to 12 for a letter" * ("%" in channel)
         raise FastBoxError(f"channel name {quote(channel)} is too long: {size}")
     if not _CHANNEL.fullmatch(channel):
         raise FastBoxError(f"channel name {quote(channel)} has a forbidden character")
@@ -132,7 +151,7 @@ def read_event(event: Any) -> Presence | State | Fix | NewOrder | Report | Cance
             fields = event if message is None else values.unwrapped(message)
             return _read_presence(_read_timetoken(event), driver, channel, fields)
         return _read_fix(_read_timetoken(event), driver, channel, _read_message(event))
-    if is_presence or channel not in (NEW_ORDERS, DRIVER_REPORTS, CANCELLED_ORDERS):
+    if is_presence or channel not in ORDER_CHANNELS:
         return None
     timetoken, message = _read_timetoken(event), _read_message(event)
     if channel == NEW_ORDERS:
@@ -140,6 +159,31 @@ def read_event(event: Any) -> Presence | State | Fix | NewOrder | Report | Cance
     if channel == DRIVER_REPORTS:
         return _read_report(timetoken, message, event.get("publisher"))
     return Cancellation(timetoken, values.read_name(message, "orderId"))
+
+
+def read_request(event: Json) -> NewOrder | Reassignment:
+    """A message on NEW_ORDERS, as version 2 of the rules reads it."""
+    timetoken, message = _read_timetoken(event), _read_message(event)
+    if asks_to_reassign(message):
+        driver = None if message.get("driverId") is None else values.read_name(message, "driverId")
+        return Reassignment(timetoken, values.read_name(message, "orderId"), driver)
+    order = _read_order(timetoken, message)
+    ours = "orderId", "pickup", "dropoff", "reassign"
+    details = {key: value for key, value in message.items() if key not in ours}
+    for key in "pickup", "dropoff":
+        if more := {k: v for k, v in message[key].items() if k not in values.COORDINATES}:
+            details[key] = more
+    try:
+        text = json.dumps(details, ensure_ascii=False, allow_nan=False, separators=(",", ":"))
+    except ValueError:
+        raise FastBoxError("its other fields hold a number that is not finite") from None
+    if len(text.encode(errors="backslashreplace")) > _MAX_DETAILS_BYTES:
+        raise FastBoxError("its other fields are over the limit of 8 KiB")
+    return order._replace(details=text if details else "")
+
+
+def asks_to_reassign(message: Any) -> bool:
+    return type(message) is dict and message.get("reassign") in (True, "true")
 
 
 @lru_cache(maxsize=2**14)  # Nearly every event is a fix from a driver seen before.
@@ -170,6 +214,16 @@ def read_timeout(event: Json) -> float:
     if minutes is None or not 0 < minutes <= 1e9:
         raise FastBoxError(f"minutes must be a number above 0, found {quote(event['minutes'])}")
     return minutes
+
+
+def read_settings(event: Json, guards: Guards) -> Guards:
+    """Version 1 of the journal named no rules."""
+    rules, radius = event.get("rules", 1), event.get("radius")
+    if rules not in (1, 2):
+        raise FastBoxError(f"version {quote(rules)} of the rules needs a later FastBox")
+    if radius is not None and not (type(radius) in (int, float) and 0 < radius <= 1e9):
+        raise FastBoxError(f"radius must be a number above 0, found {quote(radius)}")
+    return guards._replace(timeout_minutes=read_timeout(event), rules=rules, radius_km=radius)
 
 
 def timetoken_or_zero(event: Json) -> int:
@@ -224,10 +278,11 @@ def _read_fix(timetoken: int, driver: str, channel: str, message: Any) -> Fix:
     timestamp = now if dated is None else values.read_milliseconds(dated)
     # Dated in the future, it would make every honest fix after it look late. Dated over a year
     # back, in seconds or by a GPS week rollover, it would look late itself.
+    ahead = timestamp - now if now < timestamp < now + _YEAR_MS else 0
     if not now - _YEAR_MS <= timestamp <= now:
         timestamp = now
-    accuracy = max(0, values.as_number(message.get("accuracy")) or 0)  # NaN and -1 say nothing.
-    return Fix(timetoken, driver, position, timestamp, accuracy, channel)
+    stated = values.as_number(message.get("accuracy")) or 0  # NaN says nothing.
+    return Fix(timetoken, driver, position, timestamp, max(0, stated), channel, ahead, stated < 0)
 
 
 def _read_order(timetoken: int, message: Any) -> NewOrder:
@@ -239,7 +294,7 @@ def _read_order(timetoken: int, message: Any) -> NewOrder:
             places.append(values.read_position(place))
         except FastBoxError as error:
             raise FastBoxError(f"{key}: {error}") from None
-    return NewOrder(timetoken, order, *places)
+    return NewOrder(timetoken, order, places[0], places[1])
 
 
 def _read_report(timetoken: int, message: Any, publisher: Any) -> Report | None:

@@ -15,7 +15,7 @@ from main import Day, FastBoxError, Point, agents_joining
 # On the equator, so that a degree is the same length both ways and the grid's squares stay square.
 _ORIGIN = Position(0, 109.33)
 _DEGREES_PER_UNIT = 100 / METRES_PER_DEGREE
-_MAX_RANGE_KM = 500
+MAX_RANGE_KM = 500
 MAX_DAY_MS = 100 * 365 * DAY_MS  # Well before timetokens outgrow their 17 digits.
 _MAX_DRIVERS = MAX_GROUPS * MAX_GROUP_CHANNELS
 _CHANNELS = {"agent": location_channel, "package": status_channel}  # Whose IDs must fit in one.
@@ -39,6 +39,8 @@ class Scenario(NamedTuple):
     orders: list[Json]  # As they will be published, and in that order.
     times: Mapping[str, OrderTimes] = {}
     shifts: Mapping[str, Shift] = {}
+    later_shifts: Mapping[str, list[tuple[Position, Shift]]] = {}  # With where each begins.
+    lead_ms: int | None = None  # An order is offered at most so long before it is ready.
 
     @property
     def midnight_ms(self) -> int:
@@ -62,14 +64,23 @@ class Scenario(NamedTuple):
             times={name: OrderTimes(START_MS + n * gap_ms) for n, name in enumerate(names)}
         )
 
+    def offered_ms(self, order: Json) -> int:
+        placed, ready, _ = self.times[order["orderId"]]
+        return placed if self.lead_ms is None else max(placed, (ready or 0) - self.lead_ms)
+
     def duties(self) -> list[tuple[float, float]]:
+        return [span for spans in self.duties_by_driver().values() for span in spans]
+
+    def duties_by_driver(self) -> dict[str, list[tuple[float, float]]]:
         """From when until when each driver takes orders."""
-        start = self.start_ms
-        after = [start, *(self.times[order["orderId"]].placed_ms for order in self.orders)]
-        spans = [
-            (after[n], math.inf) for n in self.joining if n < len(after) for _ in self.joining[n]
-        ]
-        return [*spans, *((on or start, off or math.inf) for on, off, _ in self.shifts.values())]
+        start, duties = self.start_ms, dict[str, list[tuple[float, float]]]()
+        after = [start, *(times.placed_ms for times in self.times.values())]
+        for count, names in self.joining.items():
+            duties |= {name: [(after[count], math.inf)] for name in names if count < len(after)}
+        for name, first in self.shifts.items():
+            shifts = first, *(shift for _, shift in self.later_shifts.get(name, []))
+            duties[name] = [(on or start, off or math.inf) for on, off, _ in shifts]
+        return duties
 
 
 def place_on_globe(day: Day, gps: bool) -> Scenario:
@@ -119,6 +130,6 @@ def check_fleet_size(drivers: int) -> None:
 
 def check_range(position: Position, centre: Position, centre_name: str) -> Position:
     km = haversine(position, centre) / 1000
-    if km > _MAX_RANGE_KM:
-        raise FastBoxError(f"{km:,.1f} km from {centre_name}, over the limit of {_MAX_RANGE_KM} km")
+    if km > MAX_RANGE_KM:
+        raise FastBoxError(f"{km:,.1f} km from {centre_name}, over the limit of {MAX_RANGE_KM} km")
     return position

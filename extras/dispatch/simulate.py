@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import partial
 
 from extras.dispatch.bus import MAX_GROUP_CHANNELS, Bus, Listener
 from extras.dispatch.clock import Clock
@@ -14,6 +15,7 @@ from extras.dispatch.protocol import (
     NEW_ORDERS,
     STATUS_UPDATES,
     Json,
+    driver_of,
     location_channel,
 )
 from extras.dispatch.report import OrderBook
@@ -36,6 +38,11 @@ def play_day(
     groups = _group_fleet(bus, list(scenario.starts))
     _connect_dispatcher(bus, groups)
     monitor = Monitor(bus, groups)
+
+    def note_move(fix: Json) -> None:  # A simulated driver sends no fix while it stands.
+        book.moved_at[driver_of(fix["channel"])] = clock.now_ms
+
+    bus.subscribe(note_move, channel_groups=groups)
     for listener in book.on_status, on_status:
         bus.subscribe(listener, channels=[STATUS_UPDATES])
     drivers = {}
@@ -77,6 +84,11 @@ def _schedule_shifts(scenario: Scenario, clock: Clock, drivers: dict[str, Simula
         if off_ms:  # Ahead of the join, so that a shift of no length takes no order.
             clock.after(max(off_ms - clock.now_ms, 0), drivers[name].end_shift)
         clock.after((on_ms or clock.now_ms) - clock.now_ms, drivers[name].join)
+        for start, (on_ms, off_ms, speed) in scenario.later_shifts.get(name, []):
+            resume = partial(drivers[name].resume, start, speed)
+            clock.after(max((on_ms or 0) - clock.now_ms, 0), resume)
+            if off_ms:
+                clock.after(off_ms - clock.now_ms, drivers[name].end_shift)
 
 
 def _place_orders(
@@ -87,7 +99,7 @@ def _place_orders(
             drivers[name].join()
 
     bring_on_duty(0)
-    for index, order in enumerate(scenario.orders):
-        yield scenario.times[order["orderId"]].placed_ms - clock.now_ms
+    for index, order in enumerate(sorted(scenario.orders, key=scenario.offered_ms)):
+        yield scenario.offered_ms(order) - clock.now_ms
         bus.publish(NEW_ORDERS, order)
         bring_on_duty(index + 1)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from extras.dispatch.clock import START_MS, midnight_before, time_text
+from extras.dispatch.diagnostics import describe as describe
 from extras.dispatch.protocol import TICKS_PER_MS, Json
 from main import printable, text_width
 
@@ -33,12 +34,3 @@ class Timeline:
 
     def _time(self, event: Json) -> str:
         return time_text(int(event["timetoken"]) // TICKS_PER_MS, self._midnight_ms)
-
-
-def describe(update: Json, width: int = 0) -> str:
-    """A status update in words, with its order's ID padded to `width`."""
-    order, note = printable(update["orderId"]), update.get("reason")
-    if update["status"] == "dispatched" and update["retryCount"]:
-        note = f"retry {update['retryCount']}"
-    details = " ".join(filter(None, [update["driverId"], note and f"({note})"]))
-    return f"{order}{' ' * (width - text_width(order))}  {update['status']:21}  {details}".rstrip()

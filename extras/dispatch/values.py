@@ -12,6 +12,7 @@ from typing import Any
 from extras.dispatch.geo import NO_FIX, Position
 from main import FastBoxError, quote, read_field, read_id
 
+COORDINATES = "lat", "lng", "latitude", "longitude"
 _NUMBER = re.compile(r"\s*[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?\s*", re.ASCII)
 _ISO_TIME = re.compile(
     r"(\d{4})-?(\d\d)-?(\d\d)[T ](\d\d):?(\d\d)(?::?(\d\d)(?:[.,](\d+))?)?"

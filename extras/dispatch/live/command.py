@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import signal
 from argparse import Namespace
-from contextlib import closing, suppress
+from contextlib import ExitStack, closing, suppress
 
 from extras.dispatch.dispatcher import Dispatcher
 from extras.dispatch.flags import read_guards
@@ -30,7 +30,9 @@ def run_live(args: Namespace) -> int:
         past = journal.rebuild(dispatcher)
         network = Network(account, journal.mark_sent)
         loop = Loop(dispatcher, journal, network, past.answers)
-        loop.hear([{"channel": TIMEOUT_SETTING, "minutes": guards.timeout_minutes}], [])
+        settings = {"channel": TIMEOUT_SETTING, "minutes": guards.timeout_minutes}
+        loop.hear([{**settings, "rules": guards.rules, "radius": guards.radius_km}], [])
+        journal.checkpoint(dispatcher)
         if past.cursors:
             say(f"Resuming {args.log}, with {count_text(len(past.unsent), 'answer')} still to send")
         for number, answer in past.unsent.items():
@@ -39,23 +41,34 @@ def run_live(args: Namespace) -> int:
         def ask_to_stop(*_: object) -> None:  # Not by an exception, which could land mid-decision.
             network.inbox.put(None)
 
-        with handling(signal.SIGINT, ask_to_stop), handling(signal.SIGTERM, ask_to_stop):
+        with ExitStack() as handlers:
+            for each in _stop_signals():
+                handlers.enter_context(handling(each, ask_to_stop))
             stopped = False
             try:
                 network.start(channels, args.group_size, past.cursors)
                 loop.run()
                 stopped = True
             finally:
-                _finish(network)
+                _finish(network, loop)
                 if stopped or dispatcher.status_counts():  # A bad key needs no summary of nothing.
                     with suppress(OSError):
                         show(dispatcher.summary())
+        journal.checkpoint(dispatcher, after_lines=1)
     return 130
 
 
-def _finish(network: Network) -> None:
+def _stop_signals() -> list[signal.Signals]:
+    """Windows has no SIGHUP, and under nohup it is to be ignored."""
+    hang_up = getattr(signal, "SIGHUP", None)
+    heeded = [hang_up] if hang_up and signal.getsignal(hang_up) != signal.SIG_IGN else []
+    return [signal.SIGINT, signal.SIGTERM, *heeded]
+
+
+def _finish(network: Network, loop: Loop) -> None:
     network.stop_listening()
     network.finish(_LAST_SENDS_SECONDS)
+    loop.note_last_sends()
     if network.unsent:
         say(f"warning: {count_text(len(network.unsent), 'answer')} left for the next run to send")
 

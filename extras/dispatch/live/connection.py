@@ -22,6 +22,7 @@ from main import FastBoxError
 _TIMEOUT_SECONDS = 10
 _POLL_SECONDS = 310  # PubNub holds a quiet poll for about 280.
 _FIRST_WAIT, _LONGEST_WAIT = 0.1, 15  # Short, since PubNub's buffer fills while we wait.
+_LONGEST_RETRY_AFTER = 60
 _MAX_DEPTH = 500  # Of JSON. Python gives up at about twice that.
 
 _T = TypeVar("_T")
@@ -65,14 +66,22 @@ class Closed(Exception):
     """Another thread has closed the connection, as the run is ending."""
 
 
-class _Fault(Exception):
+class Refused(FastBoxError):
+    """PubNub has said no, and asking again would not help."""
+
+
+class Fault(Exception):
     def __init__(self, cause: str, retry_after: float = 0) -> None:
-        self.cause, self.retry_after = cause, retry_after
+        self.cause, self.retry_after = cause, min(retry_after, _LONGEST_RETRY_AFTER)
+
+    def wait(self, earlier_tries: int) -> float:
+        usual = min(_FIRST_WAIT * 2 ** min(earlier_tries, 10), _LONGEST_WAIT)
+        return float(max(self.retry_after, usual * random.uniform(1, 1.5)))
 
 
 class Connection:
-    def __init__(self, account: Account, health: Health) -> None:
-        self.account, self.health = account, health
+    def __init__(self, account: Account, health: Health, retries: bool = True) -> None:
+        self.account, self.health, self._retries = account, health, retries
         self._closed = threading.Event()
         self._http: HTTPConnection | None = None
 
@@ -84,18 +93,20 @@ class Connection:
         body: bytes | None = None,
         is_poll: bool = False,
     ) -> _T:
-        """Ask until `read` can make sense of the answer. A refusal raises FastBoxError."""
+        """Ask until `read` can make sense of the answer. Without retries, raise the Fault."""
         auth = {"auth": self.account.token} if self.account.token else {}
         fields = urlencode({**query, "uuid": self.account.uuid, **auth}, safe=",", quote_via=quote)
-        url, wait = f"{self.account.origin.path.rstrip('/')}{path}?{fields}", _FIRST_WAIT
+        url, tries = f"{self.account.origin.path.rstrip('/')}{path}?{fields}", 0
         while not self._closed.is_set():
             try:
                 result = self._interpret(*self._exchange(url, body, is_poll), read)
-            except _Fault as fault:
+            except Fault as fault:
+                if not self._retries:
+                    raise
                 if not self._closed.is_set():
                     self.health.lose(self.account.redact(fault.cause))
-                self._closed.wait(max(fault.retry_after, wait * random.uniform(1, 1.5)))
-                wait = min(2 * wait, _LONGEST_WAIT)
+                self._closed.wait(fault.wait(tries))
+                tries += 1
             else:
                 self.health.regain()
                 return result
@@ -130,27 +141,30 @@ class Connection:
             http.close()
             if was_idle and not is_poll and not self._closed.is_set():  # Servers drop idle ones.
                 return self._exchange(url, body, is_poll)
-            raise _Fault(getattr(error, "strerror", None) or str(error) or repr(error)) from None
+            raise Fault(getattr(error, "strerror", None) or str(error) or repr(error)) from None
         finally:
             held.cancel()
 
     def _interpret(self, status: int, text: str, retry_after: str, read: Callable[[Any], _T]) -> _T:
         if status in (408, 429) or status >= 500:
-            raise _Fault(f"HTTP {status}", _seconds_in(retry_after))
+            raise Fault(f"HTTP {status}", _seconds_in(retry_after))
         try:
             answer = _parse(text)
         except ValueError:
             if status == 200:
-                raise _Fault("the answer is not JSON") from None
+                raise Fault("the answer is not JSON") from None
             answer = text
         if status != 200 or _is_refusal(answer):
             cause = self.account.redact(_describe(answer))[:300]
             request = f"the request for {self.health.purpose}"
-            raise FastBoxError(f"PubNub refused {request} with HTTP {status}: {cause}")
+            if status == 403:
+                cause += f" (a token works for one uuid, and --uuid is {self.account.uuid})"
+            self.health.regain()
+            raise Refused(f"PubNub refused {request} with HTTP {status}: {cause}")
         try:
             return read(answer)
         except (LookupError, TypeError, AttributeError, ValueError):
-            raise _Fault("the answer is not in PubNub's form") from None
+            raise Fault("the answer is not in PubNub's form") from None
 
 
 def _parse(text: str) -> Any:
@@ -179,6 +193,8 @@ def _is_refusal(answer: Any) -> bool:
 
 
 def _describe(answer: Any) -> str:
+    if isinstance(answer, dict) and answer.get("error_message"):
+        return str(answer["error_message"])
     if isinstance(answer, dict) and "message" in answer:
         refused = f" {json.dumps(answer['payload'])}" if answer.get("payload") else ""
         return f"{answer['message']}{refused}"
@@ -188,7 +204,7 @@ def _describe(answer: Any) -> str:
 def _seconds_in(retry_after: str) -> float:
     """The header holds either seconds or a date."""
     with suppress(ValueError, TypeError, OverflowError):
-        if re.fullmatch(r"\d{1,6}(\.\d*)?", retry_after.strip()):
+        if re.fullmatch(r"\d+(\.\d*)?", retry_after.strip()):
             return float(retry_after)
-        return min(parsedate_to_datetime(retry_after).timestamp() - time.time(), 1e6)
+        return parsedate_to_datetime(retry_after).timestamp() - time.time()
     return 0

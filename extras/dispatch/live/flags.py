@@ -6,7 +6,7 @@ from argparse import ArgumentParser, ArgumentTypeError
 from contextlib import suppress
 from urllib.parse import SplitResult, urlsplit
 
-from extras.dispatch.flags import add_timeout_argument
+from extras.dispatch.flags import add_radius_argument, add_timeout_argument
 
 KEYS = "PUBNUB_PUBLISH_KEY", "PUBNUB_SUBSCRIBE_KEY"
 _HOSTED = "https://ps.pndsn.com"
@@ -21,6 +21,7 @@ def add_live_arguments(parser: ArgumentParser) -> None:
     add("--group-size", type=_size, default=100, metavar="N", help="default: %(default)s")
     add("--log", default="live_log.jsonl", metavar="FILE", help="the journal; default: %(default)s")
     add_timeout_argument(parser)
+    add_radius_argument(parser)
 
 
 def _origin(text: str) -> SplitResult:

@@ -4,10 +4,9 @@ from __future__ import annotations
 
 from contextlib import suppress
 
-from extras.dispatch.bus import MAX_GROUPS
 from extras.dispatch.live import rest
 from extras.dispatch.live.connection import Connection
-from extras.dispatch.protocol import driver_of, is_uuid_of, location_channel
+from extras.dispatch.protocol import MAX_GROUPS, driver_of, is_uuid_of, location_channel
 from main import FastBoxError, read_id
 
 
@@ -27,8 +26,7 @@ def fill_groups(
     link: Connection, channels: dict[str, str], group_size: int
 ) -> dict[str, list[str]]:
     """Add those who are new, and return every group that has members."""
-    names = [f"fleet-{number}" for number in range(1, MAX_GROUPS + 1)]
-    groups = {group: rest.list_group(link, group) for group in names}
+    groups = read_groups(link)
     members = {owner(channel) for group in groups.values() for channel in group}
     if any(driver and is_uuid_of(driver, link.account.uuid) for driver in [*members, *channels]):
         raise FastBoxError(
@@ -43,8 +41,12 @@ def fill_groups(
         new = new[spare:]
     if not any(groups.values()):
         advice = "name the drivers to add, as in: live D1 D2"
-        raise FastBoxError(f"the groups {names[0]} to {names[-1]} are empty; {advice}")
+        raise FastBoxError(f"the groups fleet-1 to fleet-{MAX_GROUPS} are empty; {advice}")
     return {group: members for group, members in groups.items() if members}
+
+
+def read_groups(link: Connection) -> dict[str, list[str]]:
+    return {f"fleet-{n}": rest.list_group(link, f"fleet-{n}") for n in range(1, MAX_GROUPS + 1)}
 
 
 def owner(channel: str) -> str | None:

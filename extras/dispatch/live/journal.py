@@ -1,7 +1,4 @@
-"""The journal: an event log that replay can read, with notes of where the feeds and answers stand.
-
-The dispatcher's answers are not stored. It gives the same ones again, so their numbers will do.
-"""
+"""The journal: an event log that replay can read, with notes of what `live` knew and did."""
 
 from __future__ import annotations
 
@@ -15,11 +12,13 @@ from typing import NamedTuple
 
 from extras.dispatch.dispatcher import Dispatcher
 from extras.dispatch.eventlog import parse_line
+from extras.dispatch.ledger import Ledger, load_checkpoint, save_checkpoint
 from extras.dispatch.live.rest import Cursor
-from extras.dispatch.protocol import TIMEOUT_SETTING, Json
-from main import FastBoxError, naming_file
+from extras.dispatch.outbox import Rejected
+from extras.dispatch.protocol import CURSOR, SENT, TIMEOUT_SETTING, Json
+from main import FastBoxError, naming_file, warn
 
-_CURSOR, _SENT = "fastbox.cursor", "fastbox.sent"
+_CHECKPOINT_LINES = 20_000  # A restart reads so many at most, in about half a second.
 _OPENING = f'{{"channel": "{TIMEOUT_SETTING}"'.encode()
 
 
@@ -35,44 +34,71 @@ def journal_line(event: Json) -> str:
 
 
 def cursor_line(feed: str, cursor: Cursor) -> str:
-    return journal_line({"channel": _CURSOR, "feed": feed, "at": cursor})
+    return journal_line({"channel": CURSOR, "feed": feed, "at": cursor})
 
 
 class Journal:
     def __init__(self, path: str) -> None:
         if path == "-" or (os.path.exists(path) and not os.path.isfile(path)):
             raise FastBoxError(f"{path}: the journal must be an ordinary file")
-        self._path, self._writing = path, threading.Lock()
+        self._path, self._writing = path, threading.RLock()
+        self.ledger, self._checkpointed = Ledger(), 0
         self._failure: OSError | None = None
         with self._naming_write_errors():
             self._file = open(path, "a+b")  # noqa: SIM115 (it stays open, and locked, until close)
         try:
             _lock(self._file.fileno())
-        except OSError:
+        except OSError as error:
             self._file.close()
+            if not isinstance(error, (BlockingIOError, PermissionError)):
+                raise FastBoxError(f"{path}: cannot lock: {error.strerror}") from None
             raise FastBoxError(f"{path}: another `live` is already using this journal") from None
 
     def rebuild(self, dispatcher: Dispatcher) -> Past:
-        """Play the journal to the dispatcher, and find what is left to do."""
-        cursors, unsent, answers = {}, {}, 0
+        """Play the journal to the dispatcher from its checkpoint, and find what is left to do."""
+        ledger, start = load_checkpoint(self._path, dispatcher)
+        self.ledger, self._checkpointed = ledger, ledger.lines
         with naming_file(self._path):
-            for number, line in enumerate(self._whole_lines(), start=1):
+            for number, line in enumerate(self._whole_lines(start), start=ledger.lines + 1):
                 try:
                     event = parse_line(line.decode())
-                    for answer in dispatcher.handle(event):
-                        unsent[answers] = answer
-                        answers += 1
-                    if event["channel"] == _CURSOR:
-                        cursors[event["feed"]] = Cursor(*event["at"])
-                    elif event["channel"] == _SENT:
-                        del unsent[event["answer"]]
-                except (FastBoxError, LookupError, TypeError, ValueError, RecursionError):
+                    ledger.note(event, dispatcher.handle(event))
+                except Rejected as rejection:
+                    ledger.note(event, list(rejection.answers))
+                except (FastBoxError, LookupError, TypeError, ValueError, RecursionError) as error:
+                    cause = f" ({error})" if isinstance(error, FastBoxError) else ""
                     advice = "restore it, or move it away to start afresh"
                     raise FastBoxError(
-                        f"line {number} of the journal is damaged; {advice}"
+                        f"line {number} of the journal is damaged{cause}; {advice}"
                     ) from None
+                if number % _CHECKPOINT_LINES == 0:
+                    self._shrink(dispatcher)
         dispatcher.take_warnings()  # They were shown at the time.
-        return Past(cursors, unsent, answers)
+        cursors = {feed: Cursor(*at) for feed, at in ledger.cursors.items()}
+        return Past(cursors, dict(ledger.unsent), ledger.answers)
+
+    def record(self, entries: list[tuple[str, Json, list[Json]]]) -> None:
+        """Each line, with its event and its answers. Those must not go out before it is on disk."""
+        with self._writing:
+            self.append([entry[0] for entry in entries], any(entry[2] for entry in entries))
+            for _, event, answers in entries:
+                self.ledger.note(event, answers)
+
+    def checkpoint(self, dispatcher: Dispatcher, after_lines: int | None = None) -> None:
+        """Only between events, when the dispatcher has heard just what the journal holds."""
+        with self._writing:
+            if self.ledger.lines - self._checkpointed >= (after_lines or _CHECKPOINT_LINES):
+                self._checkpointed = self.ledger.lines
+                self._shrink(dispatcher)
+                self.append([], to_disk=True)
+                try:
+                    save_checkpoint(self._path, dispatcher, self.ledger)
+                except OSError as error:
+                    warn(f"{self._path}: warning: cannot write its checkpoint: {error.strerror}")
+
+    def _shrink(self, dispatcher: Dispatcher) -> None:
+        dispatcher.orders.shrink(dispatcher.latest_time())
+        self.ledger.shrink()
 
     def append(self, lines: list[str], to_disk: bool = False) -> None:
         with self._writing, self._naming_write_errors():
@@ -84,18 +110,19 @@ class Journal:
                 os.fsync(self._file.fileno())
 
     def mark_sent(self, answer: int) -> None:
-        self.append([journal_line({"channel": _SENT, "answer": answer})])
+        note = {"channel": SENT, "answer": answer}
+        self.record([(journal_line(note), note, [])])
 
     def close(self) -> None:
         with self._writing, suppress(OSError):  # A failed write has been reported already.
             self._file.close()
 
-    def _whole_lines(self) -> Iterator[bytes]:
+    def _whole_lines(self, start: int) -> Iterator[bytes]:
         """A torn last line is cut off. Nothing was published on its account."""
         self._file.seek(0)
         if not _OPENING.startswith(self._file.read(len(_OPENING))):
             raise FastBoxError("this is not a journal of `live`; name another file with --log")
-        end = self._file.seek(0)
+        end = self._file.seek(start)
         for line in self._file:
             if line.endswith(b"\n"):
                 end += len(line)

@@ -2,23 +2,25 @@
 
 from __future__ import annotations
 
+import json
 import time
 from contextlib import suppress
 from queue import Empty
 
 from extras.dispatch import protocol
+from extras.dispatch.diagnostics import describe
 from extras.dispatch.dispatcher import Dispatcher
+from extras.dispatch.eventlog import answer_line
+from extras.dispatch.ledger import identity
+from extras.dispatch.live.groups import owner
 from extras.dispatch.live.journal import Journal, cursor_line, journal_line
-from extras.dispatch.live.network import ORDER_CHANNELS, Heard, Mail, Network
+from extras.dispatch.live.network import CaughtUp, Heard, Mail, Network
 from extras.dispatch.live.roster import Roster, missed_events
-from extras.dispatch.protocol import Json
-from extras.dispatch.replay import answer_line
-from extras.dispatch.timeline import describe
+from extras.dispatch.outbox import Rejected
+from extras.dispatch.protocol import ORDER_CHANNELS, Json
 from main import FastBoxError, show, warn
 
-_CLOCK = "fastbox.clock"  # An event that tells the dispatcher nothing but the time.
 _WAKE_SECONDS = 0.1
-_CATCH_UP_SECONDS, _ROSTER_SECONDS = 0.3, 3
 _MAX_WARNED = 1_000
 
 
@@ -29,52 +31,44 @@ class Loop:
         self._dispatcher, self._journal, self._network = dispatcher, journal, network
         self._answers = answers  # How many since the journal began.
         self._warned: set[str] = set()
+        self._whole_after: int | None = None  # So many losses of a feed. None while held.
+        self._doubts: dict[tuple[str, bool], object] = {}  # The absences that we have asked about.
 
     def run(self) -> None:
         """Until asked to stop. An error in any thread is raised here."""
-        mail = self._first_mail()
-        while self._open(mail):
-            self._tick()
-            mail = self._collect(_WAKE_SECONDS)
+        while self._open(self._collect(_WAKE_SECONDS)):
+            due = self._dispatcher.next_deadline()
+            if self._whole_after is None or (due is not None and self._network.now() > due):
+                self._network.wants_news.set()
+            self._journal.checkpoint(self._dispatcher)
         self._network.stop_listening()
         self._open(self._collect(0))
 
+    def note_last_sends(self) -> None:
+        self._open([item for item in self._collect(0) if isinstance(item, (dict, str))])
+
     def hear(self, events: list[Json], notes: list[str]) -> None:
-        lines, answers = [], []
+        entries = []
         for event in events:
             try:
                 line = journal_line(event)
-                answers += answer_line(self._dispatcher, line)
-                lines.append(line)
+                entries.append((line, event, answer_line(self._dispatcher, line)))
+            except Rejected as rejection:
+                say(f"warning: {rejection}")
+                entries.append((line, event, list(rejection.answers)))
             except FastBoxError as error:
-                self._warn_once(f"warning: a bad message on {event['channel']}: {error}")
-        if lines or notes:
-            self._journal.append(lines + notes, to_disk=bool(answers))
-        for answer in answers:
+                is_order = event["channel"] == protocol.NEW_ORDERS
+                warning = f"warning: a bad message on {event['channel']}: {error}"
+                (say if is_order else self._warn_once)(warning)
+        if entries or notes:
+            self._journal.record(entries + [(note, json.loads(note), []) for note in notes])
+        for answer in [answer for _, _, answers in entries for answer in answers]:
             self._network.send(self._answers, answer)
             self._answers += 1
             if answer["channel"] == protocol.STATUS_UPDATES:
                 say(describe(answer["message"]))
         for warning in self._dispatcher.take_warnings():
             say(f"warning: {warning}")
-
-    def _first_mail(self) -> list[Mail]:
-        """Let Here Now answer and both feeds catch up, so that no choice rests on half the news."""
-        mail: list[Mail] = []
-        until = float("inf")
-        while time.monotonic() < until and not any(map(_ends_run, mail)):
-            for item in self._collect(_WAKE_SECONDS):
-                waits = item.batch.events if isinstance(item, Heard) else not isinstance(item, str)
-                # A cursor must not reach the journal before the events that it follows.
-                if waits or (mail and isinstance(item, Heard)):
-                    mail.append(item)
-                else:
-                    self._open([item])
-            if self._network.is_listening():
-                has_roster = any(isinstance(item, Roster) for item in mail)
-                wait = _CATCH_UP_SECONDS if has_roster else _ROSTER_SECONDS
-                until = min(until, time.monotonic() + wait)
-        return mail
 
     def _collect(self, seconds: float) -> list[Mail]:
         mail = []
@@ -85,28 +79,49 @@ class Loop:
         return mail
 
     def _open(self, mail: list[Mail]) -> bool:
-        """False if the run should end."""
-        events: list[Json] = []
-        notes = []
-        for item in mail:
-            if isinstance(item, str):
-                say(item)
-            elif isinstance(item, Heard):
-                events += filter(_is_ours, item.batch.events)
-                notes.append(cursor_line(item.feed, item.batch.cursor))
-            elif isinstance(item, Roster):
-                events += missed_events(item, self._dispatcher.drivers)
-        self.hear(sorted(events, key=protocol.timetoken_or_zero), notes)
+        """Hear the feeds before anything that rests on them. False if the run should end."""
+        if self._whole_after not in (None, self._network.losses()):
+            self._whole_after = None
+            self.hear([{"channel": protocol.HOLD}], [])
+        heard = [item for item in mail if isinstance(item, Heard)]
+        events = [event for item in heard for event in item.batch.events if self._is_news(event)]
+        events += [item for item in mail if isinstance(item, dict)]
+        # A cursor must not reach the journal before the events that it follows.
+        cursors = [cursor_line(item.feed, item.batch.cursor) for item in heard if item.feed]
+        for line in [item for item in mail if isinstance(item, str)]:
+            say(line)
+        rosters = [item for item in mail if isinstance(item, Roster)]
+        self.hear(sorted(events, key=protocol.timetoken_or_zero), cursors)
+        for roster in rosters:
+            self.hear(list(missed_events(roster, self._dispatcher.drivers)), [])
+        for event in events:
+            self._doubt_absence(event)
         for item in mail:
             if isinstance(item, Exception):
                 raise item
+            if isinstance(item, CaughtUp) and item.losses == self._network.losses():
+                self._whole_after = item.losses
+                self.hear([protocol.make_event(item.timetoken, protocol.CLOCK)], [])
         return None not in mail
 
-    def _tick(self) -> None:
-        """While a feed is down, the report that would meet a deadline may be waiting in it."""
-        due, now = self._dispatcher.next_deadline(), self._network.now()
-        if due is not None and now > due and self._network.is_listening():
-            self.hear([protocol.make_event(now, _CLOCK)], [])
+    def _is_news(self, event: Json) -> bool:
+        """Anything can be added to a group, even a channel named like the journal's own notes."""
+        if event["channel"] not in ORDER_CHANNELS:
+            return bool(event["channel"].startswith("driver."))
+        heard = self._journal.ledger.heard  # A message may come both by its feed and by history.
+        is_news = identity(event) not in heard
+        heard.add(identity(event))
+        return is_news
+
+    def _doubt_absence(self, event: Json) -> None:
+        """Presence says that a driver has gone, and its fixes that it has not: ask Here Now."""
+        channel = event["channel"].removesuffix(protocol.PRESENCE_SUFFIX)
+        driver = self._dispatcher.drivers.get(owner(channel) or "")
+        if driver and not driver.present and driver.is_sending(self._dispatcher.latest_time()):
+            doubt = driver.id, channel == event["channel"]  # Once as it goes, once at its next fix.
+            if self._doubts.get(doubt, ()) != driver.last_presence:
+                self._doubts[doubt] = driver.last_presence
+                self._network.wants_roster.set()
 
     def _warn_once(self, warning: str) -> None:
         if warning not in self._warned:
@@ -123,12 +138,3 @@ def say(line: str) -> None:
     else:
         with suppress(OSError):  # Losing the terminal must not stop the deliveries.
             show([stamped])
-
-
-def _ends_run(item: Mail) -> bool:
-    return item is None or isinstance(item, Exception)
-
-
-def _is_ours(event: Json) -> bool:
-    """Anything can be added to a group, even a channel named like the journal's own notes."""
-    return event["channel"] in ORDER_CHANNELS or event["channel"].startswith("driver.")

@@ -4,25 +4,34 @@ from __future__ import annotations
 
 import threading
 import time
-import zlib
 from collections.abc import Callable
 from functools import partial
 from queue import SimpleQueue
 from typing import NamedTuple, Union
 
-from extras.dispatch import protocol
 from extras.dispatch.live import rest
-from extras.dispatch.live.connection import Account, Closed, Connection, Health
-from extras.dispatch.live.groups import fill_groups
+from extras.dispatch.live.connection import Account, Closed, Connection, Health, Refused
+from extras.dispatch.live.groups import fill_groups, owner, read_groups
+from extras.dispatch.live.publisher import Publisher
 from extras.dispatch.live.rest import Batch, Cursor
 from extras.dispatch.live.roster import Roster
-from extras.dispatch.protocol import PRESENCE_SUFFIX, TICKS_PER_MS, Json
+from extras.dispatch.protocol import ORDER_CHANNELS as ORDER_CHANNELS
+from extras.dispatch.protocol import (
+    PRESENCE_SUFFIX,
+    REFUSED,
+    SENT,
+    TICKS_PER_SECOND,
+    Json,
+    make_event,
+)
 from extras.text import count_text
 
-ORDER_CHANNELS = protocol.NEW_ORDERS, protocol.DRIVER_REPORTS, protocol.CANCELLED_ORDERS
 _CACHE_SECONDS = 3.0  # Of Here Now's answers.
-_LANES = 8  # Connections that publish. A channel always takes the same one, so it stays in order.
-_TICKS_PER_SECOND = 1000 * TICKS_PER_MS
+_IN_FLIGHT_SECONDS = 0.3  # A poll with news is answered within this, and a quiet one is held.
+_REVIEW_SECONDS = 50  # Between readings of the groups.
+_PUBLISHERS = 8
+# Five groups to a feed: with their presence twins, the 10 names that one subscribe may have.
+_DRIVER_FEEDS = {"drivers": range(1, 6), "more drivers": range(6, 11)}
 
 
 class Heard(NamedTuple):
@@ -30,51 +39,57 @@ class Heard(NamedTuple):
     batch: Batch
 
 
-# Text is a line for the terminal, an exception ends the run, and None asks for it to end.
-Mail = Union[Heard, Roster, str, Exception, None]
+class CaughtUp(NamedTuple):
+    """All the news up to this time is in the inbox, if no feed has been lost since."""
+
+    timetoken: int
+    losses: int
+
+
+# Text is a line for the terminal, Json a note for the journal, an exception ends the run, and
+# None asks for it to end.
+Mail = Union[Heard, Roster, CaughtUp, Json, str, Exception, None]
 
 
 class Network:
     def __init__(self, account: Account, on_sent: Callable[[int], None]) -> None:
         self.inbox: SimpleQueue[Mail] = SimpleQueue()
         self.unsent: set[int] = set()
+        self.wants_roster, self.wants_news = threading.Event(), threading.Event()
         self._account, self._on_sent = account, on_sent
-        self._groups: list[str] = []
-        self._offsets: dict[str, int] = {}  # PubNub's clock less ours, by each feed's reckoning.
-        self._wants_roster = threading.Event()
-        self._links = {
-            name: self._link(name) for name in ("orders", "drivers", "groups", "presence")
-        }
-        publishing = Health("publishing", self.inbox.put)
-        self._lanes: list[SimpleQueue[tuple[int, Json]]] = [SimpleQueue() for _ in range(_LANES)]
-        self._publishers = [Connection(account, publishing) for _ in self._lanes]
+        self._publisher = Publisher(Health("publishing", self.inbox.put), self._on_done)
+        self._publishers = [self._link("publishing", retries=False) for _ in range(_PUBLISHERS)]
+        self._links = {name: self._link(name) for name in ("groups", "presence", "catching up")}
+        self._feeds: dict[str, Connection] = {}
+        self._cursors: dict[str, Cursor] = {}
+        self._groups: dict[str, list[str]] = {}
+        self._regrouping = threading.Lock()
+        self._offset = 0  # PubNub's clock less ours.
+        self._former_losses = 0  # Of feeds that have been replaced.
+        self._mended = 0  # How many losses of the orders feed history has made good.
+        self._warned_from = self._last_overflow = 0.0
 
     def start(self, channels: dict[str, str], group_size: int, cursors: dict[str, Cursor]) -> None:
-        for lane, link in zip(self._lanes, self._publishers):
-            self._spawn(partial(self._publish, lane, link))
-        self._spawn(partial(self._connect, channels, group_size, cursors))
+        self._cursors, self._mended = dict(cursors), -1 if "orders" in cursors else 0
+        self._spawn(partial(self._connect, channels, group_size))
 
     def send(self, number: int, answer: Json) -> None:
-        """The busy `dispatch.` channels have a lane of their own, to hold up no command."""
-        channel = answer["channel"]
-        lane = (
-            0
-            if channel.startswith("dispatch.")
-            else 1 + zlib.crc32(channel.encode()) % (_LANES - 1)
-        )
         self.unsent.add(number)
-        self._lanes[lane].put((number, answer))
+        self._publisher.send(number, answer)
 
     def now(self) -> int:
         """PubNub's time, never ahead of it. This machine's date plays no part."""
-        return max(self._offsets.copy().values(), default=0) + time.monotonic_ns() // 100
+        return self._offset + time.monotonic_ns() // 100
 
     def is_listening(self) -> bool:
-        feeds = "orders", "drivers"
-        return all(feed in self._offsets and not self._links[feed].health.is_down for feed in feeds)
+        feeds = list(self._feeds.values())
+        return bool(feeds) and not any(feed.health.is_down for feed in feeds)
+
+    def losses(self) -> int:
+        return self._former_losses + sum(feed.health.losses for feed in list(self._feeds.values()))
 
     def stop_listening(self) -> None:
-        for link in self._links.values():
+        for link in *self._links.values(), *self._feeds.values():
             link.close()
 
     def finish(self, seconds: float) -> None:
@@ -84,12 +99,12 @@ class Network:
             time.sleep(0.01)
         farewell = self._link("leaving")
         if self._groups:
-            self._spawn(partial(rest.leave, farewell, ORDER_CHANNELS, self._groups)).join(1)
+            self._spawn(partial(rest.leave, farewell, ORDER_CHANNELS, list(self._groups))).join(1)
         for link in *self._publishers, farewell:
             link.close()
 
-    def _link(self, purpose: str) -> Connection:
-        return Connection(self._account, Health(purpose, self.inbox.put))
+    def _link(self, purpose: str, retries: bool = True) -> Connection:
+        return Connection(self._account, Health(purpose, self.inbox.put), retries)
 
     def _spawn(self, work: Callable[[], None]) -> threading.Thread:
         def run() -> None:
@@ -104,72 +119,171 @@ class Network:
         thread.start()
         return thread
 
-    def _connect(
-        self, channels: dict[str, str], group_size: int, cursors: dict[str, Cursor]
-    ) -> None:
+    def _on_done(self, number: int, answer: Json, refusal: str) -> None:
+        message = answer["message"]
+        about: Json = {"answer": number}
+        if message.get("type") == "assign":  # The dispatcher must hear how that went.
+            about |= {key: message[key] for key in ("orderId", "retryCount")}
+            about |= {"driverId": owner(answer["channel"].removesuffix("commands") + "location")}
+        if refusal:
+            what = message.get("type") or message.get("status", "failure")
+            what = f"{what} of {message['orderId']} on {answer['channel']}"
+            self.inbox.put(f"warning: set aside the {what}: {refusal}")
+            self.inbox.put(
+                make_event(self.now(), REFUSED, **about, on=answer["channel"], cause=refusal)
+            )
+        elif "driverId" in about:
+            self.inbox.put(make_event(self.now(), SENT, **about))
+        else:
+            self._on_sent(number)
+        self.unsent.discard(number)
+
+    # The feeds
+
+    def _connect(self, channels: dict[str, str], group_size: int) -> None:
         groups = fill_groups(self._links["groups"], channels, group_size)
-        self._groups = list(groups)
-        with_presence = [*groups, *(group + PRESENCE_SUFFIX for group in groups)]
+        began = self._set_clock()
+        for link in self._publishers:
+            self._spawn(partial(self._publisher.work, link))
+        if "orders" not in self._cursors:  # History from before the first run is not our business.
+            self._deliver("history", Batch([], Cursor(str(began)), False))
+        elif "drivers" in self._cursors:  # Version 1 of the journal had one feed for all.
+            self._cursors.setdefault("more drivers", self._cursors["drivers"])
         # Orders have a connection, and so a buffer, of their own, which no flood of fixes can fill.
-        polls = {
-            "orders": partial(rest.subscribe, self._links["orders"], ORDER_CHANNELS, []),
-            "drivers": partial(rest.subscribe, self._links["drivers"], [], with_presence),
-        }
-        for feed, poll in polls.items():
-            present = poll(Cursor())
-            self._set_clock(feed, present.cursor)
-            cursor = cursors.get(feed, present.cursor)
-            self.inbox.put(Heard(feed, Batch([], cursor, False)))
-            self._spawn(partial(self._listen, feed, poll, cursor))
+        self._open_feed("orders", [])
+        self._regroup(groups)
         fleet = count_text(sum(map(len, groups.values())), "driver")
         self.inbox.put(f"Listening for orders, and to {fleet} in {', '.join(groups)}")
-        self._watch_presence()
+        self._spawn(self._watch_presence)
+        self._keep_up()
 
-    def _listen(self, feed: str, poll: Callable[[Cursor], Batch], cursor: Cursor) -> None:
-        health = self._links[feed].health
+    def _regroup(self, groups: dict[str, list[str]] | None = None) -> None:
+        """Subscribe anew wherever the members have changed. PubNub refuses an empty group."""
+        with self._regrouping:
+            groups = groups or read_groups(self._links["groups"])
+            before, self._groups = self._groups, {g: sorted(m) for g, m in groups.items() if m}
+            for feed, numbers in _DRIVER_FEEDS.items():
+                names = [f"fleet-{number}" for number in numbers]
+                if any(before.get(name) != self._groups.get(name) for name in names):
+                    if old := self._feeds.pop(feed, None):
+                        self._former_losses += old.health.losses
+                        old.close()
+                    if names := [name for name in names if name in self._groups]:
+                        self._open_feed(feed, [*names, *(n + PRESENCE_SUFFIX for n in names)])
+
+    def _open_feed(self, feed: str, groups: list[str]) -> None:
+        link = self._feeds[feed] = self._link(feed)
+        poll = partial(rest.subscribe, link, [] if groups else ORDER_CHANNELS, groups)
+        present = poll(Cursor()).cursor
+        self._deliver(feed, Batch([], self._cursors.get(feed, present), False))
+        self._spawn(partial(self._listen, feed, link, poll))
+
+    def _listen(self, feed: str, link: Connection, poll: Callable[[Cursor], Batch]) -> None:
         while True:
-            losses = health.losses
-            batch = poll(cursor)
-            cursor = batch.cursor
-            self._set_clock(feed, cursor)
-            self.inbox.put(Heard(feed, batch))
-            if feed == "orders" and batch.may_have_gaps:
-                self.inbox.put(
-                    "warning: PubNub's buffer was full, so orders or reports may be lost"
-                )
-            asks = any(map(_asks_for_refresh, batch.events))
-            if feed == "drivers" and (asks or batch.may_have_gaps or health.losses > losses):
-                self._wants_roster.set()
+            try:
+                batch = poll(self._cursors[feed])
+            except Refused:
+                self._regroup()  # If a group has been emptied, this feed is replaced.
+                if self._feeds.get(feed) is link:
+                    raise
+                return
+            if feed == "orders":
+                if batch.may_have_gaps or self._mended != link.health.losses:
+                    self._recover(link, batch)
+            elif batch.may_have_gaps or any(map(_asks_for_refresh, batch.events)):
+                self._last_overflow = time.monotonic()
+                self.wants_roster.set()
+            self._deliver(feed, batch)
 
-    def _set_clock(self, feed: str, cursor: Cursor) -> None:
-        offset = int(cursor.timetoken) - time.monotonic_ns() // 100
-        self._offsets[feed] = max(offset, self._offsets.get(feed, offset))
+    def _deliver(self, feed: str, batch: Batch) -> None:
+        self.inbox.put(Heard(feed, batch))
+        self._cursors[feed] = batch.cursor
+
+    # Catching up
+
+    def _keep_up(self) -> None:
+        """Gather the whole news: at the start, after a loss, for a deadline, and on review."""
+        link, reviewed, settled = self._links["catching up"], time.monotonic(), -1
+        while True:
+            losses = self.losses()
+            if not self.is_listening():
+                time.sleep(0.05)
+                continue
+            now = self._set_clock()
+            self._recover(link)
+            time.sleep(_IN_FLIGHT_SECONDS)
+            if losses != settled:  # A leave may be lost from the buffer, yet not be in the cache.
+                time.sleep(max(self._last_overflow + _CACHE_SECONDS - time.monotonic(), 0))
+                self.wants_roster.set()
+            self._take_roster(link)
+            self.wants_news.clear()
+            self.inbox.put(CaughtUp(now, settled := losses))
+            self.wants_news.wait(reviewed + _REVIEW_SECONDS - time.monotonic())
+            if time.monotonic() >= reviewed + _REVIEW_SECONDS:
+                reviewed = time.monotonic()
+                self._regroup()
+
+    def _set_clock(self) -> int:
+        now = rest.time_now(self._links["catching up"])
+        self._offset = now - time.monotonic_ns() // 100
+        return now
+
+    def _recover(self, link: Connection, batch: Batch | None = None) -> None:
+        """Hand in the order channels' history from the feed's cursor on, with the batch in hand."""
+        since = max(
+            int(self._cursors.get(name, Cursor()).timetoken) for name in ("orders", "history")
+        )
+        health = self._feeds["orders"].health
+        losses, is_over = health.losses, not health.is_down
+        events = list(batch.events) if batch else []
+        for channel in ORDER_CHANNELS:
+            try:
+                events += rest.history(link, channel, since)
+            except Refused as refusal:
+                if (batch or losses != self._mended) and since != self._warned_from:
+                    self._warned_from, span = since, f"from {_local(since)} to {_local(self.now())}"
+                    self.inbox.put(f"warning: orders and reports {span} may be missing: {refusal}")
+                if not batch:  # If the feed is only slow, this will be as slow.
+                    rest.subscribe(link, ORDER_CHANNELS, [], Cursor())
+                break
+        self.inbox.put(Heard("", Batch(events, Cursor(), False)))
+        if is_over:
+            self._mended = losses
 
     def _watch_presence(self) -> None:
         """Ask when there is cause, and once more when the cache can no longer hide a change."""
-        while True:
-            self._wants_roster.clear()
-            self._take_roster()
+        while self.wants_roster.wait():
+            self.wants_roster.clear()
+            self._take_roster(self._links["presence"])
             time.sleep(_CACHE_SECONDS / 6)  # However many causes come, ask only so often.
-            if not self._wants_roster.wait(_CACHE_SECONDS):
-                self._take_roster()
-                self._wants_roster.wait()
+            if not self.wants_roster.wait(_CACHE_SECONDS):
+                self._take_roster(self._links["presence"])
 
-    def _take_roster(self) -> None:
-        dated, occupants = self.now() - round(_CACHE_SECONDS * _TICKS_PER_SECOND), {}
-        for group in self._groups:
-            occupants.update(rest.here_now(self._links["presence"], group))
-        self.inbox.put(Roster(occupants, dated))
+    def _take_roster(self, link: Connection) -> None:
+        dated = self.now() - round(_CACHE_SECONDS * TICKS_PER_SECOND)
+        groups, occupants = self._groups, {}
+        try:
+            for group in groups:
+                occupants.update(rest.here_now(link, group))
+        except Refused:
+            self._regroup()
+            if self._groups == groups:
+                raise
+            return self._take_roster(link)
+        members = frozenset(owner(channel) for group in groups.values() for channel in group)
+        self.inbox.put(Roster(occupants, dated, members))
 
-    def _publish(self, lane: SimpleQueue[tuple[int, Json]], link: Connection) -> None:
-        while True:
-            number, answer = lane.get()
-            rest.publish(link, answer["channel"], answer["message"])
-            self._on_sent(number)
-            self.unsent.discard(number)
+
+def _local(timetoken: int) -> str:
+    return time.strftime("%Y-%m-%d %H:%M:%S", time.localtime(timetoken // TICKS_PER_SECOND))
 
 
 def _asks_for_refresh(event: Json) -> bool:
+    """An `interval` that names nobody says only that something has changed."""
     message = event["message"]
-    is_presence = event["channel"].endswith(PRESENCE_SUFFIX) and isinstance(message, dict)
-    return is_presence and bool(message.get("here_now_refresh"))
+    if not (event["channel"].endswith(PRESENCE_SUFFIX) and isinstance(message, dict)):
+        return False
+    names_anyone = any(message.get(key) for key in ("join", "leave", "timeout"))
+    return bool(message.get("here_now_refresh")) or (
+        message.get("action") == "interval" and not names_anyone
+    )

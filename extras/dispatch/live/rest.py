@@ -43,6 +43,23 @@ def publish(link: Connection, channel: str, message: Json) -> None:
     link.call(path, {}, _read_receipt, body=json.dumps(message).encode())
 
 
+def time_now(link: Connection) -> int:
+    return link.call("/time/0", {}, lambda answer: int(answer[0]))
+
+
+def history(link: Connection, channel: str, after: int) -> list[Json]:
+    """All that PubNub has kept since then. Each page is the newest, so they go backwards."""
+    path = f"/v3/history/sub-key/{_names([link.account.subscribe_key])}/channel/{channel}"
+    query = dict(max=BUFFER, end=after + 1, include_uuid="true", include_message_type="true")
+    page = entries = link.call(path, query, _read_page)
+    while len(page) >= BUFFER and query.get("start") != page[0]["timetoken"]:
+        query["start"] = page[0]["timetoken"]
+        page = link.call(path, query, _read_page)
+        entries = page + entries
+    kept = [each for each in entries if each.get("message_type") in _MESSAGE_TYPES]
+    return [_event(channel, e["timetoken"], e.get("message"), e.get("uuid")) for e in kept]
+
+
 def list_group(link: Connection, group: str) -> list[str]:
     return link.call(_group_path(link, group), {}, lambda a: [*map(str, a["payload"]["channels"])])
 
@@ -88,12 +105,18 @@ def _read_batch(answer: Any) -> Batch:
 def _read_envelope(envelope: Json) -> Json:
     """Whatever is missing is left for the dispatcher to name, so that it spoils only this event."""
     sent = envelope.get("p")
-    event = {
-        "timetoken": sent.get("t") if isinstance(sent, dict) else None,
-        "channel": str(envelope.get("c")),
-        "message": envelope.get("d"),
-    }
-    return event if envelope.get("i") is None else {**event, "publisher": envelope["i"]}
+    timetoken = sent.get("t") if isinstance(sent, dict) else None
+    return _event(str(envelope.get("c")), timetoken, envelope.get("d"), envelope.get("i"))
+
+
+def _event(channel: str, timetoken: Any, message: Any, publisher: Any) -> Json:
+    event = {"timetoken": timetoken, "channel": channel, "message": message}
+    return event if publisher is None else {**event, "publisher": publisher}
+
+
+def _read_page(answer: Any) -> list[Json]:
+    entries = [entry for found in (answer["channels"] or {}).values() for entry in found]
+    return [{**entry, "timetoken": str(int(entry["timetoken"]))} for entry in entries]
 
 
 def _read_receipt(answer: Any) -> None:
@@ -103,7 +126,7 @@ def _read_receipt(answer: Any) -> None:
 
 def _read_occupants(answer: Any) -> dict[str, dict[str, Any]]:
     occupants = {}
-    for channel, entry in answer["payload"]["channels"].items():
+    for channel, entry in (answer["payload"].get("channels") or {}).items():
         people = [each if isinstance(each, dict) else {"uuid": each} for each in entry["uuids"]]
         occupants[channel] = {str(each["uuid"]): each.get("state") for each in people}
     return occupants

@@ -6,7 +6,14 @@ from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
 from extras.dispatch.live.groups import owner
-from extras.dispatch.protocol import Json, is_uuid_of, make_event, says_taking_orders
+from extras.dispatch.protocol import (
+    HIRED,
+    REMOVED,
+    Json,
+    is_uuid_of,
+    make_event,
+    says_taking_orders,
+)
 from extras.dispatch.state import Driver
 
 
@@ -15,6 +22,7 @@ class Roster(NamedTuple):
     # The earliest time that the cached answer could be from. The events carry this date, so the
     # dispatcher's own rule, to ignore presence older than a driver's last, allows for the cache.
     timetoken: int
+    members: frozenset[str | None] | None = None  # The drivers in the groups.
 
 
 def missed_events(roster: Roster, drivers: Mapping[str, Driver]) -> Iterator[Json]:
@@ -33,5 +41,9 @@ def missed_events(roster: Roster, drivers: Mapping[str, Driver]) -> Iterator[Jso
             elif says_taking_orders(state) not in (None, drivers[name].taking_orders):
                 yield event(channel, "state-change", uuid, state=state)
     for driver in drivers.values():
-        if driver.present and driver.id not in listed:
+        is_member = roster.members is None or driver.id in roster.members
+        if driver.is_removed == is_member:
+            yield make_event(roster.timetoken, HIRED if is_member else REMOVED, driverId=driver.id)
+        # Here Now cannot see one who was removed, and it may be finishing its order.
+        if is_member and driver.present and driver.id not in listed:
             yield event(driver.channel, "leave", driver.id)

@@ -2,61 +2,118 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+import math
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
 
-from extras.dispatch.geo import Position
-from extras.dispatch.protocol import check_position, location_channel, status_channel
-from extras.dispatch.scenario import MAX_DAY_MS, Scenario, Shift, check_fleet_size, check_range
-from extras.dispatch.tables.sheet import Row, read_sheet
-from extras.dispatch.tables.times import read_times
+from extras.dispatch.geo import Position, haversine
+from extras.dispatch.protocol import Json, check_position, location_channel, status_channel
+from extras.dispatch.scenario import MAX_DAY_MS, MAX_RANGE_KM, Scenario, Shift, check_fleet_size
+from extras.dispatch.tables.days import Stamps, Timetable
+from extras.dispatch.tables.doubts import BadRows, assumptions, missed_orders
+from extras.dispatch.tables.sheet import BadRow, Row, Table
 from extras.dispatch.values import as_number
-from main import FastBoxError, naming_file, warn
+from extras.text import number_text
+from main import FastBoxError, naming_file, quote, warn
 
 _ORDER_COLUMNS = "order_id", "pickup_lat", "pickup_lng", "dropoff_lat", "dropoff_lng", "placed_at"
+_ORDER_EXTRAS = "ready_at", "due_at", "date"
+_DRIVER_COLUMNS = "driver_id", "lat", "lng"
+_DRIVER_EXTRAS = "on_at", "off_at", "speed_kmh", "date"
+COLUMNS = *_ORDER_COLUMNS, *_ORDER_EXTRAS[:-1], *_DRIVER_COLUMNS, *_DRIVER_EXTRAS
+_PREFIXES = {False: ["pickup_", "dropoff_"], True: [""]}  # Of an order's places, and a driver's.
 _SLOWEST, _FASTEST = 0.1, 500
 
 
+class Loaded(NamedTuple):
+    scenario: Scenario
+    notes: list[str]  # For the summary.
+    skipped_rows: int
+
+
+class _Entry(NamedTuple):
+    """All that is kept of a row."""
+
+    row: int
+    name: str
+    places: tuple[Position, ...]
+    stamps: Stamps
+    speed_kmh: float | None
+
+
 def load_tables(orders_path: str, drivers_path: str) -> Scenario:
-    orders = read_sheet(orders_path, _ORDER_COLUMNS, ["ready_at", "due_at"])
-    drivers = read_sheet(
-        drivers_path, ["driver_id", "lat", "lng"], ["on_at", "off_at", "speed_kmh"]
-    )
+    return read_tables(orders_path, drivers_path, {}, False).scenario
+
+
+def read_tables(
+    orders_path: str, drivers_path: str, renamed: Mapping[str, str], skip: bool
+) -> Loaded:
+    tables = [
+        Table(orders_path, _ORDER_COLUMNS, _ORDER_EXTRAS, renamed),
+        Table(drivers_path, _DRIVER_COLUMNS, _DRIVER_EXTRAS, renamed),
+    ]
+    for ours, theirs in renamed.items():
+        if not any(ours in table.columns for table in tables):
+            raise FastBoxError(f"--column {ours}: its table has no column {quote(theirs)}")
+    bad, timetable = BadRows(), Timetable()
+    orders, drivers = (list(_entries(table, timetable, bad)) for table in tables)
     with naming_file(drivers_path):
-        check_fleet_size(len(drivers.rows))
-    order_rows = _by_id(orders.rows, "order_id", status_channel)
-    driver_rows = _by_id(drivers.rows, "driver_id", location_channel)
-    centre = _position(orders.rows[0], "pickup_", None) if orders.rows else None
-    messages = {
-        name: {
-            "orderId": name,
-            "pickup": _position(row, "pickup_", centre)._asdict(),
-            "dropoff": _position(row, "dropoff_", centre)._asdict(),
-        }
-        for name, row in order_rows.items()
-    }
-    starts = {name: _position(row, "", centre) for name, row in driver_rows.items()}
-    order_times, hours = read_times(orders.rows, drivers.rows)
-    times = dict(zip(order_rows, order_times))
-    shifts = {name: _shift(row, each) for (name, row), each in zip(driver_rows.items(), hours)}
-    in_turn = sorted(times, key=lambda name: times[name].placed_ms)
-    if in_turn and times[in_turn[-1]].placed_ms - times[in_turn[0]].placed_ms > MAX_DAY_MS:
-        raise order_rows[in_turn[-1]]["placed_at"].error("the orders would take over 100 years")
-    for warning in filter(None, [orders.warning, drivers.warning]):
+        check_fleet_size(len({entry.name for entry in drivers}))
+    centre = _centre(orders, drivers)
+    orders, drivers = ([*_in_range(t, e, centre, bad)] for t, e in zip(tables, (orders, drivers)))
+    stamps = [entry.stamps for entry in orders], [entry.stamps for entry in drivers]
+    order_times, hours = timetable.place(*stamps)
+    rota = _rota(drivers_path, drivers, hours, bad)
+    if bad.first and not skip:
+        raise bad
+    times = {entry.name: each for entry, each in zip(orders, order_times)}
+    orders.sort(key=lambda entry: times[entry.name].placed_ms)
+    if orders and times[orders[-1].name].placed_ms - times[orders[0].name].placed_ms > MAX_DAY_MS:
+        cause = "the orders would take over 100 years"
+        raise BadRow(orders_path, orders[-1].row, "placed_at", cause)
+    scenario = Scenario(
+        starts={name: own[0][0] for name, own in rota.items()},
+        joining={},
+        orders=[_message(orders.pop()) for _ in range(len(orders))][::-1],  # Freed one by one.
+        times=times,
+        shifts={name: own[0][1] for name, own in rota.items()},
+        later_shifts={name: own[1:] for name, own in rota.items() if own[1:]},
+    )
+    missed, is_serious = missed_orders(scenario, *stamps)
+    warnings = [table.warning() for table in tables]
+    warnings += bad.lines("went on without") if bad.first else []
+    for warning in filter(None, [*warnings, f"warning: {missed}" if is_serious else ""]):
         warn(warning)
-    return Scenario(starts, {}, [messages[name] for name in in_turn], times, shifts)
+    no_shift = sum(not any(entry.stamps) for entry in drivers)
+    no_speed = len({entry.name for entry in drivers if entry.speed_kmh is None})
+    assumed = "; ".join(assumptions(tables, len(rota), no_shift, no_speed))
+    notes = [assumed and f"Assumed: {assumed}", "" if is_serious else missed]
+    return Loaded(scenario, list(filter(None, notes)), sum(bad.causes.values()))
 
 
-def _by_id(rows: list[Row], column: str, channel_of: Callable[[str], str]) -> dict[str, Row]:
-    found: dict[str, Row] = {}
-    for row in rows:
-        cell = row[column]
-        if not cell.text.isprintable():
-            raise cell.error("an ID must be printable text")
-        if cell.text in found:
-            raise cell.error(f"repeated ID, first in row {found[cell.text][column].row}")
-        cell.read(channel_of)  # It must fit in a channel name.
-        found[cell.text] = row
-    return found
+def _entries(table: Table, timetable: Timetable, bad: BadRows) -> Iterator[_Entry]:
+    is_driver, first_rows, is_undated = "driver_id" in table.columns, dict[str, int](), False
+    for number, texts in table.records():
+        try:
+            row = table.row(number, texts)
+            cell = row["driver_id" if is_driver else "order_id"]
+            if not cell.text.isprintable():
+                raise cell.error("an ID must be printable text")
+            if not is_driver and first_rows.setdefault(cell.text, number) != number:
+                raise cell.error(f"repeated ID, first in row {first_rows[cell.text]}")
+            cell.read(location_channel if is_driver else status_channel)  # It must fit in one.
+            places = tuple(_place(row, prefix) for prefix in _PREFIXES[is_driver])
+            speed = row["speed_kmh"].read(_speed) if "speed_kmh" in row else None
+            stamps = timetable.read(row)
+            is_undated |= any(stamps) and not any(each and each.date for each in stamps)
+            yield _Entry(number, cell.text, places, stamps, speed)
+        except BadRow as error:
+            bad.add(error, is_driver)
+    for title, dates in table.other_dates.items():
+        if is_undated and len(dates) > 1 and "date" not in table.columns:
+            cause = f"the times have no dates, but the column {quote(title)} holds {len(dates)}"
+            advice = f"use it with --column date={quote(title)}, or remove it"
+            raise FastBoxError(f"{table.path}: {cause}; {advice}")
 
 
 def _number(text: str) -> float:
@@ -67,24 +124,70 @@ def _number(text: str) -> float:
     return number
 
 
-def _position(row: Row, prefix: str, centre: Position | None) -> Position:
+def _speed(text: str) -> float:
+    if not _SLOWEST <= _number(text) <= _FASTEST:
+        raise FastBoxError(f"expected a speed from {_SLOWEST} to {_FASTEST} km/h")
+    return _number(text)
+
+
+def _place(row: Row, prefix: str) -> Position:
     north, east = row[f"{prefix}lat"], row[f"{prefix}lng"]
     lat, lng = north.read(_number), east.read(_number)
     try:
-        position = check_position(lat, lng)
-        return check_range(position, centre or position, "the first row's pickup")
+        return check_position(lat, lng)
     except FastBoxError as error:
-        middle = centre or Position(0, 0)
-        further_east = abs(lat) <= 90 and abs(lng - middle.lng) > abs(lat - middle.lat)
-        raise (east if further_east else north).error(str(error)) from None
+        raise (east if abs(lat) <= 90 and lng else north).error(str(error)) from None
 
 
-def _shift(row: Row, hours: Shift) -> Shift:
-    if hours.on_ms and hours.off_ms and hours.off_ms < hours.on_ms:
-        raise row["off_at"].error("the shift ends before it begins")
-    if "speed_kmh" not in row:
-        return hours
-    speed = row["speed_kmh"].read(_number)
-    if not _SLOWEST <= speed <= _FASTEST:
-        raise row["speed_kmh"].error(f"expected a speed from {_SLOWEST} to {_FASTEST} km/h")
-    return hours._replace(speed_kmh=speed)
+def _centre(orders: list[_Entry], drivers: list[_Entry]) -> Position | None:
+    """The first row's pickup, unless it is the odd one out: then the middle one's."""
+    pickups = [entry.places[0] for entry in orders]
+
+    def strays(centre: Position) -> int:
+        places = (place for entry in orders + drivers for place in entry.places)
+        return sum(haversine(place, centre) > MAX_RANGE_KM * 1000 for place in places)
+
+    middle = sorted(pickups)[(len(pickups) - 1) // 2 :][:2]
+    if not pickups or not strays(pickups[0]):
+        return pickups[0] if pickups else None
+    return min([pickups[0], *middle], key=strays)
+
+
+def _in_range(
+    table: Table, entries: list[_Entry], centre: Position | None, bad: BadRows
+) -> Iterator[_Entry]:
+    for entry in entries:
+        is_driver = len(entry.places) == 1
+        for prefix, place in zip(_PREFIXES[is_driver], entry.places):
+            if centre and (km := haversine(place, centre) / 1000) > MAX_RANGE_KM:
+                axis = abs(place.lng - centre.lng) > abs(place.lat - centre.lat)
+                cell = f"{prefix}{place._fields[axis]} {quote(number_text(place[axis]))}"
+                cause = f"{km:,.1f} km from the other pickups, over the limit of {MAX_RANGE_KM} km"
+                bad.add(BadRow(table.path, entry.row, cell, cause), is_driver)
+                break
+        else:
+            yield entry
+
+
+def _rota(
+    path: str, drivers: list[_Entry], hours: list[Shift], bad: BadRows
+) -> dict[str, list[tuple[Position, Shift]]]:
+    """Each driver's shifts in turn, with where each begins."""
+    rota: dict[str, list[tuple[Position, Shift]]] = {entry.name: [] for entry in drivers}
+    last_rows: dict[str, int] = {}
+    for entry, (on, off, speed) in sorted(zip(drivers, hours), key=lambda pair: pair[1].on_ms or 0):
+        own = rota[entry.name]
+        if on and off and off < on:
+            bad.add(BadRow(path, entry.row, "off_at", "the shift ends before it begins"), True)
+        elif own and (on or 0) < (own[-1][1].off_ms or math.inf):
+            cause = f"repeated ID, and its shift overlaps the one in row {last_rows[entry.name]}"
+            bad.add(BadRow(path, entry.row, f"driver_id {quote(entry.name)}", cause), True)
+        elif not (own and on == off):
+            own.append((entry.places[0], Shift(on, off, entry.speed_kmh or speed)))
+            last_rows[entry.name] = entry.row
+    return {name: own for name, own in rota.items() if own}
+
+
+def _message(order: _Entry) -> Json:
+    pickup, dropoff = order.places
+    return {"orderId": order.name, "pickup": pickup._asdict(), "dropoff": dropoff._asdict()}

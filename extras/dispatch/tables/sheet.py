@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import csv
-import io
+import json
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from itertools import islice
 from typing import NamedTuple, TypeVar
@@ -14,11 +15,19 @@ from extras.files import decode, read_bytes
 from extras.text import list_text
 from main import FastBoxError, naming_file, quote
 
+DATE = r"\d{4}[-/]\d\d?[-/]\d\d?|\d\d?[/.]\d\d?[/.](?:\d\d){1,2}|\d\d?-\d\d?-\d{4}"
+_EMPTY = "", "null", "nan", "n/a", "-"
 _MAX_MIB = 64
 _MAX_TITLE_ROWS = 100
 _WORKBOOKS = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 
 _T = TypeVar("_T")
+
+
+class BadRow(FastBoxError):
+    def __init__(self, path: str, row: int, cell: str, cause: str) -> None:
+        super().__init__(f"{path}: row {row}, {cell}: {cause}")
+        self.path, self.row, self.cause = path, row, cause
 
 
 class Cell(NamedTuple):
@@ -27,10 +36,8 @@ class Cell(NamedTuple):
     column: str
     text: str
 
-    def error(self, cause: str) -> FastBoxError:
-        return FastBoxError(
-            f"{self.path}: row {self.row}, {self.column} {quote(self.text)}: {cause}"
-        )
+    def error(self, cause: str) -> BadRow:
+        return BadRow(self.path, self.row, f"{self.column} {quote(self.text)}", cause)
 
     def read(self, reader: Callable[[str], _T]) -> _T:
         try:
@@ -55,86 +62,122 @@ class _Header(NamedTuple):
 
 
 def read_sheet(path: str, needed: Sequence[str], optional: Sequence[str]) -> Sheet:
-    known = {_plain(column): column for column in (*needed, *optional)}
-    with naming_file(path):
-        lines = _read_lines(path)
-        header = _find_header(lines, known)
-        columns = _place_columns(header, known, needed)
-        records = list(_records(lines, header))
-    rows = []
-    for number, texts in records:
-        cells = [Cell(path, number, column, texts[index]) for column, index in columns.items()]
-        for cell in cells:
-            if not cell.text and cell.column in needed:
+    table = Table(path, needed, optional, {})
+    return Sheet([table.row(*record) for record in table.records()], table.warning())
+
+
+class Table:
+    """Read row by row. `renamed` gives, for some of our columns, the user's own header."""
+
+    def __init__(
+        self, path: str, needed: Sequence[str], optional: Sequence[str], renamed: Mapping[str, str]
+    ) -> None:
+        self.path, self._needed, self._optional = path, needed, optional
+        self.other_dates: dict[str, set[str]] = defaultdict(set)  # In each unknown column.
+        self._filled: set[int] = set()
+        with naming_file(path):
+            data = read_bytes(path, _MAX_MIB)
+            if data.startswith(_WORKBOOKS):
+                raise FastBoxError("this is a workbook or an archive; save the table as CSV")
+            self._text = decode(data)
+            self.is_cp1252 = json.detect_encoding(data) == "utf-8" and self._text.encode() != data
+            known = {column: renamed.get(column, column) for column in (*needed, *optional)}
+            self._header = self._find_header(set(map(_plain, known.values())))
+            self.columns = _place_columns(self._header, known, needed)
+        self._unknown = {*range(len(self._header.titles))} - {*self.columns.values()}
+
+    def records(self) -> Iterator[tuple[int, list[str]]]:
+        """Each row that is not empty, with its number as a spreadsheet would show it."""
+        delimiter, number, last_line, _ = self._header
+        # Strict, or one unclosed quote would swallow the rows below it in silence.
+        body = islice(self._lines(), last_line, None)
+        reader = csv.reader(body, delimiter=delimiter, skipinitialspace=True, strict=True)
+        try:
+            for number, texts in enumerate(map(_trimmed, reader), start=self._header.row + 1):
+                for text in texts:
+                    if not text.isprintable() and self._holds_rows(text):
+                        cause = "holds what look like other rows; look for a stray quote"
+                        raise FastBoxError(f"{self.path}: row {number}: {quote(text)} {cause}")
+                if texts:
+                    yield number, texts
+        except csv.Error as error:
+            cause = f"broken CSV, often a stray quote: {error}"
+            raise FastBoxError(f"{self.path}: row {number + 1}: {cause}") from None
+
+    def row(self, number: int, texts: list[str]) -> Row:
+        titles, row = self._header.titles, {}
+        if len(texts) > len(titles):
+            cause = f"the header has only {len(titles)} columns"
+            cause += "; does a cell hold an unquoted delimiter?"
+            raise BadRow(self.path, number, f"column {len(texts)} {quote(texts[-1])}", cause)
+        texts = texts + [""] * (len(titles) - len(texts))
+        for index in filter(texts.__getitem__, self._unknown):
+            self._filled.add(index)
+            if date := re.match(rf"({DATE})(?![\d./-])", texts[index]):
+                self.other_dates[titles[index]].add(date[0])
+        for column, index in self.columns.items():
+            cell = Cell(self.path, number, column, texts[index])
+            if cell.text.lower() not in _EMPTY or (cell.text and column.endswith("_id")):
+                row[column] = cell
+            elif column in self._needed:
                 raise cell.error("the cell is empty")
-        rows.append({cell.column: cell for cell in cells if cell.text})
-    unknown = [
-        quote(title) if title else f"number {index + 1}"
-        for index, title in enumerate(header.titles)
-        if index not in columns.values() and (title or any(texts[index] for _, texts in records))
-    ]
-    ignored = f"ignored unknown columns: {list_text(unknown, 30)}"
-    warning = f"{path}: warning: {ignored}. The optional ones are {', '.join(optional)}"
-    return Sheet(rows, warning if unknown else None)
+        return row
 
+    def warning(self) -> str | None:
+        unknown = [
+            quote(title) if title else f"number {index + 1}"
+            for index, title in enumerate(self._header.titles)
+            if index in self._unknown and (title or index in self._filled)
+        ]
+        ignored = f"ignored unknown columns: {list_text(unknown, 30)}"
+        optional = f"The optional ones are {', '.join(self._optional)}"
+        return f"{self.path}: warning: {ignored}. {optional}" if unknown else None
 
-def _read_lines(path: str) -> list[str]:
-    data = read_bytes(path, _MAX_MIB)
-    if data.startswith(_WORKBOOKS):
-        raise FastBoxError("this is a workbook or an archive; save the table as CSV")
-    return list(io.StringIO(decode(data), newline=""))
+    def _lines(self) -> Iterator[str]:
+        return (line[0] for line in re.finditer(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+", self._text))
+
+    def _holds_rows(self, text: str) -> bool:
+        """Several lines, with a row's worth of cells, two of them like coordinates."""
+        cells = re.split(f"[\r\n{self._header.delimiter}]", text)
+        numbers = sum(bool(re.fullmatch(r" *-?\d+[.,]\d+ *", cell)) for cell in cells)
+        return bool(re.search("[\r\n]", text)) and len(cells) >= len(self._needed) and numbers > 1
+
+    def _find_header(self, known: set[str]) -> _Header:
+        """The row, and the delimiter, that give the most of our columns."""
+        candidates = []
+        for delimiter in ",;\t":
+            reader = csv.reader(self._lines(), delimiter=delimiter, skipinitialspace=True)
+            with suppress(csv.Error):  # The wrong delimiter, or a fault that records will name.
+                for number, texts in enumerate(islice(reader, _MAX_TITLE_ROWS), start=1):
+                    if titles := _trimmed(texts):
+                        candidates.append(_Header(delimiter, number, reader.line_num, titles))
+        if not candidates:
+            raise FastBoxError("there is no header row: the file is empty, or is not CSV")
+        return max(candidates, key=lambda h: (len(known & {*map(_plain, h.titles)}), len(h.titles)))
 
 
 def _plain(title: str) -> str:
-    letters = re.sub(r"[\W_]", "", title.lower())
+    letters = re.sub(r"[\W_]", "", title.lower()) or title
     return re.sub("(longitude|long|lon)$", "lng", letters).replace("latitude", "lat")
 
 
-def _find_header(lines: list[str], known: dict[str, str]) -> _Header:
-    """The row, and the delimiter, that give the most of our columns."""
-    candidates = []
-    for delimiter in ",;\t":
-        reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
-        with suppress(csv.Error):  # The wrong delimiter, or a fault that _records will name.
-            for number, texts in enumerate(islice(reader, _MAX_TITLE_ROWS), start=1):
-                if titles := _trimmed(texts):
-                    candidates.append(_Header(delimiter, number, reader.line_num, titles))
-    if not candidates:
-        raise FastBoxError("there is no header row: the file is empty, or is not CSV")
-    return max(candidates, key=lambda h: (len(known.keys() & map(_plain, h.titles)), len(h.titles)))
-
-
 def _place_columns(header: _Header, known: dict[str, str], needed: Sequence[str]) -> dict[str, int]:
-    columns: dict[str, int] = {}
-    for index, title in enumerate(header.titles):
-        column = known.get(_plain(title))
-        if column and columns.setdefault(column, index) != index:
-            both = f"{quote(header.titles[columns[column]])} and {quote(title)}"
+    columns, titles = {}, header.titles
+    for column, title in known.items():
+        spellings = ["order_date", "date"] if title == "date" == column else [title]
+        found = [n for each in spellings for n, t in enumerate(titles) if _plain(t) == _plain(each)]
+        if found[1:] and column != "date":
+            both = f"{quote(titles[found[0]])} and {quote(titles[found[1]])}"
             raise FastBoxError(f"row {header.row}: the columns {both} both mean {column}")
+        if found:
+            columns[column] = found[0]
     if missing := [column for column in needed if column not in columns]:
-        found = list_text([quote(title) for title in header.titles if title], 30)
+        listed = list_text([quote(title) for title in titles if title], 30)
         raise FastBoxError(
-            f"missing {', '.join(missing)}; columns found in row {header.row}: {found}"
+            f"missing {', '.join(missing)}; columns found in row {header.row}: {listed}. "
+            f'Say which is which, as in --column {missing[0]}="Its header"'
         )
     return columns
-
-
-def _records(lines: list[str], header: _Header) -> Iterator[tuple[int, list[str]]]:
-    """Each row that is not empty, with its number as a spreadsheet would show it."""
-    # Strict, or one unclosed quote would swallow the rows below it in silence.
-    body, width, number = lines[header.last_line :], len(header.titles), header.row
-    reader = csv.reader(body, delimiter=header.delimiter, skipinitialspace=True, strict=True)
-    try:
-        for number, texts in enumerate(map(_trimmed, reader), start=header.row + 1):
-            if len(texts) > width:
-                cause = (
-                    f"the header has only {width} columns; does a cell hold an unquoted delimiter?"
-                )
-                raise FastBoxError(f"row {number}, column {len(texts)} {quote(texts[-1])}: {cause}")
-            if texts:
-                yield number, texts + [""] * (width - len(texts))
-    except csv.Error as error:
-        raise FastBoxError(f"row {number + 1}: broken CSV, often a stray quote: {error}") from None
 
 
 def _trimmed(texts: list[str]) -> list[str]:

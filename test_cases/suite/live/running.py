@@ -16,9 +16,10 @@ KEYS = {
 HURRIED = """
 import sys
 from extras.__main__ import main
-from extras.dispatch.live import command, loop, network
+from extras.dispatch.live import command, connection, journal, loop, network
 network._CACHE_SECONDS, command._LAST_SENDS_SECONDS = 0.2, 0.5
-loop._CATCH_UP_SECONDS, loop._WAKE_SECONDS = 0.02, 0.02
+network._IN_FLIGHT_SECONDS, loop._WAKE_SECONDS, connection._LONGEST_WAIT = 0.05, 0.02, 0.2
+{}
 sys.exit(main())
 """
 
@@ -32,9 +33,9 @@ def wait_for(condition, explain=str):
 
 
 class Live:
-    def __init__(self, origin, *arguments, env=(), hurried=True):
+    def __init__(self, origin, *arguments, env=(), hurried=True, patch=""):
         assert "//127.0.0.1:" in origin
-        entry = ["-c", HURRIED] if hurried else ["-m", "extras"]
+        entry = ["-c", HURRIED.format(patch)] if hurried else ["-m", "extras"]
         command = *entry, "live", "--origin", origin, *arguments
         self.process = spawn(*command, env={**KEYS, **dict(env)}, stderr=subprocess.STDOUT)
         self.output = ""

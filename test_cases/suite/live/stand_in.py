@@ -1,4 +1,4 @@
-"""A stand-in for PubNub's REST API on loopback, with its 100-message buffer and made faults."""
+"""A stand-in for PubNub's REST API on loopback, with its buffer, its history and made faults."""
 
 import bisect
 import json
@@ -22,7 +22,9 @@ class StandIn(ThreadingHTTPServer):
         self.groups, self.occupants = defaultdict(list), defaultdict(dict)
         self.faults = []  # (part of a URL, status, body, headers). Status 0 hangs up.
         self.blocked = ()  # Parts of URLs that get a 503 for as long as they are here.
-        self.cached_occupants = None
+        self.lasting = []  # Faults that strike for as long as they are here.
+        self.cached_occupants, self.has_history = None, True
+        self.expired_until = 0  # The buffer has forgotten everything up to this timetoken.
         self.publish_seconds, self.on_publish, self.closing = 0, lambda *_: None, False
 
     def __enter__(self):
@@ -77,6 +79,8 @@ class StandIn(ThreadingHTTPServer):
                 if fault in self.faults:
                     self.faults.remove(fault)
                 return fault[1:]
+        if path[0] == "time":
+            return 200, [max(self.timetoken(), self.times[-1])], {}
         if SUBSCRIBE_KEY not in path or (path[0] == "publish" and path[1] != PUBLISH_KEY):
             return 400, {"message": f"Invalid Key in {url}", "error": True}, {}
         if path[0] == "publish":
@@ -84,6 +88,8 @@ class StandIn(ThreadingHTTPServer):
         with self.changed:
             if path[1] == "subscribe":
                 return self.subscribe(self.channels(path[3], query), query)
+            if path[1] == "history":
+                return self.history(unquote(path[5]), query)
             if path[1] == "presence":
                 return 200, self.about_presence(self.channels(path[5], query), path[-1], query), {}
             members = self.groups[path[5]]
@@ -91,7 +97,7 @@ class StandIn(ThreadingHTTPServer):
             return 200, {"status": 200, "error": False, "payload": {"channels": list(members)}}, {}
 
     def fault_for(self, url):
-        faults = [*self.faults, *((part, 503, "", {}) for part in self.blocked)]
+        faults = [*self.faults, *self.lasting, *((part, 503, "", {}) for part in self.blocked)]
         return next((fault for fault in faults if fault[0] in url), None)
 
     def channels(self, names, query):
@@ -102,7 +108,7 @@ class StandIn(ThreadingHTTPServer):
         return channels
 
     def since(self, channels, query):
-        start = bisect.bisect(self.times, int(query["tt"]))
+        start = bisect.bisect(self.times, max(int(query["tt"]), self.expired_until))
         return [envelope for envelope in self.envelopes[start:] if envelope["c"] in channels]
 
     def hold(self, channels, query, url):
@@ -122,6 +128,21 @@ class StandIn(ThreadingHTTPServer):
         events = [] if query.get("tt", "0") == "0" else self.since(channels, query)[-100:]
         self.publish("", None)  # The cursor's own place in time.
         return 200, {"t": {"t": str(self.times[-1]), "r": 4}, "m": events}, {}
+
+    def history(self, channel, query):
+        """The newest page from `end` up to just before `start`, oldest first."""
+        if not self.has_history:
+            return 403, {"status": 403, "error": True, "error_message": "Storage is off"}, {}
+        first = bisect.bisect_left(self.times, int(query.get("end", 0)))
+        last = bisect.bisect_left(self.times, int(query.get("start", 10**18)))
+        kept = [e for e in self.envelopes[first:last] if e["c"] == channel and e.get("e") != 1]
+        page = [
+            {"message": e["d"], "timetoken": e["p"]["t"], "message_type": e.get("e")}
+            | ({"uuid": e.get("i")} if query.get("include_uuid", "").lower() == "true" else {})
+            for e in kept[-min(int(query.get("max", 100)), 100) :]
+        ]
+        channels = {channel: page} if page else {}
+        return 200, {"status": 200, "error": False, "error_message": "", "channels": channels}, {}
 
     def take_message(self, channel, text, query):
         if len(text) > 32 * 1024:
@@ -145,8 +166,9 @@ class StandIn(ThreadingHTTPServer):
             ]
             if people:
                 listed[channel] = {"uuids": people, "occupancy": len(people)}
-        totals = {"total_channels": len(listed), "total_occupancy": 0}
-        return {"status": 200, "message": "OK", "payload": {"channels": listed, **totals}}
+        payload = {"total_channels": len(listed), "total_occupancy": 0}
+        payload |= {"channels": listed} if listed else {}
+        return {"status": 200, "message": "OK", "payload": payload}
 
 
 class Handler(BaseHTTPRequestHandler):

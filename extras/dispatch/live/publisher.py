@@ -1,0 +1,76 @@
+"""Publish each channel's answers in order, so that a channel in trouble holds up no other."""
+
+from __future__ import annotations
+
+import heapq
+import re
+import threading
+import time
+from collections import deque
+from collections.abc import Callable
+
+from extras.dispatch.live import rest
+from extras.dispatch.live.connection import Connection, Fault, Health, Refused
+from extras.dispatch.protocol import NEW_ORDERS, Json
+
+
+class Publisher:
+    def __init__(self, health: Health, on_done: Callable[[int, Json, str], None]) -> None:
+        """`on_done` gets an answer's number, the answer, and why it was refused, if it was."""
+        self._health, self._on_done = health, on_done
+        self._changed = threading.Condition()
+        self._queues: dict[str, deque[tuple[int, Json]]] = {}
+        self._turns: list[tuple[float, str]] = []  # When each channel may next be tried.
+        self._tries: dict[str, int] = {}  # For the channels that are failing.
+
+    def send(self, number: int, answer: Json) -> None:
+        with self._changed:
+            queue = self._queues.setdefault(answer["channel"], deque())
+            queue.append((number, answer))
+            if len(queue) == 1:
+                self._give_turn(answer["channel"], 0)
+
+    def work(self, link: Connection) -> None:
+        """Each of several threads runs this, on a connection that does not retry."""
+        while True:
+            channel = self._take_turn()
+            number, answer = self._queues[channel][0]
+            try:
+                self._on_done(number, answer, _publish(link, answer))
+            except Fault as fault:
+                with self._changed:
+                    self._health.lose(f"{link.account.redact(fault.cause)} on {channel}")
+                    self._give_turn(channel, fault.wait(self._tries.setdefault(channel, 0)))
+                    self._tries[channel] += 1
+                continue
+            with self._changed:
+                if self._tries.pop(channel, 0) and not self._tries:
+                    self._health.regain()
+                self._queues[channel].popleft()
+                if self._queues[channel]:
+                    self._give_turn(channel, 0)
+                else:
+                    del self._queues[channel]
+
+    def _give_turn(self, channel: str, wait: float) -> None:
+        is_urgent = channel.startswith("driver.") and not wait  # Ahead of a backlog of statuses.
+        heapq.heappush(self._turns, (0 if is_urgent else time.monotonic() + wait, channel))
+        self._changed.notify_all()
+
+    def _take_turn(self) -> str:
+        with self._changed:
+            while not self._turns or self._turns[0][0] > time.monotonic():
+                self._changed.wait(self._turns[0][0] - time.monotonic() if self._turns else None)
+            return heapq.heappop(self._turns)[1]
+
+
+def _publish(link: Connection, answer: Json) -> str:
+    try:
+        rest.publish(link, answer["channel"], answer["message"])
+    except Refused as refusal:
+        # A bad key or an expired token is no channel's fault. It ends the run, and loses nothing.
+        if re.search(r"invalid (\w+ )?key", str(refusal), re.IGNORECASE):
+            raise
+        rest.subscribe(link, [NEW_ORDERS], [], rest.Cursor())
+        return str(refusal)
+    return ""

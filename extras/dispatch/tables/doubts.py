@@ -1,0 +1,98 @@
+"""What a planner must be told of the tables: bad rows, assumptions, shifts that miss the orders."""
+
+from __future__ import annotations
+
+import math
+import re
+import time
+from collections import Counter
+from collections.abc import Iterator
+
+from extras.dispatch.clock import time_text
+from extras.dispatch.hours import HOUR_MS
+from extras.dispatch.scenario import Scenario, Shift
+from extras.dispatch.tables.days import Stamps
+from extras.dispatch.tables.sheet import BadRow, Table
+from extras.text import count_text, list_text
+from main import FastBoxError
+
+_MAX_SHOWN = 10
+_MISS_MS = 2 * HOUR_MS
+
+
+class BadRows(FastBoxError):
+    """The first few, and a count of all by cause."""
+
+    def __init__(self) -> None:
+        self.first: list[tuple[bool, int, str]] = []
+        self.causes: Counter[str] = Counter()
+
+    def add(self, error: BadRow, is_driver: bool) -> None:
+        self.first = sorted([*self.first, (is_driver, error.row, str(error))])[:_MAX_SHOWN]
+        particulars = r'^\[.*\] is |^[\d,.]+ km from the other pickups, |,? (first )?in row \d+|".*" |: \d+ characters.*'
+        self.causes[re.sub(particulars, "", error.cause)] += 1
+
+    def lines(self, ending: str = "--skip-bad-rows goes on without") -> list[str]:
+        lines, total = [text for _, _, text in self.first], sum(self.causes.values())
+        if total == 1:
+            return [f"{lines[0]}; {ending} it"]
+        causes = "; ".join(f"{count:,} x {cause}" for cause, count in self.causes.most_common(10))
+        return [*lines, f"{total:,} bad rows ({causes}); {ending} them"]
+
+    def __str__(self) -> str:
+        return "\n".join(self.lines())
+
+
+def assumptions(tables: list[Table], drivers: int, no_shift: int, no_speed: int) -> Iterator[str]:
+    def lack(count: int, thing: str) -> str:
+        return (
+            f"no {thing}s" if count == drivers else f"no {thing} for {count_text(count, 'driver')}"
+        )
+
+    if no_shift:
+        who = "everyone" if no_shift == drivers else "each"
+        yield f"{lack(no_shift, 'shift')}, so {who} works all day"
+    if no_speed:
+        yield f"{lack(no_speed, 'speed')}, so {Shift().speed_kmh} km/h"
+    if paths := [table.path for table in tables if table.is_cp1252]:
+        yield f"Windows-1252 for {list_text(paths)}, so save as UTF-8 if names look garbled"
+
+
+def missed_orders(
+    scenario: Scenario, orders: list[Stamps], drivers: list[Stamps]
+) -> tuple[str, bool]:
+    """Words for orders far before the first shift or after the last, and whether it is serious."""
+    duties, times = scenario.duties(), scenario.times.values()
+    if not (duties and times):
+        return "", False
+    first, last = min(on for on, _ in duties), max(off for _, off in duties)
+    placed = sorted(order.placed_ms for order in times)
+    early = sum(max(t.placed_ms, t.ready_ms or 0) <= first - _MISS_MS for t in times)
+    late = sum(moment >= last for moment in placed)
+    if not (early or late):
+        return "", False
+    stamps = [[each for row in table for each in row if each] for table in (orders, drivers)]
+    zoned = [any(each.zone_ms is not None for each in table) for table in stamps]
+    dated = [any(each.date for each in table) for table in stamps]
+
+    def text(moment: float) -> str:
+        if moment == math.inf:
+            return "no end"
+        if any(dated):
+            return time.strftime("%Y-%m-%d %H:%M", time.gmtime(max(moment, 0) // 1000))
+        return time_text(int(moment), scenario.midnight_ms)
+
+    if max(first - placed[0], placed[-1] - last) > 300 * 24 * HOUR_MS:
+        cause = "Is a year mistyped?"
+    elif zoned[0] != zoned[1]:
+        cause = f"Only the {'orders' if zoned[0] else 'shifts'} have a time zone; give both one."
+    elif dated == [True, False] and placed[-1] - placed[0] > 24 * HOUR_MS:
+        cause = "Shifts with no date are on the first day only; give them a date column."
+    else:
+        cause = "Is a shift missing, or do times past midnight need their dates?"
+    counts = (early, "wait hours for the first shift"), (late, "come after the last shift")
+    what = " and ".join(f"{n} of the orders {words}" for n, words in counts if n)
+    spans = f"orders run from {text(placed[0])} to {text(placed[-1])}"
+    spans += f", and shifts from {text(first)} to {text(last)}"
+    is_serious = bool(early) or late == len(placed) or placed[-1] - last >= _MISS_MS
+    return f"{what}: {spans}. {cause}", is_serious
