@@ -86,16 +86,30 @@ def play(hub, journal, early):
     late.told("assign O2 1")
     sees("placed None", "dispatched D1", "driver-arrived-pickup D1", "failed D1 timed-out")
 
-    hub.presence("driver.D2.location", "D2", "timeout")  # Then D2's presence does.
+    late.report("O2", "failed")
     early.told("assign O2 2")
     early.report("O2", "delivered")
-    sees("dispatched D2", "failed D2 driver-offline", "dispatched D1", "driver-arrived-pickup D1")
+    sees("dispatched D2", "failed D2 unspecified", "dispatched D1", "driver-arrived-pickup D1")
     sees("delivered D1")
 
     members = shop.sdk.list_channels_in_channel_group().channel_group("fleet-1").sync().result
     assert members.channels == ["driver.D1.location", "driver.D2.location"], members.channels
     here = shop.sdk.here_now().channel_groups("fleet-1").include_state(True).sync().result
     assert "D1" in {person.uuid for channel in here.channels for person in channel.occupants}
+
+
+def page_through_history(hub, sdk):
+    """The SDK's pages are those that `live` counts on: the newest first, each oldest first."""
+    times = [int(hub.publish("archive", {"n": n}, i="shop")) for n in range(150)]
+
+    def page(start=None):
+        call = sdk.fetch_messages().channels("archive").maximum_per_channel(100).end(times[10])
+        found = (call.start(start) if start else call).include_uuid(True).sync().result.channels
+        return [(each.message["n"], int(each.timetoken), each.uuid) for each in found["archive"]]
+
+    assert page() == [(n, times[n], "shop") for n in range(50, 150)], page()
+    assert page(times[50]) == [(n, times[n], "shop") for n in range(10, 50)], page(times[50])
+    assert int(sdk.time().sync().result) >= times[-1]
 
 
 if __name__ == "__main__":
@@ -106,6 +120,7 @@ if __name__ == "__main__":
         try:
             live.wait_for("Listening")
             play(hub, journal, early)
+            page_through_history(hub, early.sdk)
         finally:
             live.stop()
             print(live.output)

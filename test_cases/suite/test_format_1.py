@@ -1,4 +1,4 @@
-"""Files that release c2fd4eb read and wrote, kept in format_1/, still mean the same."""
+"""The files in format_1/, which c2fd4eb and ac3e46e read and wrote, still mean the same."""
 
 import json
 from pathlib import Path
@@ -28,6 +28,18 @@ class Format1(ScratchTest):
         call(extras, "dispatch", SAVED / "day.json", "--log", "log", *luck)
         self.assertEqual(Path("log").read_bytes(), (SAVED / "events.jsonl").read_bytes())
         saved = json.loads((SAVED / "dispatched.json").read_text())
+        self.assert_holds(json.loads(Path("dispatch_report.json").read_text()), saved)
+
+    def test_the_journal_replays_to_the_same_bytes(self):
+        answers = (SAVED / "journal_answers.jsonl").read_text()
+        self.assertEqual(
+            call(extras, "replay", "--guards", SAVED / "journal.jsonl")[:2], (0, answers)
+        )
+
+    def test_the_tables_give_every_saved_figure(self):
+        tables = "--orders", SAVED / "orders.csv", "--drivers", SAVED / "drivers.csv"
+        call(extras, "dispatch", *tables, "--stop-minutes", 4)
+        saved = json.loads((SAVED / "tables_report.json").read_text())
         self.assert_holds(json.loads(Path("dispatch_report.json").read_text()), saved)
 
     def assert_holds(self, new, saved):

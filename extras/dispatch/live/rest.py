@@ -50,7 +50,8 @@ def time_now(link: Connection) -> int:
 def history(link: Connection, channel: str, after: int) -> list[Json]:
     """All that PubNub has kept since then. Each page is the newest, so they go backwards."""
     path = f"/v3/history/sub-key/{_names([link.account.subscribe_key])}/channel/{channel}"
-    query = dict(max=BUFFER, end=after + 1, include_uuid="true", include_message_type="true")
+    query: Json = {"max": BUFFER, "end": after + 1}
+    query |= {"include_uuid": "true", "include_message_type": "true"}
     page = entries = link.call(path, query, _read_page)
     while len(page) >= BUFFER and query.get("start") != page[0]["timetoken"]:
         query["start"] = page[0]["timetoken"]

@@ -29,7 +29,8 @@ class BadRows(FastBoxError):
 
     def add(self, error: BadRow, is_driver: bool) -> None:
         self.first = sorted([*self.first, (is_driver, error.row, str(error))])[:_MAX_SHOWN]
-        particulars = r'^\[.*\] is |^[\d,.]+ km from the other pickups, |,? (first )?in row \d+|".*" |: \d+ characters.*'
+        particulars = r"^\[.*\] is |^.* km from the other pickups, |,? (first )?in row \d+"
+        particulars += r'|".*" |: \d+ characters.*'
         self.causes[re.sub(particulars, "", error.cause)] += 1
 
     def lines(self, ending: str = "--skip-bad-rows goes on without") -> list[str]:
@@ -90,8 +91,8 @@ def missed_orders(
         cause = "Shifts with no date are on the first day only; give them a date column."
     else:
         cause = "Is a shift missing, or do times past midnight need their dates?"
-    counts = (early, "wait hours for the first shift"), (late, "come after the last shift")
-    what = " and ".join(f"{n} of the orders {words}" for n, words in counts if n)
+    counts = (early, "hours before the first shift"), (late, "after the last shift")
+    what = " and ".join(f"{count_text(n, 'order')} {words}" for n, words in counts if n)
     spans = f"orders run from {text(placed[0])} to {text(placed[-1])}"
     spans += f", and shifts from {text(first)} to {text(last)}"
     is_serious = bool(early) or late == len(placed) or placed[-1] - last >= _MISS_MS

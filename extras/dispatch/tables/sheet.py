@@ -93,12 +93,12 @@ class Table:
         body = islice(self._lines(), last_line, None)
         reader = csv.reader(body, delimiter=delimiter, skipinitialspace=True, strict=True)
         try:
-            for number, texts in enumerate(map(_trimmed, reader), start=self._header.row + 1):
+            for number, texts in enumerate(reader, start=self._header.row + 1):
                 for text in texts:
                     if not text.isprintable() and self._holds_rows(text):
                         cause = "holds what look like other rows; look for a stray quote"
                         raise FastBoxError(f"{self.path}: row {number}: {quote(text)} {cause}")
-                if texts:
+                if texts := _trimmed(texts):
                     yield number, texts
         except csv.Error as error:
             cause = f"broken CSV, often a stray quote: {error}"

@@ -3,22 +3,28 @@
 from test_cases.suite.dispatch.events import chord_metres
 
 
-def simple_day(orders, drivers, stop):
-    """For each order that gets a driver: who, and the minute when it ends. Times are minutes."""
-    spot = {name: driver["start"] for name, driver in drivers.items()}
-    free = {name: driver["on"] for name, driver in drivers.items()}
-    ends = {}
-    for name, order in sorted(orders.items(), key=lambda pair: pair[1]["placed"]):
-        could_begin = {each: max(order["placed"], free[each]) for each in drivers}
-        offers = [
-            (minute, chord_metres(spot[each], order["pickup"]), each)
-            for each, minute in could_begin.items()
-            if minute < drivers[each]["off"]
-        ]
+def simple_day(orders, shifts, stop, lead=float("inf")):
+    """For each order that gets a driver: who, the minute when it ends, and its minutes booked
+    ahead, waiting, travelling and standing. Each shift begins at its own start."""
+    free, last_stood, ends = {shift["driver"]: 0 for shift in shifts}, {}, {}
+
+    def offered(name):
+        return max(orders[name]["placed"], orders[name]["ready"] - lead)
+
+    for name in sorted(orders, key=lambda name: (offered(name), orders[name]["placed"])):
+        order, offers = orders[name], []
+        for index, shift in enumerate(shifts):
+            minute = max(offered(name), free[shift["driver"]], shift["on"])
+            metres = chord_metres(last_stood.get(index, shift["start"]), order["pickup"])
+            if minute < shift["off"]:
+                offers.append((minute, metres, shift["driver"], index))
         if offers:
-            minute, metres, taker = min(offers)
-            pace = 60 / 1000 / drivers[taker]["speed"]
-            leaves = max(minute + metres * pace + stop, order["ready"])
-            free[taker] = leaves + chord_metres(order["pickup"], order["dropoff"]) * pace + stop
-            spot[taker], ends[name] = order["dropoff"], (taker, free[taker])
+            minute, metres, taker, index = min(offers)
+            pace = 60 / 1000 / shifts[index]["speed"]
+            arrives = minute + metres * pace
+            leaves = max(arrives + stop, order["ready"])
+            ride = chord_metres(order["pickup"], order["dropoff"]) * pace
+            free[taker], last_stood[index] = leaves + ride + stop, order["dropoff"]
+            waits = offered(name) - order["placed"], minute - offered(name)
+            ends[name] = taker, free[taker], [*waits, metres * pace + ride, leaves - arrives + stop]
     return ends

@@ -41,9 +41,9 @@ class Guarded(DispatcherTest):
     def test_reconnecting_keeps_the_order(self):
         for second in 10, 100, 200, 300:
             blip = *at(second, presence("A", "leave")), *at(second + 59, presence("A"))
-            self.assertEqual(self.send(*blip), [])
+            self.assertEqual(self.statuses(*blip), [])
         blinked = event("driver.A.location", action="interval", join=["A"], leave=["A"])
-        self.assertEqual(self.send(*at(400, blinked), *at(999, event("chat"))), [])
+        self.assertEqual(self.statuses(*at(400, blinked), *at(999, event("chat"))), [])
 
     def test_staying_away_fails_it_and_leaving_again_buys_no_time(self):
         self.assertEqual(
@@ -53,7 +53,7 @@ class Guarded(DispatcherTest):
 
     def test_a_presence_timeout_fails_it_at_once(self):
         self.send(*at(10, presence("A", "leave")))
-        self.assertEqual(self.reasons(*at(11, presence("A", "timeout"))), ["driver-offline"])
+        self.assertEqual(self.reasons(*at(31, presence("A", "timeout"))), ["driver-offline"])
 
     def test_drivers_going_home_together_cost_one_retry(self):
         self.send(*at(1, *online("C"), *online("D")))
@@ -76,6 +76,10 @@ class Guarded(DispatcherTest):
         self.assertEqual(self.statuses(*jump, *jump, *at(10, fix("A", 120))), [])
         self.assertEqual(self.statuses(*at(15, fix("A", 5000))), [])
         self.assertEqual(self.statuses(*at(20, fix("A", 4990))), ["driver-nearby"])
+
+    def test_a_second_wild_fix_elsewhere_confirms_nothing(self):
+        self.send(*at(1, report("A", "picked-up")))
+        self.assertEqual(self.statuses(*at(5, fix("A", 20_000)), *at(10, fix("A", 5000))), [])
 
     def test_the_top_speed(self):
         # 4,900 m at 250 km/h takes 70.56 s.

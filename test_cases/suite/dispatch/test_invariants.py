@@ -7,6 +7,8 @@ from collections import defaultdict
 from extras.dispatch.dispatcher import Dispatcher
 from extras.dispatch.guards import Guards
 from test_cases.suite.dispatch.events import (
+    START,
+    at,
     cancel,
     chord_metres,
     fix,
@@ -22,12 +24,14 @@ REASONS = {"declined", "driver-offline", "unspecified", "customer-cancelled", "r
 # Events are a few seconds apart, so these are short enough to matter.
 TIMEOUT, GRACE, STALE, METRES_A_SECOND = 120, 20, 90, 10
 GUARDS = Guards(TIMEOUT / 60, GRACE, STALE / 60, METRES_A_SECOND * 3.6)
+FIRST_GUARDS = GUARDS._replace(rules=1)
+DROPOFF, HOUR = {"lat": 10, "lng": 20.002}, 3600
 
 
 def random_events(rng, guards, count=150):
     """Reports mostly come from whoever holds an order, so that orders do get somewhere."""
     dispatcher, jobs, events = Dispatcher(guards), [("A", "O0", None)], []
-    for _ in range(count):
+    for step in range(count):
         driver, (holder, job, retry) = rng.choice("ABCD"), rng.choice(jobs[-4:])
         spot = {"lat": 10 + rng.randint(-3, 3) / 2500, "lng": 20 + rng.randint(-3, 3) / 2500}
         state = {"status": rng.choice(["available", "available", "break"])}
@@ -35,12 +39,15 @@ def random_events(rng, guards, count=150):
         choices = [
             presence(driver, rng.choice(["join", "join", "join", "leave", "timeout"])),
             fix(driver, **spot, accuracy=rng.choice([5, 5, 100])),
-            order(f"O{rng.randrange(12)}", pickup=spot, dropoff={"lat": 10, "lng": 20.002}),
+            order(f"O{rng.randrange(12)}", pickup=spot, dropoff=DROPOFF),
             report(holder, status, job, retryCount=rng.choice([None, retry])),
             presence(driver, rng.choice(["join", "state-change"]), state=state),
             cancel(f"O{rng.randrange(12)}"),
+            order(job, reassign=True, driverId=rng.choice([None, driver])),
         ]
-        events += rng.choices(choices, weights=[10, 10, 8, 12, 3, 1])
+        events += rng.choices(choices, weights=[10, 10, 8, 12, 3, 1, 3 * (guards == GUARDS)])
+        if guards == GUARDS and step > count * 0.6:  # The next shift, with the same order IDs.
+            events[-1:] = at(int(seconds(events[-1])) - START + 7 * HOUR, events[-1])
         updates = on("dispatch.status-updates", dispatcher.handle(events[-1]))
         jobs += [
             (u["driverId"], u["orderId"], u["retryCount"])
@@ -60,18 +67,39 @@ class Model(unittest.TestCase):
         self.pickups, self.status, self.holder, self.changed_at = {}, {}, {}, {}
         self.failed_by, self.declined_by = defaultdict(list), defaultdict(set)
         self.taken_from, self.cancelled = defaultdict(set), set()
+        self.is_newest_rules = guards == GUARDS
+        self.ended_at, self.least, self.reuses = {}, {}, 0
 
     def hear(self, event):
         self.event, self.now = event, seconds(event)
         self.clock = max(self.clock, self.now)
         self.overdue = {name for name in self.holder if self.is_overdue(name)}
-        if event["channel"] == "dispatch.new-orders":
-            self.pickups.setdefault(event["message"]["orderId"], event["message"]["pickup"])
+        self.wish = event["message"] if event.get("message", {}).get("reassign") else {}
+        if event["channel"] == "dispatch.new-orders" and not self.wish:
+            self.hear_order(event["message"]["orderId"], event["message"]["pickup"])
         elif event["channel"] == "dispatch.cancelled-orders":
             self.cancelled.add(event["message"]["orderId"])
         elif event["channel"].startswith("driver."):
             driver = event["channel"].split(".")[1]
             (self.hear_fix if "message" in event else self.hear_presence)(driver, event)
+
+    def hear_order(self, name, pickup):
+        if self.is_newest_rules and self.now >= self.ended_at.get(name, self.now) + 6 * HOUR:
+            self.reuses += 1
+            for known in self.pickups, self.status, self.ended_at:
+                del known[name]
+            for known in self.failed_by, self.declined_by, self.taken_from:
+                known.pop(name, None)
+        self.pickups.setdefault(name, pickup)
+
+    def note_progress(self, name):
+        message = self.fixes.get(self.holder[name], {}).get("message")
+        stop = DROPOFF if self.status[name] in STEPS[3:] else self.pickups[name]
+        if (
+            message
+            and chord_metres(message, stop) + max(message["accuracy"], 10) < self.least[name]
+        ):
+            self.least[name], self.changed_at[name] = chord_metres(message, stop), self.clock
 
     def is_newest(self, *key):
         newest, self.latest[key] = self.now > self.latest[key], max(self.now, self.latest[key])
@@ -82,6 +110,8 @@ class Model(unittest.TestCase):
             gap = chord_metres(old["message"], event["message"])
             return gap <= METRES_A_SECOND * (self.now - seconds(old))
 
+        if self.is_newest(driver, "heard") and self.is_newest_rules:
+            self.left_at[driver] = self.clock
         if self.now < self.latest[driver, "fix"]:
             return
         last, doubted = self.fixes.get(driver), self.doubted.get(driver)
@@ -89,6 +119,9 @@ class Model(unittest.TestCase):
         believed = not self.guards or not last or agrees(last)
         if believed or (doubted and is_next and agrees(doubted)):
             self.fixes[driver], self.latest[driver, "fix"] = event, self.now
+            for name in self.holder:
+                if self.holder[name] == driver and self.is_newest_rules:
+                    self.note_progress(name)
         if is_next:
             self.doubted[driver] = None if self.fixes[driver] is event else event
 
@@ -124,7 +157,11 @@ class Model(unittest.TestCase):
         name, status, driver = update["orderId"], update["status"], update["driverId"]
         before, reason = self.status.get(name), update.get("reason")
         self.assertNotIn(before, ["delivered", "cancelled"])
-        if status == "placed":
+        if reason == "reassigned":
+            self.assertEqual((status, self.wish["orderId"]), ("placed", name))
+            self.declined_by[name].add(self.holder[name])
+            self.taken_from[name].add(self.holder[name])
+        elif status == "placed":
             self.assertIn(before, STEPS[1:3] if reason else [None])
             if reason:
                 self.assertEqual(self.event["message"]["status"], "declined")
@@ -148,12 +185,20 @@ class Model(unittest.TestCase):
         self.status[name], self.changed_at[name] = status, self.clock
         if status not in STEPS[1:5]:
             self.holder.pop(name, None)
+        else:
+            self.least[name] = float("inf")
+            self.note_progress(name)
+        if status in ("delivered", "cancelled"):
+            self.ended_at[name] = self.now
 
     def check_assignment(self, name, driver, retry_count):
         self.assertIn(name, self.waiting())
         self.assertEqual(retry_count, len(self.failed_by[name]))
         self.assertLess(retry_count, 4)
-        spots = {each: self.fixes[each]["message"] for each in self.candidates(name)}
+        candidates = self.candidates(name)
+        if (self.wish.get("orderId"), self.wish.get("driverId")) == (name, driver):
+            candidates = {driver} & self.present - self.resting - set(self.holder.values())
+        spots = {each: self.fixes[each]["message"] for each in candidates}
         gaps = {each: chord_metres(spots[each], self.pickups[name]) for each in spots}
         self.assertEqual(driver, min(d for d in gaps if gaps[d] < min(gaps.values()) + 1e-6))
         self.holder[name] = driver
@@ -163,7 +208,11 @@ class Model(unittest.TestCase):
         if reason in ("driver-offline", "timed-out"):
             self.taken_from[name].add(driver)
             at_once = ["timeout"] if self.guards else ["timeout", "leave"]
+            if self.is_newest_rules and self.now - self.latest[driver, "heard"] <= 30:
+                at_once = []
             self.assertTrue(name in self.overdue or self.event.get("action") in at_once)
+        elif self.is_newest_rules:
+            self.taken_from[name].add(driver)
 
 
 class Invariants(Model):
@@ -182,11 +231,17 @@ class Invariants(Model):
                     self.check(update)
                     seen |= {update["status"], update.get("reason")}
                 self.follow_commands(jobs, answers)
+                self.assertEqual(self.status.keys(), self.pickups.keys())
                 self.assertFalse([name for name in self.holder if self.is_overdue(name)])
                 self.assertTrue(guards or set(self.holder.values()) <= self.present)
                 self.assertFalse([name for name in self.waiting() if self.candidates(name)])
-        timed_out = {"timed-out"} if guards else set()
-        self.assertEqual(seen, {*STEPS, "failed", "cancelled", None} | REASONS | timed_out)
+            seen |= {"reused"} if self.reuses else set()
+        more = {
+            None: [],
+            FIRST_GUARDS: ["timed-out"],
+            GUARDS: ["timed-out", "reassigned", "reused"],
+        }
+        self.assertEqual(seen, {*STEPS, "failed", "cancelled", None, *REASONS, *more[guards]})
 
     def follow_commands(self, jobs, answers):
         """Each driver's app, told only by its commands, holds what the statuses say it holds."""
@@ -196,7 +251,10 @@ class Invariants(Model):
                 if done and jobs.get(driver) == update["orderId"]:
                     del jobs[driver]
             for command in on(f"driver.{driver}.commands", answers):
-                if command["type"] == "assign":
+                is_again = self.is_newest_rules and self.event.get("action") == "join"
+                if command["type"] == "assign" and not (
+                    is_again and jobs.get(driver) == command["orderId"]
+                ):
                     self.assertIsNone(jobs.setdefault(driver))
                 jobs[driver] = command["orderId"] if command["type"] == "assign" else None
         self.assertEqual({job: driver for driver, job in jobs.items() if job}, self.holder)
@@ -205,11 +263,14 @@ class Invariants(Model):
         self.play(None)
 
     def test_the_same_with_guards_and_nothing_overdue(self):
+        self.play(FIRST_GUARDS)
+
+    def test_the_same_with_reassignment_and_reuse(self):
         self.play(GUARDS)
 
     def test_any_earlier_event_heard_again_changes_nothing(self):
         rng = random.Random(6)
-        for guards in [None, GUARDS] * 30:
+        for guards in [None, FIRST_GUARDS, GUARDS] * 20:
             clean, noisy, events = (
                 Dispatcher(guards),
                 Dispatcher(guards),

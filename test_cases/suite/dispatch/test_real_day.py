@@ -27,7 +27,7 @@ class RealDay(ScratchTest):
         self.save("\n".join([DRIVERS, *drivers]), "drivers.csv")
         tables = "--orders", "orders.csv", "--drivers", "drivers.csv"
         status, out, err = call(extras, "dispatch", *tables, "--log", "log", *flags)
-        self.assertEqual((status, err), (0, ""))
+        self.assertEqual((status, re.sub(".*after the last shift.*\n", "", err)), (0, ""))
         self.out = re.sub(" +", " ", out)
         self.log = [json.loads(line) for line in Path("log").read_text().splitlines()]
         return json.loads(Path("dispatch_report.json").read_text())
@@ -60,9 +60,12 @@ class RealDay(ScratchTest):
         ]
         self.assertEqual(counts, [3, 1, 1, 0])
         self.assertIn("\n12:14:00 O1 delivered A\n", self.out)
-        self.assertIn(
-            f"\n12:00 3 1 25.00 56.00 {'#' * 20}\n13:00 0 1 - -\n14:00 1 0 - - #", self.out
-        )
+        # O2 waits 13 minutes and O3 44. A is busy all its 15 minutes, and B 12 of its 30.
+        self.assertIn(f"\n12:00 3 1 25.00 56.00 19.00 1 100% {'#' * 20}\n", self.out)
+        self.assertIn("\n13:00 0 1 - - 0.00 0 40%\n14:00 1 0 - - 0.00 1 - #", self.out)
+        # O1 travels 6 minutes and stands 8. O2 and O3 each travel 8 and stand 4.
+        self.assertIn("19.00 waiting for a driver, 7.33 travelling, 5.33 standing", self.out)
+        self.assertIn("More drivers would help in the hours of 12:00, 14:00: the queue", self.out)
         self.assertIn("Best agent: B, with 1 delivery in 2.00 km\n", self.out)
         self.assertIn("1 order still open", self.out)
 
@@ -87,6 +90,22 @@ class RealDay(ScratchTest):
         report = self.play([f"O1,{km(0)},{km(1)},9:00,,"], [*drivers, f"Far,{km(2)},8:00,,"])
         self.assertEqual(report["orders"]["O1"]["driver"], "Z")
 
+    def test_an_advance_booking(self):
+        orders = [f"O1,{km(0)},{km(1)},9:00,12:00,", f"O2,{km(0)},{km(1)},9:10,,"]
+        self.assertEqual(self.play(orders, [f"A,{km(0)}"])["orders"]["O2"]["minutes"], 176)
+        self.assertIn("advance bookings (O1); --lead-minutes", self.out)
+        report = self.play(orders, [f"A,{km(0)}"], "--lead-minutes", 20)
+        self.assertEqual([row["minutes"] for row in report["orders"].values()], [2, 182])
+        self.assertRegex(self.out, "\nMore drivers would help little")
+        self.assertNotIn("--lead-minutes", self.out)
+
+    def test_printed_and_saved_figures_agree(self):
+        for metres in range(1000, 1010):  # Each metre is 0.002 minutes, so some are on an edge.
+            orders = [f"O{n},{km(0)},{km((metres + 5 * n) / 1000)},9:{n}0,," for n in (0, 1)]
+            report = self.play(orders, [f"A,{km(0)}", f"B,{km(0)}"])
+            figures = report["summary"]["median_minutes"], report["summary"]["p90_minutes"]
+            self.assertIn("\n09:00 2 2 {:.2f} {:.2f} ".format(*figures), self.out)
+
     def test_failures_are_listed(self):
         report = self.play([f"O1,{km(0)},{km(1)},9:00,,"], [f"A,{km(0)},,9:05,"], "--fail-rate", 1)
         failures = [{"driver": "A", "reason": "nobody-home", "at": f"09:0{m}:00"} for m in (2, 6)]
@@ -103,35 +122,41 @@ class RealDay(ScratchTest):
             spelt = {dict: "{0[lat]},{0[lng]}".format, int: lambda m: f"{m // 60}:{m % 60:02}"}
             return ",".join(spelt.get(type(value), str)(value) for value in values)
 
-        orders, drivers = {}, {}
+        orders, shifts = {}, []
         for n, placed in enumerate(rng.sample(range(600, 690), 15)):
             times = {"placed": placed, "ready": placed + rng.randint(-5, 12), "due": placed + 20}
             orders[f"O{n}"] = {"pickup": place(), "dropoff": place(), **times}
         for n, begins in enumerate(rng.sample(range(570, 660), 4)):
-            hours = {"on": begins, "off": begins + rng.randint(10, 90)}
-            drivers[f"D{n}"] = {"start": place(), **hours, "speed": rng.uniform(15, 40)}
-        rows = ([cells(name, *row.values()) for name, row in t.items()] for t in (orders, drivers))
-        return orders, drivers, self.play(*rows, *flags)
+            for _ in range(rng.choice([1, 1, 2])):
+                hours = {"on": begins, "off": begins + rng.randint(10, 60)}
+                shifts.append({"driver": f"D{n}", "start": place(), **hours})
+                shifts[-1]["speed"], begins = (
+                    rng.uniform(15, 40),
+                    hours["off"] + rng.randint(30, 40),
+                )
+        rows = [cells(name, *row.values()) for name, row in orders.items()]
+        return orders, shifts, self.play(rows, [cells(*row.values()) for row in shifts], *flags)
 
     def test_seeded_days_agree_with_the_simple_simulator(self):
         rng, left_open = random.Random(12), 0
-        for stop in [0, 2.5] * 12:
-            orders, drivers, report = self.random_day(rng, "--stop-minutes", stop)
-            ends = simple_day(orders, drivers, stop)
+        for stop, lead in [(0, 1440), (2.5, 1440), (2.5, 3.3)] * 10:
+            flags = "--stop-minutes", stop, "--lead-minutes", lead
+            orders, shifts, report = self.random_day(rng, *flags)
+            ends = simple_day(orders, shifts, stop, lead)
             left_open += report["summary"]["open"]
             self.assertEqual(report["summary"]["open"], len(orders) - len(ends))
-            for name, (driver, minute) in ends.items():
-                row = report["orders"][name]
-                self.assertEqual(
-                    (row["driver"], row["late"]), (driver, minute > orders[name]["due"])
-                )
-                self.assertAlmostEqual(row["minutes"], minute - orders[name]["placed"], delta=0.006)
+            for name, (driver, minute, split) in ends.items():
+                row, order = report["orders"][name], orders[name]
+                self.assertEqual((row["driver"], row["late"]), (driver, minute > order["due"]))
+                found = row["minutes"], *row["split"].values()
+                for figure, expected in zip(found, [minute - order["placed"], *split]):
+                    self.assertAlmostEqual(figure, expected, delta=0.006)
         self.assertGreater(left_open, 0)
 
     def test_with_bad_luck_the_log_replays_and_no_shifts_end_fails_an_order(self):
         rng = random.Random(13)
         for drop_rate in [0, 0.4] * 4:
-            _, drivers, _ = self.random_day(rng, "--fail-rate", 0.3, "--drop-rate", drop_rate)
+            _, shifts, _ = self.random_day(rng, "--fail-rate", 0.3, "--drop-rate", drop_rate)
             heard = ".location", "new-orders", "driver-reports"
             published = [event for event in self.log if not event["channel"].endswith(heard)]
             _, out, err = call(extras, "replay", "log")
@@ -140,7 +165,9 @@ class RealDay(ScratchTest):
             reasons = [each["reason"] for each in on("dispatch.failed-deliveries", self.log)]
             actions = [event["action"] for event in self.log if "action" in event]
             self.assertEqual(reasons.count("driver-offline"), actions.count("timeout"))
-            self.assertEqual(self.out.count(" offline "), len(drivers))
+            self.assertEqual(
+                self.out.count(" offline "), len({shift["driver"] for shift in shifts})
+            )
 
     def test_the_manuals_tables(self):
         tables = [

@@ -1,8 +1,12 @@
 """The two tables as people save them, and the message for each way that one can be wrong."""
 
+import io
 import os
 import random
+import re
+from contextlib import redirect_stderr
 from datetime import datetime, timezone
+from pathlib import Path
 
 from extras.__main__ import main as extras
 from extras.dispatch.tables.load import load_tables
@@ -27,7 +31,8 @@ def timed(*times):
 
 class Tables(ScratchTest):
     def load(self, orders=ORDERS, drivers=DRIVERS):
-        return load_tables(self.save(orders, "orders.csv"), self.save(drivers, "drivers.csv"))
+        with redirect_stderr(io.StringIO()):
+            return load_tables(self.save(orders, "orders.csv"), self.save(drivers, "drivers.csv"))
 
     def hours(self, *times, shift=","):
         """Each time given, in hours from the first midnight."""
@@ -81,6 +86,12 @@ class Tables(ScratchTest):
             ("2026-03-04T09:30:00.000Z", 9.5),
             ("3/4/26 9:30 PM", 21.5),
             ("04.03.2026 09:30", 9.5),
+            ("31-03-2026 9 AM", 9),
+            ("0.458333333", 11),
+            ("1774949400", 9.5),  # 20,543 days and 34,200 s.
+            ("1774949400000", 9.5),
+            ("9:30,NULL,n/a", 9.5),
+            ("9:30,NaN,-", 9.5),
         ]:
             self.assertEqual(self.hours(text), [hours], text)
 
@@ -92,6 +103,27 @@ class Tables(ScratchTest):
         dated = "2026-03-05 1:00,1:30", "9:00", "2026-03-04 8:00"
         self.assertEqual(self.hours(*dated, shift="7:00,24:00"), [25, 25.5, 9, 8, 7, 24])
         self.assertEqual(self.hours("9:00", shift="2026-03-04 8:00,"), [9, 8])
+
+    def test_hours_past_24(self):
+        self.assertEqual(
+            self.hours("23:50,24:05:00", "24:30,,25:00"), [23 + 5 / 6, 24 + 1 / 12, 24.5, 25]
+        )
+
+    def test_a_night_in_any_order_of_rows(self):
+        for shift, hours in ("22:00,2:00", [22, 26]), (",2:00", [26]):
+            self.assertEqual(self.hours("0:30", "22:30", shift=shift), [24.5, 22.5, *hours])
+            self.assertEqual(self.hours("22:30", "0:30", shift=shift), [22.5, 24.5, *hours])
+        calendar_day = [f"{hour}:30" for hour in range(0, 24, 2)]
+        self.assertEqual(self.hours(*calendar_day, shift="22:00,2:00")[0], 0.5)
+        self.assertEqual(self.hours("0:30", "22:30"), [0.5, 22.5])
+
+    def test_a_date_in_its_own_column(self):
+        orders = timed("23:00,0:30,2026-03-04", "9:00,,2026-03-06")
+        drivers = DRIVERS.replace("speed_kmh", "Date").replace(",,22.5", "8:00,7:00,2026-03-05")
+        day = self.load(orders.replace("due_at", "Order Date"), drivers)
+        times = *day.times["O0"][:2], day.times["O1"].placed_ms, *day.shifts["Zoë"][:2]
+        self.assertEqual([(t - day.midnight_ms) / HOUR for t in times], [23, 24.5, 57, 32, 55])
+        self.assert_refused('the column "day" holds 2', orders.replace("due_at", "day"))
 
     def test_zones_are_converted_to_the_first(self):
         self.assertEqual(self.hours("2026-03-04T09:00+05:30", "2026-03-04T04:30Z"), [9, 10])
@@ -110,16 +142,23 @@ class Tables(ScratchTest):
             ("O2", "Ö1", 'orders.csv: row 3, order_id "Ö1": repeated ID, first in row 2'),
             ("O2", "O\x1b", "printable"),
             ("O2", "O" * 80, "too long"),
-            ("18.502", "nan", 'row 3, dropoff_lat "nan": expected a number'),
+            ("18.502", "inf", 'row 3, dropoff_lat "inf": expected a number'),
             ("18.502", "", 'row 3, dropoff_lat "": the cell is empty'),
             ("18.502", "91", 'dropoff_lat "91": [91.0, -73.8] is off the globe'),
             ("18.502,-73.8", "18.5,73.8", 'dropoff_lng "73.8": '),
             ("18.502,-73.8", "0,0", "exactly 0,0"),
             ("13:00", "13:00 PM", 'row 3, placed_at "13:00 PM": there is no such time'),
-            ("13:00", "0.54", "expected a time"),
+            ("13:00", "noon", "expected a time"),
+            ("13:00", "31/03 9:00", "the date has no year"),
+            ("O2", "Заказ" * 3, "counts the ID's encoded form"),
             ("13:00", "2026-02-30 9:00", "no such date"),
             ("13:00,,", "13:00,,,9", 'row 3, column 9 "9"'),
             ("9:05,,", '9:05,,"', "row 2: broken CSV"),
+            (
+                ",\nO2,18.5,-73.8,18.502,-73.8,13:00,,",
+                ',"\nO2,18.5,-73.8,18.502,-73.8,13:00,,"',
+                "other rows",
+            ),
             (
                 "placed_at",
                 "when",
@@ -134,12 +173,62 @@ class Tables(ScratchTest):
         backwards = DRIVERS.replace(",,,", ",2026-03-04 9:00,2026-03-04 8:00,")
         self.assert_refused("ends before it begins", drivers=backwards)
 
+    def run_on(self, orders, drivers=DRIVERS, *flags):
+        self.save(orders, "orders.csv")
+        self.save(drivers, "drivers.csv")
+        return call(extras, *FLAGS, *flags)
+
+    def test_own_headers(self):
+        orders, drivers = (
+            ORDERS.replace("placed_at", "Order Time"),
+            DRIVERS.replace("driver_id", "Rider"),
+        )
+        self.assertIn('--column placed_at="', self.run_on(orders)[2])
+        flags = "--column", "placed_at=Order Time", "--column", "driver_id=rider"
+        self.assertEqual(self.run_on(orders, drivers, *flags), self.run_on(ORDERS))
+        self.assertIn(
+            'no column "Ready"', self.run_on(ORDERS, DRIVERS, "--column=ready_at=Ready")[2]
+        )
+
+    def test_every_bad_row_at_once_and_none_blamed_for_the_first(self):
+        orders = timed(*["9:00"] * 4, *["soon"] * 12).replace("O0,18.5,", "O0,48.5,")
+        status, out, err = self.run_on(orders)
+        self.assertEqual((status, out), (1, ""))
+        self.assertEqual(re.findall(r"row (\d+)", err), ["2", *map(str, range(6, 15))])
+        self.assertRegex(err, r"13 bad rows \(12 x expected a time.*; 1 x over the limit of 500 km")
+        status, out, _ = self.run_on(orders, DRIVERS, "--skip-bad-rows")
+        self.assertRegex(out, "3 of 3 orders delivered.*\n13 bad rows skipped")
+        self.assertIn('"skipped_rows": 13', Path("dispatch_report.json").read_text())
+
+    def test_shifts_that_overlap(self):
+        rows = DRIVERS.replace(",,,", ",8:00,12:00,") + "Zoë,18.5,-73.8,11:59,14:00,"
+        self.assert_refused("overlaps the one in row 2", drivers=rows)
+
+    def test_shifts_that_miss_the_orders(self):
+        for placed, shift, words in [
+            ("4:00Z", "9:00,17:00", "from 04:00:00 to 04:00:00.* from 09:00:00 to 17:00:00.*zone"),
+            ("2026-03-04 9:00", "2025-03-04 8:00,17:00", "after the last shift.*year"),
+            ("0:30", "9:00,23:00", "hours before the first shift.*midnight"),
+        ]:
+            status, _, err = self.run_on(timed(placed), DRIVERS.replace(",,,", f",{shift},"))
+            self.assertEqual(status, 0)
+            self.assertRegex(err, words)
+
+    def test_what_was_assumed_is_one_line(self):
+        out = self.run_on(ORDERS.encode("cp1252"), DRIVERS.replace("22.5", ""))[1]
+        self.assertRegex(
+            out, "\nAssumed: no shifts.*no speeds, so 30 km/h; Windows-1252 for orders.csv,"
+        )
+        self.assertNotIn("Assumed", self.run_on(ORDERS, DRIVERS.replace(",,,", ",8:00,,"))[1])
+
     def test_limits_and_files_that_are_no_table(self):
         self.assert_refused("the file is empty", "")
         self.assert_refused("save the table as CSV", b"PK\x03\x04\xff")
         self.assert_refused("64 MiB", b"\n" * (64 * 2**20 + 1))
         self.assert_refused("100 years", timed("1980-01-01 9:00", "2090-01-01 9:00"))
-        self.assert_refused("10,001 drivers", drivers=DRIVERS + "D,1,1\n" * 10_000)
+        self.assert_refused(
+            "10,001 drivers", drivers=DRIVERS + "".join(f"{n},1,1\n" for n in range(10_000))
+        )
 
     def test_flags_that_do_not_fit(self):
         self.assert_refused("go together", flags=FLAGS[:3])

@@ -1,6 +1,5 @@
 """The live command against the stand-in: running it, and losing nothing."""
 
-import json
 import os
 import re
 import signal
@@ -9,68 +8,10 @@ import time
 import unittest
 from pathlib import Path
 
-from extras.__main__ import main as extras
 from test_cases.suite.dispatch.events import north
-from test_cases.suite.live.running import Live, wait_for
-from test_cases.suite.live.stand_in import StandIn
-from test_cases.suite.support import SAMPLE, ScratchTest, call
-
-JOURNAL = Path("live_log.jsonl")
-ORDERS, DRIVERS = "dispatch.new-orders,", "-pnpres"  # Parts of each feed's URL.
-
-
-class LiveTest(ScratchTest):
-    def setUp(self):
-        super().setUp()
-        self.hub = StandIn().__enter__()
-        self.addCleanup(self.hub.__exit__)
-
-    def launch(self, *arguments, **options):
-        self.live = Live(self.hub.origin, *arguments, **options)
-        self.addCleanup(self.live.kill)
-        return self.live
-
-    def start(self, *arguments, **options):
-        return self.launch("A", "B", *arguments, **options).wait_for("Listening")
-
-    def presence(self, driver, action="join", **more):
-        self.hub.presence(f"driver.{driver}.location", driver, action, **more)
-
-    def fix(self, driver, metres):
-        self.hub.publish(
-            f"driver.{driver}.location", {**north(metres), "mark": f"{driver}{metres}"}
-        )
-        self.journalled(f"{driver}{metres}")
-
-    def online(self, driver, metres):
-        self.presence(driver)
-        self.fix(driver, metres)
-
-    def order(self, name="O1", **more):
-        message = {"orderId": name, "pickup": north(0), "dropoff": north(5000)}
-        self.hub.publish("dispatch.new-orders", message, **more)
-
-    def report(self, driver, status, name="O1", **fields):
-        message = {"orderId": name, "driverId": driver, "status": status, **fields}
-        self.hub.publish("dispatch.driver-reports", message, i=driver)
-
-    def journalled(self, words, times=1):
-        wait_for(lambda: JOURNAL.read_text("utf-8").count(words) >= times, lambda: self.live.output)
-
-    def commands(self, driver, count):
-        channel = f"driver.{driver}.commands"
-        wait_for(lambda: len(self.hub.messages(channel)) >= count, lambda: self.live.output)
-        return [f"{each['type']} {each['orderId']}" for each in self.hub.messages(channel)]
-
-    def assert_replay_gives_what_was_published(self):
-        status, out, _ = call(extras, "replay", "--guards", JOURNAL)
-        replayed = [json.loads(line) for line in out.splitlines()]
-        published = [e for e in self.hub.envelopes if e.get("i") == "fastbox-dispatcher"]
-        self.assertEqual(status, 0)
-        self.assertEqual(
-            sorted(((e["channel"], e["message"]) for e in replayed), key=lambda pair: pair[0]),
-            sorted(((e["c"], e["d"]) for e in published), key=lambda pair: pair[0]),
-        )
+from test_cases.suite.live.case import DRIVERS, JOURNAL, ORDERS, LiveTest
+from test_cases.suite.live.running import wait_for
+from test_cases.suite.support import SAMPLE
 
 
 class Running(LiveTest):
@@ -118,14 +59,47 @@ class Running(LiveTest):
         self.assert_refused("room for 9", *range(10), "--group-size", 1)
         self.assertFalse([url for url in self.hub.requests if "add=" in url])
 
-    def test_a_bad_key_and_a_403(self):
+    def test_a_bad_key_or_a_refused_subscribe_ends_the_run(self):
         self.assert_refused("Invalid Key", "A", env={"PUBNUB_SUBSCRIBE_KEY": "wrong secret"})
-        denied = {"message": "Forbidden", "payload": {"channels": ["order.O1.status"]}}
-        self.hub.faults.append(("order.O1.status", 403, denied, {}))
-        self.start()
+        self.start(env={"PUBNUB_PUBLISH_KEY": "wrong secret"})
         self.order()
         self.assertEqual(self.live.status(), 1)
-        self.assertRegex(self.live.output, "403: Forbidden.*order.O1.status")
+        denied = {"message": "Forbidden", "payload": {"channels": ["dispatch.new-orders"]}}
+        self.hub.lasting.append((ORDERS, 403, denied, {}))
+        self.assert_refused('403: Forbidden {"channels": ["dispatch.new-orders"]}')
+        self.assertIn("--uuid is fastbox-dispatcher", self.live.output)
+        self.hub.lasting.clear()
+        self.start()
+        self.assertEqual(self.statuses("O1", 1), ["placed"])
+
+    @unittest.skipUnless(os.name == "posix", "needs signals")
+    def test_flags_among_the_drivers_and_a_hang_up(self):
+        restore = "import signal; signal.signal(signal.SIGHUP, signal.SIG_DFL)"  # Under nohup.
+        live = self.launch("A", "--log", "other", "B", patch=restore).wait_for("to 2 drivers")
+        live.process.send_signal(signal.SIGHUP)
+        self.assertEqual(live.status(), 130)
+        self.assertIn("Orders: 0 delivered", live.output)
+
+    def test_no_subscribe_names_more_than_ten_groups(self):
+        self.launch(*"ABCDEFGHIJ", "--group-size", 1).wait_for("Listening")
+        self.online("J", 100)
+        self.order()
+        self.assertEqual(self.commands("J", 1), ["assign O1"])
+        self.assertEqual(max(url.count("fleet-") for url in self.hub.requests), 10)
+
+    def test_drivers_are_hired_and_removed_without_a_restart(self):
+        self.ready(patch="network._REVIEW_SECONDS = 0.2")
+        self.hub.groups["fleet-1"].remove("driver.A.location")
+        self.hub.groups["fleet-7"].append("driver.C.location")
+        self.journalled("fastbox.removed")
+        self.journalled('"feed": "more drivers"')
+        self.online("C", 900)
+        for name in "O1", "O2", "O3":
+            self.order(name)
+        self.assertEqual([self.commands(d, 1) for d in "BC"], [["assign O1"], ["assign O2"]])
+        self.assertEqual((self.statuses("O3", 1), self.commands("A", 0)), (["placed"], []))
+        self.hub.groups["fleet-1"].append("driver.A.location")
+        self.assertEqual(self.commands("A", 1), ["assign O3"])
 
 
 class Presence(LiveTest):
@@ -139,21 +113,51 @@ class Presence(LiveTest):
         self.assertEqual(self.commands("B", 1), ["assign O1"])
         self.assertNotIn("warning", self.live.output)
 
-    def test_a_full_batch_and_a_refresh_each_bring_here_now(self):
+    def settle(self):
+        """Wait until Here Now is no longer being asked."""
+        self.journalled("fastbox.clock")
+        asked = None
+        while asked != (asked := sum("state=1" in url for url in self.hub.requests)):
+            time.sleep(0.35)
+
+    def test_a_full_batch_a_refresh_and_an_empty_interval_each_bring_here_now(self):
         self.start()
-        wait_for(lambda: sum("state=1" in url for url in self.hub.requests) == 2)
+        self.settle()
         with self.hub.changed:  # All between two polls, so that the join is dropped.
             self.presence("A")
+            self.presence("B")
             for _ in range(100):
                 self.hub.publish("driver.A.location", north(100))
         self.order()
         self.assertEqual(self.commands("A", 1), ["assign O1"])
-        wait_for(lambda: sum("state=1" in url for url in self.hub.requests) == 4)
-        self.presence("A", "leave", announce=False)
-        self.hub.publish(
-            "driver.B.location-pnpres", {"action": "interval", "here_now_refresh": True}
-        )
-        self.journalled('"action": "leave", "uuid": "A"')
+        for driver, more in ("B", {"here_now_refresh": True, "join": ["Z"]}), ("A", {}):
+            self.settle()
+            self.presence(driver, "leave", announce=False)
+            self.hub.publish("driver.B.location-pnpres", {"action": "interval", **more})
+            self.journalled(f'"action": "leave", "uuid": "{driver}"')
+
+    def test_after_a_lost_connection_here_now_repairs_presence_and_state(self):
+        live = self.ready()
+        self.online("A", 101)
+        self.settle()
+        self.hub.blocked = [DRIVERS]
+        live.wait_for("lost the connection for drivers")
+        self.presence("A", "state-change", announce=False, data={"status": "break"})
+        self.order()
+        self.assertEqual(self.statuses("O1", 1), ["placed"])
+        time.sleep(0.3)  # Longer than the cache lasts.
+        self.hub.blocked = []
+        self.assertEqual(self.statuses("O1", 2), ["placed", "dispatched B"])
+
+    def test_a_stray_timeout_is_checked_with_here_now(self):
+        self.ready()
+        self.settle()
+        self.hub.publish("driver.A.location-pnpres", {"action": "timeout", "uuid": "A"})
+        self.journalled('"action": "timeout"')
+        self.order()
+        self.assertEqual(self.commands("B", 1), ["assign O1"])
+        self.order("O2")
+        self.assertEqual(self.commands("A", 1), ["assign O2"])
 
     def test_a_cached_answer_does_not_undo_what_was_just_heard(self):
         self.hub.cached_occupants = {"driver.A.location": {"A": None}}
@@ -205,7 +209,7 @@ class Faults(LiveTest):
             self.order("File", e=4)
             self.order("Good", i="\ud800")
         live.wait_for("Good  placed")
-        self.assertEqual(live.output.count("a bad message on dispatch.new-orders"), 3)
+        self.assertEqual(live.output.count("a bad message on dispatch.new-orders"), 4)
         self.assertNotIn("File", live.output)
 
     def test_a_deadline_falls_due_on_a_quiet_feed(self):
@@ -244,14 +248,17 @@ class Journal(LiveTest):
         live = self.start()
         self.online("A", 100)
         self.order()
+        self.commands("A", 1)
         self.report("A", "failed")
         self.journalled("fastbox.sent", 12)
         live.kill()
         lines = JOURNAL.read_text().splitlines(keepends=True)
-        later = [line for line in lines[3:] if "fastbox.cursor" not in line]
-        JOURNAL.write_text("".join(lines[:3] + later))
+        later = [line for line in lines[4:] if "fastbox.cursor" not in line]
+        JOURNAL.write_text("".join(lines[:4] + later))
         self.start()
-        self.journalled('"status": "failed"', 2)
+        self.journalled('"mark": "A100"', 2)
+        self.order("O2")
+        self.journalled("fastbox.sent", 14)
         self.assertEqual(self.commands("A", 3), ["assign O1", "release O1", "assign O1"])
         self.assert_replay_gives_what_was_published()
 

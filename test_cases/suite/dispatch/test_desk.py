@@ -1,0 +1,138 @@
+"""A shift at the desk: moving an order, using its number again, the status and the report."""
+
+import json
+import re
+from pathlib import Path
+
+from extras.__main__ import main as extras
+from extras.dispatch.dispatcher import Dispatcher
+from extras.dispatch.guards import Guards
+from main import FastBoxError
+from test_cases.suite.dispatch.events import (
+    DispatcherTest,
+    at,
+    cancel,
+    event,
+    fix,
+    north,
+    on,
+    online,
+    order,
+    presence,
+    report,
+)
+from test_cases.suite.support import CASES, ROOT, ScratchTest, call
+
+
+def reassign(name="O1", **fields):
+    return event("dispatch.new-orders", message={"orderId": name, "reassign": True, **fields})
+
+
+class Orders(DispatcherTest):
+    guards = Guards()
+
+    def setUp(self):
+        super().setUp()
+        self.send(*at(0, *online("A", 100), *online("B", 500), *online("C", 900)))
+
+    def test_reassigning_uses_no_retry_and_says_why(self):
+        out = self.send(*at(1, order()), *at(2, reassign()))
+        self.assertEqual(on("driver.A.commands", out)[1]["reason"], "reassigned")
+        self.assertEqual(on("driver.B.commands", out)[0]["retryCount"], 0)
+        self.assertEqual(on("dispatch.failed-deliveries", out), [])
+
+    def test_to_a_named_driver_only_if_available(self):
+        self.send(*at(1, order(), order("O2")))
+        for second, wish in enumerate(
+            [reassign(driverId="B"), reassign(driverId="Z"), reassign(9)]
+        ):
+            self.assertEqual(self.send(*at(2 + second, wish)), [])
+            self.assertIn("cannot reassign", *self.dispatcher.take_warnings())
+        self.send(*at(5, cancel("O2")))
+        self.assertEqual(self.assigned(*at(6, reassign(driverId="C"))), ["O1 C"])
+
+    def test_a_number_is_free_six_hours_after_its_order_ended(self):
+        self.send(*at(1, order()), *at(100, report("A", "delivered")))
+        self.assertEqual((self.send(*at(200, order())), self.dispatcher.take_warnings()), ([], []))
+        self.assertEqual(self.send(*at(21_699, order(dropoff=north(7)))), [])
+        self.assertIn("other points", *self.dispatcher.take_warnings())
+        self.assertEqual(self.assigned(*at(21_700, order())), ["O1 A"])
+        self.assertEqual(self.send(*at(100, report("A", "delivered", retryCount=0))), [])
+
+    def test_the_radius(self):
+        self.dispatcher = Dispatcher(Guards(radius_km=50))
+        self.assertEqual(self.statuses(*at(0, *online("A", 50_010), order())), ["placed"])
+        self.assertIn("within the radius of 50 km", self.dispatcher.summary()[0])
+        self.assertEqual(self.assigned(*at(5, fix("A", 49_990))), ["O1 A"])
+
+    def test_with_no_radius_a_far_assignment_gets_a_warning(self):
+        for metres, warnings in (99_000, 0), (101_000, 1):
+            self.dispatcher = Dispatcher(Guards())
+            self.assertEqual(self.assigned(*online("A", metres), order()), ["O1 A"])
+            self.assertEqual(len(self.dispatcher.take_warnings()), warnings)
+
+    def test_other_fields_reach_the_driver_and_nobody_else(self):
+        out = self.send(*at(1, order(phone="555", dropoff={**north(9), "address": "7 Élm"})))
+        details = {"phone": "555", "dropoff": {"address": "7 Élm"}}
+        self.assertEqual(on("driver.A.commands", out)[0]["details"], details)
+        self.assertEqual(json.dumps(out).count('555"'), 1)
+        self.assertEqual(self.assigned(*at(2, order(2, n="x" * 8184))), ["2 B"])  # With {"n":""}.
+        with self.assertRaisesRegex(FastBoxError, "rejected order 3: .*8 KiB"):
+            self.send(*at(3, order(3, n="x" * 8185)))
+
+
+class Views(ScratchTest):
+    def replay(self, events, *flags):
+        log = self.save("".join(json.dumps(each) + "\n" for each in events), "log")
+        status, out, _ = call(extras, "replay", log, *flags)
+        self.assertEqual(status, 0)
+        return re.sub(" +", " ", out)
+
+    def test_the_status(self):
+        events = at(0, *online("A", 0), *online("B", 0), presence("C"))
+        events += at(60, presence("B", "leave"), order("Z")) + at(210, order("Y"), fix("A", 0))
+        out = self.replay([*events, *at(240, presence("C", "leave"))], "--status")
+        self.assertIn(
+            "\nA busy 10.00000, 20.00000 30 s Z\nB offline 10.00000, 20.00000 4 min -", out
+        )
+        self.assertIn("\nC offline unknown - -\n", out)
+        self.assertRegex(
+            out, "\nZ driver-arrived-pickup A 3.0 A holds.*\nY placed - 0.5 .* is busy"
+        )
+
+    def test_a_journal_implies_the_guards_and_may_end_in_half_a_line(self):
+        text = (CASES / "suite/format_1/journal.jsonl").read_text()
+        leave = text.replace('"action": "timeout"', '"action": "leave"') + '{"timet'
+        status, out, err = call(extras, "replay", "--status", self.save(leave, "journal"))
+        self.assertEqual((status, err), (0, ""))
+        self.assertRegex(out, r"O1 +dispatched +A ")  # Within its grace.
+
+    def test_distances_come_from_believed_fixes_and_a_number_can_come_twice(self):
+        events = at(0, *online("A", 0), order()) + at(1, report("A", "picked-up"))
+        events += at(5, fix("A", 90_000)) + at(600, fix("A", 5000), report("A", "delivered"))
+        self.replay([*events, *at(30_000, order())], "--guards", "--report", "out")
+        saved = json.loads(Path("out").read_text())
+        self.assertEqual(saved["agents"]["A"]["total_distance"], 5)
+        minutes = {name: row["minutes"] for name, row in saved["orders"].items()}
+        self.assertEqual(minutes, {"O1": 10, "O1 (2)": None})
+
+    def test_the_report_never_overwrites_the_log(self):
+        self.replay([order()])
+        status, _, err = call(extras, "replay", "log", "--report", "log")
+        self.assertEqual((status, "overwrite the input" in err), (1, True))
+
+    def test_the_report_of_a_simulated_days_log_is_that_days_own(self):
+        tables = [
+            f"--{name}={ROOT}/extras/dispatch/tables/{name}.csv" for name in ("orders", "drivers")
+        ]
+        luck = "--fail-rate", 0.3, "--drop-rate", 0.2, "--stop-minutes", 3
+        for day in [CASES / "test_case_readings_differ.json"], tables:
+            call(extras, "dispatch", *day, *luck, "-o", "own", "--log", "log")
+            self.assertIn("\nHour ", call(extras, "replay", "log", "--report", "out")[1])
+            own, replayed = (json.loads(Path(name).read_text()) for name in ("own", "out"))
+            for row in own["orders"].values():
+                row["late"] = False  # No event holds a due time.
+            self.assertEqual(replayed["orders"], own["orders"])
+            for name, row in own["agents"].items():
+                found = replayed["agents"][name]["total_distance"]
+                self.assertAlmostEqual(found, row["total_distance"], delta=0.1)

@@ -1,0 +1,240 @@
+"""Whatever fails, every order is answered as if nothing had, only later."""
+
+import random
+import shutil
+import time
+
+from extras.__main__ import main as extras
+from test_cases.suite.dispatch.events import north
+from test_cases.suite.live.case import JOURNAL, ORDERS, LiveTest
+from test_cases.suite.live.running import wait_for
+from test_cases.suite.support import CASES, call
+
+UPDATES = "dispatch.status-updates"
+
+
+class CatchingUp(LiveTest):
+    def placed(self, count):
+        def names():
+            return [m["orderId"] for m in self.hub.messages(UPDATES) if m["status"] == "placed"]
+
+        wait_for(lambda: len(names()) >= count, lambda: self.live.output[-999:])
+        return names()
+
+    def test_500_orders_published_while_stopped_are_placed_in_order_once(self):
+        self.order("Before the first run")
+        live = self.start()
+        self.journalled("fastbox.clock")
+        live.kill()
+        names = [f"O{n}" for n in range(500)]
+        for name in names:
+            self.order(name)
+        self.start()
+        self.placed(500)
+        self.order("Last")
+        self.assertEqual(self.placed(501), [*names, "Last"])
+        self.assertNotIn("warning", self.live.output)
+
+    def test_a_full_batch_is_filled_from_history_and_the_channels_are_merged_by_time(self):
+        self.ready()
+        self.order()
+        self.commands("A", 1)
+        with self.hub.changed:
+            self.report("A", "delivered")
+            for number in range(2, 152):
+                self.order(f"O{number}")
+        self.assertEqual(self.placed(151), [f"O{number}" for number in range(1, 152)])
+        self.assertEqual(self.commands("A", 2), ["assign O1", "assign O2"])
+
+    def test_without_history_one_warning_gives_the_span(self):
+        self.hub.has_history = False
+        live = self.ready()
+        self.assertNotIn("warning", live.output)
+        live.kill()
+        self.order("Lost")
+        self.hub.expired_until = self.hub.times[-1]
+        self.order()
+        self.start()
+        self.assertEqual(self.commands("A", 1), ["assign O1"])
+        self.assertEqual(self.live.output.count("warning"), 1)
+        self.assertRegex(self.live.output, r"from 2\S+ \S+ to 2\S+ \S+ may be missing: .*is off")
+
+    def test_no_deadline_falls_due_while_the_orders_feed_is_down(self):
+        live = self.ready("--timeout", 0.01)
+        self.order()
+        self.journalled('"driverId": "A"')
+        self.hub.blocked = [ORDERS]
+        self.report("A", "delivered")
+        live.wait_for("lost the connection for orders")
+        time.sleep(0.9)
+        self.fix("B", 501)
+        time.sleep(0.3)
+        self.assertNotIn("delivered", live.output)
+        self.hub.blocked = []
+        self.assertEqual(self.statuses("O1", 3), ["placed", "dispatched A", "delivered A"])
+
+    def test_nor_while_it_is_only_behind(self):
+        self.ready("--timeout", 0.005)
+        self.order()
+        self.commands("A", 1)
+        self.hub.expired_until = 2 * self.hub.timetoken()  # The polls hear nothing more.
+        self.report("A", "delivered")
+        self.assertEqual(self.statuses("O1", 3), ["placed", "dispatched A", "delivered A"])
+
+    def test_a_backlog_waits_for_presence_and_its_time_counts_from_now(self):
+        self.ready("--timeout", 0.01).kill()
+        self.order()
+        self.presence("A", "leave", announce=False)
+        time.sleep(0.7)
+        self.hub.on_publish = lambda _, sent: sent.get("type") and self.report("B", "delivered")
+        self.start("--timeout", 0.01)
+        self.assertEqual(self.statuses("O1", 3), ["placed", "dispatched B", "delivered B"])
+
+
+class BadChannels(LiveTest):
+    def test_a_refused_assign_goes_to_another_driver_and_a_restart_does_not_try_it_again(self):
+        self.hub.lasting = [("driver.A.commands", 403, "No", {}), ("order.O1", 414, "Long", {})]
+        live = self.ready()
+        self.order()
+        self.assertEqual(self.commands("B", 1), ["assign O1"])
+        self.assertEqual(self.hub.messages("driver.B.commands")[0]["retryCount"], 0)
+        live.wait_for("set aside the assign of O1 on driver.A.commands: PubNub refused")
+        self.journalled("fastbox.refused", 6)  # Four statuses, the assign and the release.
+        self.journalled("fastbox.sent", 5)
+        live.kill()
+        self.start().wait_for("0 answers still to send")
+        self.assert_replay_gives_what_was_published()
+
+    def test_channels_that_keep_failing_hold_up_no_other(self):
+        self.hub.lasting = [("order.", 429, "", {"Retry-After": "86400"})]
+        self.start()
+        for number in range(30):
+            self.order(f"O{number}")
+        self.online("A", 100)
+        self.assertEqual(self.commands("A", 1), ["assign O0"])
+        wait_for(lambda: len(self.hub.messages(UPDATES)) == 31)
+
+    def test_an_attempts_time_counts_from_when_its_driver_was_told(self):
+        self.hub.blocked = ["driver.A.commands"]
+        self.ready("--timeout", 0.005)
+        self.order()
+        time.sleep(0.8)
+        self.assertEqual(self.statuses("O1", 2), ["placed", "dispatched A"])
+        self.hub.blocked = []
+        self.assertEqual(self.statuses("O1", 3)[2], "failed A timed-out")
+
+    def test_each_bad_order_is_named_and_rejected_and_its_id_stays_free(self):
+        live = self.start()
+        for number in range(30):
+            self.hub.publish("dispatch.new-orders", {"orderId": f"O{number}", "pickup": north(0)})
+        self.order("O7")
+        self.hub.publish("dispatch.new-orders", {"orderId": "O7"})
+        live.wait_for('order O7: missing "pickup"')
+        for number in range(30):
+            self.assertIn(f'rejected order O{number}: missing "dropoff"', live.output)
+        self.journalled("fastbox.sent", 62)
+        self.assertRegex(
+            "|".join(self.statuses("O7", 2)), '^rejected missing "dropoff".*[|]placed$'
+        )
+        live.kill()
+        self.start().wait_for("0 answers still to send")
+        self.assert_replay_gives_what_was_published()
+
+
+class Restarts(LiveTest):
+    def test_a_checkpoint_spares_the_journal_and_a_bad_one_falls_back_on_it(self):
+        live = self.ready(patch="journal._CHECKPOINT_LINES = 1")
+        self.order()
+        self.journalled("fastbox.sent", 5)
+        for metres in range(501, 540):  # The checkpoint's seal covers the journal's last 4 KiB.
+            self.fix("B", metres)
+        live.kill()
+        whole, checkpoint = JOURNAL.read_bytes(), JOURNAL.with_suffix(".jsonl.checkpoint")
+        spoilt, saved = whole.replace(b'"feed"', b'"fe"d"', 1), checkpoint.read_bytes()
+        damaged = saved.replace(b"O1", b"O9")
+        for journal, kept in (spoilt, saved), (whole, damaged), (whole, saved[:99]), (whole, None):
+            JOURNAL.write_bytes(journal)
+            checkpoint.write_bytes(kept) if kept else checkpoint.unlink()
+            status, out, err = call(extras, "replay", "--status", JOURNAL)
+            self.assertEqual((status, err), (0, ""))
+            self.assertRegex(out, r"O1 +dispatched +A ")
+            self.start().wait_for("0 answers still to send").kill()
+        self.start()
+        self.report("A", "delivered")
+        self.journalled("fastbox.sent", 7)
+        self.assert_replay_gives_what_was_published()
+
+    def test_a_version_1_journal_resumes_with_its_unsent_answers(self):
+        shutil.copy(CASES / "suite/format_1/journal.jsonl", JOURNAL)
+        JOURNAL.write_text(JOURNAL.read_text().replace('"1798', '"1700'))  # Whatever the date is.
+        self.presence("B")
+        self.report("B", "delivered", retryCount=1)
+        self.start().wait_for("2 answers still to send")
+        self.assertEqual(self.statuses("O1", 2), ["dispatched B", "delivered B"])
+        self.assertEqual(self.commands("B", 1), ["assign O1"])
+        self.assertNotIn("details", self.hub.messages("driver.B.commands")[0])
+
+
+class AShiftPlayedTwice(LiveTest):
+    """Drivers do as each order's script says, so its end does not depend on who gets it."""
+
+    def play(self, trouble):
+        rng = random.Random(16)
+        scripts = {f"O{n}": rng.choices([0, 1, 2, 4], weights=[12, 3, 1, 1])[0] for n in range(160)}
+        names = iter(scripts)
+
+        def obey(channel, message):
+            if message.get("type") == "assign":
+                fails = message["retryCount"] < scripts[message["orderId"]]
+                status = "failed" if fails else "delivered"
+                driver, retry = channel.split(".")[1], message["retryCount"]
+                self.report(driver, status, message["orderId"], retryCount=retry)
+
+        def place(count):
+            for _ in range(count):
+                self.order(next(names))
+
+        def ends():
+            updates = self.hub.messages(UPDATES)
+            over = [m for m in updates if m["status"] in ("delivered", "cancelled")]
+            return {m["orderId"]: (m["status"], m["retryCount"]) for m in over}
+
+        self.hub.on_publish = obey
+        self.ready(*self.FLAGS)
+        for driver, metres in ("C", 600), ("D", 700), ("E", 800):
+            self.online(driver, metres)
+        trouble(place)
+        place(len(scripts) - sum(e["d"] != {"orderId": "Bad"} for e in self.orders()))
+        wait_for(lambda: len(ends()) == len(scripts), lambda: self.live.output[-3000:])
+        scripted = {n: ("cancelled", 3) if f == 4 else ("delivered", f) for n, f in scripts.items()}
+        self.assertEqual(ends(), scripted)
+
+    FLAGS = "C", "D", "E", "--timeout", 0.02
+
+    def orders(self):
+        return [each for each in self.hub.envelopes if each["c"] == "dispatch.new-orders"]
+
+    def test_calm(self):
+        self.play(lambda place: None)
+
+    def test_with_every_trouble(self):
+        def trouble(place):
+            self.hub.lasting = [("driver.A.commands", 403, "No", {}), ("order.O3.", 400, "No", {})]
+            self.hub.lasting += [("order.O5.", 429, "", {"Retry-After": "86400"})]
+            place(10)
+            for _ in range(30):
+                self.hub.publish("dispatch.new-orders", {"orderId": "Bad"})
+            self.commands("B", 1)
+            self.hub.blocked = [ORDERS]
+            place(10)
+            time.sleep(1.4)
+            self.fix("B", 501)
+            self.hub.blocked = []
+            self.live.wait_for("O19  dispatched").kill()
+            place(120)
+            self.presence("E", "leave")
+            time.sleep(1.4)
+            self.hub.expired_until = self.hub.times[-1]
+            self.start(*self.FLAGS)
+
+        self.play(trouble)
