@@ -90,6 +90,13 @@ class RealDay(ScratchTest):
         report = self.play([f"O1,{km(0)},{km(1)},9:00,,"], [*drivers, f"Far,{km(2)},8:00,,"])
         self.assertEqual(report["orders"]["O1"]["driver"], "Z")
 
+    def test_the_longest_queue(self):
+        # They wait 0, 1 and 5 minutes: O2 from 9:01 to 9:02, and O3 from 9:01 to 9:06.
+        orders = [f"O{n},{km(0)},{km(1)},9:0{m},," for n, m in enumerate([0, 1, 1], start=1)]
+        hour = self.play(orders, [f"A,{km(0)},9:00,9:20,"])["hours"][0]
+        figures = hour["longest_queue"], hour["mean_wait_minutes"], hour["busy_percent"]
+        self.assertEqual(figures, (2, 2, 50))
+
     def test_an_advance_booking(self):
         orders = [f"O1,{km(0)},{km(1)},9:00,12:00,", f"O2,{km(0)},{km(1)},9:10,,"]
         self.assertEqual(self.play(orders, [f"A,{km(0)}"])["orders"]["O2"]["minutes"], 176)

@@ -113,6 +113,7 @@ class Tables(ScratchTest):
         for shift, hours in ("22:00,2:00", [22, 26]), (",2:00", [26]):
             self.assertEqual(self.hours("0:30", "22:30", shift=shift), [24.5, 22.5, *hours])
             self.assertEqual(self.hours("22:30", "0:30", shift=shift), [22.5, 24.5, *hours])
+        self.assertEqual(self.hours("2026-03-04 22:30", shift=",2:00"), [22.5, 26])
         calendar_day = [f"{hour}:30" for hour in range(0, 24, 2)]
         self.assertEqual(self.hours(*calendar_day, shift="22:00,2:00")[0], 0.5)
         self.assertEqual(self.hours("0:30", "22:30"), [0.5, 22.5])
