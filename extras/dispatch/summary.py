@@ -31,16 +31,19 @@ def day_summary(
         yield from _hourly_table(report["hours"])
     yield ""
     yield from _totals(scenario, report)
-    yield from _where_the_minutes_went(scenario, report)
+    if mean := report["mean_minutes"]:
+        parts = "{waiting:.2f} waiting for a driver, {travelling:.2f} travelling"
+        parts += ", {standing:.2f} standing at stops"
+        booked = ", after {booked_ahead:.2f} booked ahead" if mean["booked_ahead"] else ""
+        yield f"Mean minutes: {parts}{booked}".format(**mean)
     if report["hours"]:
-        yield _verdict(report["hours"])
+        yield _verdict(report["hours"]) + _booking_hint(scenario, report)
 
 
 def _hourly_table(hours: list[Json]) -> Iterator[str]:
     peak = max(hour["orders"] for hour in hours)
-    rows = [
-        ["Hour", "Orders", "Drivers", "Median min", "90th pct", "Wait min", "Queue", "Busy", ""]
-    ]
+    rows = [["Hour", "Orders", "Drivers", "Median min", "90th pct", "Wait min", "Queue", "Busy"]]
+    rows[0].append("")  # Over the bar.
     for hour in hours[:MAX_HOURS]:
         minutes = hour["median_minutes"], hour["p90_minutes"], hour["mean_wait_minutes"]
         cells = [hour["hour"], str(hour["orders"]), str(hour["drivers"])]
@@ -75,21 +78,17 @@ def _totals(scenario: Scenario, report: Json) -> Iterator[str]:
         yield f"Minutes to deliver: {times}"
 
 
-def _where_the_minutes_went(scenario: Scenario, report: Json) -> Iterator[str]:
-    if mean := report["mean_minutes"]:
-        parts = "{waiting:.2f} waiting for a driver, {travelling:.2f} travelling"
-        parts += ", {standing:.2f} standing at stops"
-        booked = ", after {booked_ahead:.2f} booked ahead" if mean["booked_ahead"] else ""
-        yield f"Mean minutes: {parts}{booked}".format(**mean)
+def _booking_hint(scenario: Scenario, report: Json) -> str:
     held = [
         name
         for name, times in scenario.times.items()
         if (times.ready_ms or 0) - times.placed_ms > _BOOKING_MINUTES * 60_000
         and (report["orders"][name]["split"] or {}).get("standing", 0) > _BOOKING_MINUTES / 2
     ]
-    if held and scenario.lead_ms is None:
-        advice = "--lead-minutes 20 offers an order only 20 minutes before it is ready"
-        yield f"Drivers stood waiting for advance bookings ({list_text(held)}); {advice}."
+    if not held or scenario.lead_ms is not None:
+        return ""
+    advice = "--lead-minutes 20 offers an order only 20 minutes before it is ready"
+    return f" But drivers stood waiting for advance bookings ({list_text(held)}); {advice}."
 
 
 def _verdict(hours: list[Json]) -> str:

@@ -92,7 +92,7 @@ def missed_orders(
     else:
         cause = "Is a shift missing, or do times past midnight need their dates?"
     counts = (early, "hours before the first shift"), (late, "after the last shift")
-    what = " and ".join(f"{count_text(n, 'order')} {words}" for n, words in counts if n)
+    what = " and ".join(f"{count_text(n, 'order')} placed {words}" for n, words in counts if n)
     spans = f"orders run from {text(placed[0])} to {text(placed[-1])}"
     spans += f", and shifts from {text(first)} to {text(last)}"
     is_serious = bool(early) or late == len(placed) or placed[-1] - last >= _MISS_MS

@@ -149,6 +149,12 @@ class Presence(LiveTest):
         self.hub.blocked = []
         self.assertEqual(self.statuses("O1", 2), ["placed", "dispatched B"])
 
+    def test_here_now_may_leave_out_its_channels_when_nobody_is_there(self):
+        self.hub.cached_occupants = {"elsewhere": {}}
+        self.start()
+        self.journalled("fastbox.clock")
+        self.assertNotIn("warning", self.live.output)
+
     def test_a_stray_timeout_is_checked_with_here_now(self):
         self.ready()
         self.settle()

@@ -43,7 +43,10 @@ class CatchingUp(LiveTest):
             self.report("A", "delivered")
             for number in range(2, 152):
                 self.order(f"O{number}")
-        self.assertEqual(self.placed(151), [f"O{number}" for number in range(1, 152)])
+            self.hub.publish("dispatch.new-orders", {"orderId": "Bad"})  # It comes by both routes.
+            self.order("O152")
+        self.assertEqual(self.placed(152), [f"O{number}" for number in range(1, 153)])
+        self.assertEqual([m["orderId"] for m in self.hub.messages(UPDATES)].count("Bad"), 1)
         self.assertEqual(self.commands("A", 2), ["assign O1", "assign O2"])
 
     def test_without_history_one_warning_gives_the_span(self):
