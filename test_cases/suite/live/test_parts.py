@@ -2,6 +2,7 @@
 
 import errno
 import json
+import pickle
 import unittest
 from pathlib import Path
 from unittest import mock
@@ -14,7 +15,7 @@ from extras.dispatch.live.loop import Loop
 from extras.dispatch.live.network import Heard
 from extras.dispatch.live.rest import Batch, Cursor
 from main import FastBoxError
-from test_cases.suite.dispatch.events import online, order
+from test_cases.suite.dispatch.events import DispatcherTest, at, event, online, order, report
 from test_cases.suite.support import ScratchTest, call
 
 
@@ -44,3 +45,36 @@ class Writing(ScratchTest):
 class Waiting(unittest.TestCase):
     def test_retry_after_is_a_minute_at_most(self):
         self.assertEqual([Fault("", asked).wait(0) for asked in (59, 86_400)], [59, 60])
+
+
+class Notes(DispatcherTest):
+    guards = Guards()
+
+    def setUp(self):
+        super().setUp()
+        self.send({"channel": "fastbox.timeout", "minutes": 60, "rules": 2})
+        self.send(*at(0, *online("A", 100), order()))
+
+    def clock(self, second):
+        return self.statuses(*at(second, event("fastbox.clock")))
+
+    def test_the_summary_can_be_had_between_hearing_and_matching(self):
+        """As it is when Ctrl-C lands there."""
+        self.assertIn("O1, placed: a driver is free", self.dispatcher.summary()[0])
+
+    def test_an_assign_is_given_up_after_five_minutes_and_its_driver_spared_for_five(self):
+        found = [self.clock(second) for second in (0, 299, 301, 600, 602)]
+        self.assertEqual(found, [["dispatched"], [], ["placed"], [], ["dispatched"]])
+
+    def test_an_ended_order_shrinks_to_its_id_and_is_then_forgotten(self):
+        self.clock(0)
+        self.send(*at(1, report("A", "delivered")))
+        self.clock(700)
+        self.assertEqual((self.dispatcher.orders.whole, self.send(*at(701, order()))), ({}, []))
+        self.clock(21_602)
+        self.assertNotIn(b"O1", pickle.dumps(self.dispatcher.orders))
+        self.assertEqual(self.dispatcher.status_counts(), {"delivered": 1})
+
+    def test_a_journal_from_later_rules_is_refused(self):
+        with self.assertRaisesRegex(FastBoxError, "needs a later FastBox"):
+            self.send({"channel": "fastbox.timeout", "minutes": 60, "rules": 3})
