@@ -25,7 +25,7 @@ def add_timeout_argument(parser: ArgumentParser) -> None:
         "--timeout",
         type=number(0.0001, 1e9, "minutes, more than 0"),
         metavar="MINUTES",
-        help=f"fail an attempt whose status stands so long; default: {Guards().timeout_minutes}",
+        help=f"fail an attempt with no progress for so long; default: {Guards().timeout_minutes}",
     )
 
 
