@@ -73,6 +73,8 @@ class Journal:
                     ) from None
                 if number % _CHECKPOINT_LINES == 0:
                     self._shrink(dispatcher)
+                if number == _CHECKPOINT_LINES + 1 and not start:  # This can take minutes.
+                    warn(f"{self._path} has no usable checkpoint, so all of it is being read")
         dispatcher.take_warnings()  # They were shown at the time.
         cursors = {feed: Cursor(*at) for feed, at in ledger.cursors.items()}
         return Past(cursors, dict(ledger.unsent), ledger.answers)

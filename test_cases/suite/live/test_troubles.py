@@ -157,11 +157,15 @@ class Restarts(LiveTest):
         damaged = saved.replace(b"O1", b"O9")
         for journal, kept in (spoilt, saved), (whole, damaged), (whole, saved[:99]), (whole, None):
             JOURNAL.write_bytes(journal)
-            checkpoint.write_bytes(kept) if kept else checkpoint.unlink()
+            checkpoint.unlink()
+            if kept:
+                checkpoint.write_bytes(kept)
             status, out, err = call(extras, "replay", "--status", JOURNAL)
             self.assertEqual((status, err), (0, ""))
             self.assertRegex(out, r"O1 +dispatched +A ")
-            self.start().wait_for("0 answers still to send").kill()
+            live = self.start(patch="journal._CHECKPOINT_LINES = 9")
+            live.wait_for("0 answers still to send").kill()
+            self.assertEqual("no usable checkpoint" in live.output, kept != saved)
         self.start()
         self.report("A", "delivered")
         self.journalled("fastbox.sent", 7)
