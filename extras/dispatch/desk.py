@@ -63,7 +63,7 @@ class DayRecord:
     def hear(self, event: Json, answers: list[Json]) -> None:
         """After the dispatcher has heard it."""
         for answer in answers:
-            if answer["channel"] == STATUS_UPDATES:
+            if answer["channel"] == STATUS_UPDATES and answer["message"]["status"] != "rejected":
                 self._book.on_status(answer)
         channel = event["channel"].removesuffix(PRESENCE_SUFFIX)
         name = driver_of(channel) or str(event.get("driverId"))

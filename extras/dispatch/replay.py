@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import os
 from argparse import ArgumentParser, Namespace
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from itertools import chain, count
+from typing import NamedTuple
 
 from extras.dispatch import desk
 from extras.dispatch.dispatcher import Dispatcher
@@ -14,11 +15,18 @@ from extras.dispatch.eventlog import answer_line as answer_line
 from extras.dispatch.eventlog import is_blank, parse_line, read_lines
 from extras.dispatch.flags import add_radius_argument, add_timeout_argument, read_guards
 from extras.dispatch.guards import Guards
-from extras.dispatch.ledger import Ledger, load_checkpoint
+from extras.dispatch.ledger import load_checkpoint
 from extras.dispatch.outbox import Rejected
 from extras.dispatch.process import collecting_garbage
-from extras.dispatch.protocol import REFUSED, TIMEOUT_SETTING, event_line
+from extras.dispatch.protocol import REFUSED, TIMEOUT_SETTING, Json, event_line
 from main import FastBoxError, show, warn
+
+
+class _Log(NamedTuple):
+    name: str
+    lines: Iterator[str]
+    is_journal: bool
+    skipped: int = 0  # Lines that a checkpoint stands for.
 
 
 def add_replay_arguments(parser: ArgumentParser) -> None:
@@ -36,54 +44,86 @@ def run_replay(args: Namespace) -> int:
     for flag in "timeout", "radius":
         if getattr(args, flag, None) is not None and not args.guards:
             raise FastBoxError(f"--{flag} is one of the guards, so it needs --guards")
-    wanted = getattr(args, "status", False), getattr(args, "report", None)
-    return replay(args.log, read_guards(args) if args.guards else None, *wanted)
+    guards = read_guards(args) if args.guards else None
+    status, report = getattr(args, "status", False), getattr(args, "report", None)
+    if status or report is not None:
+        return _show_desk(args.log, guards, status, report)
+    return replay(args.log, guards)
 
 
-def replay(
-    path: str, guards: Guards | None = None, status: bool = False, report: str | None = None
-) -> int:
-    """Write the dispatcher's answers to stdout, or what is asked for. 1 if a line was bad."""
-    name, for_desk = "stdin" if path == "-" else path, status or report is not None
-    dispatcher, record, result = Dispatcher(guards), None, 0
+def replay(path: str, guards: Guards | None = None) -> int:
+    """Write the dispatcher's answers to stdout. Returns 1 if any line was bad."""
+    dispatcher, numbers, refused = Dispatcher(guards), count(), set[int]()
+
+    def publish(_: str, answers: list[Json]) -> None:
+        if answers:
+            published = (each for each in answers if next(numbers) not in refused)
+            print("".join(map(event_line, published)), end="", flush=True)
+
     try:
-        lines = read_lines(path, name)
-        first = next(lines)
-        is_journal = TIMEOUT_SETTING in first and bool(guards or for_desk)
-        is_saved = is_journal and os.path.isfile(path)
-        ledger, lines = Ledger(), chain([first], lines)
-        dispatcher = Dispatcher(guards or Guards()) if is_journal else dispatcher
-        if is_saved and status and report is None:
-            ledger, start = load_checkpoint(path, dispatcher)
-            lines = read_lines(path, name, start)
-        refused = set(_refused_answers(path)) if is_saved and not for_desk else set()
-        record, numbers = None if report is None else desk.DayRecord(dispatcher), count()
-        with collecting_garbage():
-            lines = _without_torn_end(lines) if is_saved and for_desk else lines
-            for number, line in enumerate(lines, start=ledger.lines + 1):
-                try:
-                    answers = answer_line(dispatcher, line)
-                    if record and not is_blank(line):
-                        record.hear(parse_line(line), answers)
-                except FastBoxError as error:
-                    answers = list(error.answers) if isinstance(error, Rejected) else []
-                    if not (is_journal and answers):  # A journal is right to hold a rejection.
-                        warn(f"{name}: line {number}: {error}")
-                        result = 1
-                if answers and not for_desk:
-                    published = (each for each in answers if next(numbers) not in refused)
-                    print("".join(map(event_line, published)), end="", flush=True)
-                for warning in dispatcher.take_warnings():
-                    if not (is_journal and for_desk):  # `live` showed it at the time.
-                        warn(f"{name}: line {number}: warning: {warning}")
+        log = _open(path)
+        if guards and log.is_journal and os.path.isfile(path):
+            refused.update(_refused_answers(path))
+        result = _feed(dispatcher, log, publish)
     except KeyboardInterrupt:  # The usual end of a live feed, which deserves its summary too.
+        result = 130
+    for line in dispatcher.summary():
+        warn(line)
+    return result
+
+
+def _show_desk(path: str, guards: Guards | None, status: bool, report: str | None) -> int:
+    dispatcher, record = Dispatcher(guards), None
+
+    def note(line: str, answers: list[Json]) -> None:
+        if record and not is_blank(line):
+            record.hear(parse_line(line), answers)
+
+    try:
+        log = _open(path)
+        if log.is_journal:
+            dispatcher = Dispatcher(guards or Guards())
+        if log.is_journal and os.path.isfile(path):
+            if report is None:  # A report needs the whole day.
+                ledger, start = load_checkpoint(path, dispatcher)
+                log = log._replace(lines=read_lines(path, path, start), skipped=ledger.lines)
+            log = log._replace(lines=_without_torn_end(log.lines))
+        record = None if report is None else desk.DayRecord(dispatcher)
+        result = _feed(dispatcher, log, note, quiet=log.is_journal)  # `live` warned at the time.
+    except KeyboardInterrupt:
         result = 130
     if status:
         show(desk.status(dispatcher), report or "")
     if record and report is not None and (result != 130 or path == "-"):  # Not half a file's.
         show(record.save(report, path), report)
-    for line in [] if for_desk else dispatcher.summary():
-        warn(line)
+    return result
+
+
+def _open(path: str) -> _Log:
+    name = "stdin" if path == "-" else path
+    lines = read_lines(path, name)
+    first = next(lines)
+    return _Log(name, chain([first], lines), TIMEOUT_SETTING in first)
+
+
+def _feed(
+    dispatcher: Dispatcher, log: _Log, take: Callable[[str, list[Json]], None], quiet: bool = False
+) -> int:
+    """Give `take` each line that was answered, with its answers. Returns 1 if any was bad."""
+    result = 0
+    with collecting_garbage():
+        for number, line in enumerate(log.lines, start=log.skipped + 1):
+            try:
+                take(line, answer_line(dispatcher, line))
+            except FastBoxError as error:
+                if not (log.is_journal and isinstance(error, Rejected)):  # It is right to hold one.
+                    warn(f"{log.name}: line {number}: {error}")
+                    result = 1
+                if isinstance(error, Rejected):
+                    take(line, list(error.answers))
+            for warning in dispatcher.take_warnings():
+                if not quiet:
+                    warn(f"{log.name}: line {number}: warning: {warning}")
     return result
 
 

@@ -116,6 +116,11 @@ class Views(ScratchTest):
         minutes = {name: row["minutes"] for name, row in saved["orders"].items()}
         self.assertEqual(minutes, {"O1": 10, "O1 (2)": None})
 
+    def test_a_rejected_order_is_not_in_the_report(self):
+        log = self.save(json.dumps(order(pickup=None)), "log")
+        self.assertEqual(call(extras, "replay", log, "--guards", "--report", "out")[0], 1)
+        self.assertEqual(json.loads(Path("out").read_text())["orders"], {})
+
     def test_the_report_never_overwrites_the_log(self):
         self.replay([order()])
         status, _, err = call(extras, "replay", "log", "--report", "log")
