@@ -12,7 +12,7 @@ from extras.grading.shapes import FIELDS, Report, is_number
 from main import Day, Score, Trip, best_agent, score_agents, simulate
 
 _COUNT, _DISTANCE, _EFFICIENCY = FIELDS
-_CENT = 0.01 + 1e-6  # The difference of two floats is seldom exactly 0.01.
+CENT = 0.01 + 1e-6  # The difference of two floats is seldom exactly 0.01.
 _EFFICIENCIES: dict[str, Callable[[Score], float]] = {
     "packages / distance": lambda s: s.packages_delivered / s.total_distance,
     "100 * packages / distance": lambda s: 100 * s.packages_delivered / s.total_distance,
@@ -29,7 +29,7 @@ def is_unrounded(scores: Scores, agent: str, field: str, value: Any) -> bool:
     """Whether the figure is right to three decimals or more."""
     if agent not in scores or field not in (_DISTANCE, _EFFICIENCY):
         return False
-    return _near(value, getattr(scores[agent], field), 0.0005 + 1e-9) and value != round(value, 2)
+    return is_near(value, getattr(scores[agent], field), 0.0005 + 1e-9) and value != round(value, 2)
 
 
 def causes(day: Day, trips: list[Trip], theirs: Report) -> Iterator[str]:
@@ -41,8 +41,8 @@ def causes(day: Day, trips: list[Trip], theirs: Report) -> Iterator[str]:
             yield f"The counts and distances agree, but {' and '.join(others)}."
     elif step := _rounded_early(day, trips, theirs):
         yield f"Each {step} was rounded before adding."
-        yield from (f"Also, {other}." for other in _other_rules(scores, theirs, 2 * _CENT))
-    elif not _travels_as(scores, theirs, _CENT):
+        yield from (f"Also, {other}." for other in _other_rules(scores, theirs, 2 * CENT))
+    elif not _travels_as(scores, theirs, CENT):
         yield from list(_fitting_readings(day, theirs)) or [_what_differs(scores, theirs)]
     else:
         yield from (f"Beyond rounding, {other}." for other in _other_rules(scores, theirs))
@@ -52,7 +52,7 @@ def _fitting_readings(day: Day, theirs: Report) -> Iterator[str]:
     for name, scores in readings(day):
         if scores is None:
             continue
-        if _travels_as(scores, theirs, _CENT):
+        if _travels_as(scores, theirs, CENT):
             exact = all(
                 value == round(getattr(scores[agent], field), 2)
                 for agent in scores
@@ -81,10 +81,10 @@ def _travels_as(scores: Scores, theirs: Report, slack: float) -> bool:
     """Whether their counts and distances, so far as they give any, are these."""
     for agent, (count, length) in scores.items():
         row = _given(theirs, agent)
-        if count and not row or not _near(row.get(_COUNT, count), count, 0):
+        if count and not row or not is_near(row.get(_COUNT, count), count, 0):
             return False
         value = row.get(_DISTANCE, length)
-        if not (_near(value, length, slack) or _near(value, round(length, 2), slack)):
+        if not (is_near(value, length, slack) or is_near(value, round(length, 2), slack)):
             return False
     return True
 
@@ -105,16 +105,16 @@ def _rounded_early(day: Day, trips: list[Trip], theirs: Report) -> str:
     return ""
 
 
-def _other_rules(scores: Scores, theirs: Report, slack: float = _CENT) -> Iterator[str]:
+def _other_rules(scores: Scores, theirs: Report, slack: float = CENT) -> Iterator[str]:
     """For a report whose counts and distances are these."""
     working = {agent: score for agent, score in scores.items() if score.packages_delivered}
     given = [(s, _given(theirs, a).get(_EFFICIENCY)) for a, s in working.items()]
     given = [(score, value) for score, value in given if is_number(value) and score.total_distance]
-    if not all(_near(value, round(score.efficiency, 2), slack) for score, value in given):
+    if not all(is_near(value, round(score.efficiency, 2), slack) for score, value in given):
         found = [
             name
             for name, rule in _EFFICIENCIES.items()
-            if all(_near(value, rule(score), 0.005 + 1e-6) for score, value in given)
+            if all(is_near(value, rule(score), 0.005 + 1e-6) for score, value in given)
         ]
         yield f"its efficiency is {found[0] if found else 'not distance / packages'}"
     best = str(theirs.get("best_agent"))
@@ -133,6 +133,6 @@ def _given(theirs: Report, agent: str) -> dict[str, Any]:
     return {key: row[key] for key in FIELDS if key in row} if isinstance(row, dict) else {}
 
 
-def _near(value: Any, figure: float, slack: float) -> bool:
+def is_near(value: Any, figure: float, slack: float) -> bool:
     """Without subtracting from their value, which may be too large for a float."""
     return is_number(value) and figure - slack <= value <= figure + slack

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from extras.grading.causes import causes, is_unrounded
+from extras.grading.causes import CENT, causes, is_near, is_unrounded
 from extras.grading.shapes import FIELDS, is_number, is_row
 from extras.grading.shapes import Report as Report
 from extras.grading.shapes import parse_report as parse_report
@@ -14,7 +14,6 @@ from extras.text import count_text, list_text
 from main import Day, Trip, quote, score_agents, simulate
 
 _MAX_SHOWN = 10
-_ROUNDING = 0.01 + 1e-6  # The difference of two floats is seldom exactly 0.01.
 _SUMMARY = re.compile("total|summary|overall|fleet|stats|statistics|best|top_?perf", re.IGNORECASE)
 
 
@@ -117,11 +116,7 @@ def _row_differences(agent: str, ours: dict[str, float], theirs: Any) -> Iterato
             continue
         if idle and field == "efficiency" and value is None:
             continue
-        close = (
-            is_number(value)
-            and type(figure) is float
-            and figure - _ROUNDING <= value <= figure + _ROUNDING
-        )
+        close = type(figure) is float and is_near(value, figure, CENT)
         text = f"{agent} {_both(field, ours, theirs)}"
         yield Difference(text, close and field != "packages_delivered")
 

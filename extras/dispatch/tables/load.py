@@ -8,7 +8,14 @@ from typing import NamedTuple
 
 from extras.dispatch.geo import Position, haversine
 from extras.dispatch.protocol import Json, check_position, location_channel, status_channel
-from extras.dispatch.scenario import MAX_DAY_MS, MAX_RANGE_KM, Scenario, Shift, check_fleet_size
+from extras.dispatch.scenario import (
+    MAX_DAY_MS,
+    MAX_RANGE_KM,
+    Scenario,
+    Shift,
+    check_fleet_size,
+    check_range,
+)
 from extras.dispatch.tables.days import Stamps, Timetable
 from extras.dispatch.tables.doubts import BadRows, assumptions, missed_orders
 from extras.dispatch.tables.sheet import BadRow, Row, Table
@@ -59,8 +66,10 @@ def read_tables(
     orders, drivers = (list(_entries(table, timetable, bad)) for table in tables)
     with naming_file(drivers_path):
         check_fleet_size(len({entry.name for entry in drivers}))
-    centre = _centre(orders, drivers)
-    orders, drivers = ([*_in_range(t, e, centre, bad)] for t, e in zip(tables, (orders, drivers)))
+    if orders:
+        centre = _centre(orders, drivers)
+        orders = list(_in_range(tables[0], orders, centre, bad))
+        drivers = list(_in_range(tables[1], drivers, centre, bad))
     stamps = [entry.stamps for entry in orders], [entry.stamps for entry in drivers]
     order_times, hours = timetable.place(*stamps)
     rota = _rota(drivers_path, drivers, hours, bad)
@@ -139,7 +148,7 @@ def _place(row: Row, prefix: str) -> Position:
         raise (east if abs(lat) <= 90 and lng else north).error(str(error)) from None
 
 
-def _centre(orders: list[_Entry], drivers: list[_Entry]) -> Position | None:
+def _centre(orders: list[_Entry], drivers: list[_Entry]) -> Position:
     """The first row's pickup, unless it is the odd one out: then the middle one's."""
     pickups = [entry.places[0] for entry in orders]
 
@@ -147,23 +156,24 @@ def _centre(orders: list[_Entry], drivers: list[_Entry]) -> Position | None:
         places = (place for entry in orders + drivers for place in entry.places)
         return sum(haversine(place, centre) > MAX_RANGE_KM * 1000 for place in places)
 
+    if not strays(pickups[0]):
+        return pickups[0]
     middle = sorted(pickups)[(len(pickups) - 1) // 2 :][:2]
-    if not pickups or not strays(pickups[0]):
-        return pickups[0] if pickups else None
     return min([pickups[0], *middle], key=strays)
 
 
 def _in_range(
-    table: Table, entries: list[_Entry], centre: Position | None, bad: BadRows
+    table: Table, entries: list[_Entry], centre: Position, bad: BadRows
 ) -> Iterator[_Entry]:
     for entry in entries:
         is_driver = len(entry.places) == 1
         for prefix, place in zip(_PREFIXES[is_driver], entry.places):
-            if centre and (km := haversine(place, centre) / 1000) > MAX_RANGE_KM:
+            try:
+                check_range(place, centre, "the other pickups")
+            except FastBoxError as error:
                 axis = abs(place.lng - centre.lng) > abs(place.lat - centre.lat)
                 cell = f"{prefix}{place._fields[axis]} {quote(number_text(place[axis]))}"
-                cause = f"{km:,.1f} km from the other pickups, over the limit of {MAX_RANGE_KM} km"
-                bad.add(BadRow(table.path, entry.row, cell, cause), is_driver)
+                bad.add(BadRow(table.path, entry.row, cell, str(error)), is_driver)
                 break
         else:
             yield entry
