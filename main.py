@@ -1,28 +1,19 @@
-"""FastBox: simulate one day of deliveries and report on each agent."""
+"""FastBox: give each package to the nearest agent, simulate the day, and write a JSON report."""
 
-from __future__ import annotations
-
+import argparse
 import gc
 import json
 import math
 import os
 import sys
-from argparse import ArgumentParser, Namespace
-from bisect import bisect
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from fractions import Fraction
-from itertools import chain
-from typing import Any, NamedTuple, TextIO
-from unicodedata import category, east_asian_width
+from typing import Any, NamedTuple, Optional, TextIO
 
 if sys.version_info < (3, 9):  # noqa: UP036 (an older Python would crash on the next line)
     sys.exit("FastBox needs Python 3.9 or later.")
-
-# PART ONE: THE WHOLE ASSIGNMENT. ASSUMPTIONS.md gives the reason for each rule.
 Point = tuple[float, float]
-_Json = Any  # Whatever JSON can hold: a dict, a list, text or a number.
 
 
 class Package(NamedTuple):
@@ -59,45 +50,55 @@ class FastBoxError(Exception):
     """A problem that the user can fix. The message is all they are shown."""
 
 
-# 1. Load. The exercise has two schemas, and nothing after this step knows it.
+def main(argv: Optional[Sequence[str]] = None) -> int:
+    parser = argparse.ArgumentParser(description=__doc__, epilog=_MORE_COMMANDS)
+    parser.add_argument("input", nargs="?", default="data.json", help="default: data.json")
+    parser.add_argument("-o", "--output", default="report.json", help="a file, or - for stdout")
+    parser.add_argument("--independent", action="store_true", help=INDEPENDENT_NOTE)
+    try:
+        args = parser.parse_args(argv)
+        day = load_day(args.input)
+        trips = list(simulate(day, args.independent))  # It calls assign.
+        report = build_report(day, trips)
+        with safe_write(args.output, args.input) as file:
+            json.dump(report, file, indent=4)
+        _print_summary(day, trips, report, args)
+    except FastBoxError as error:
+        _say(str(error), sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        return 130  # What a shell expects after Ctrl-C, as it expects 141 after `| head`.
+    except OSError as error:  # Files report their own errors, so this one is stdout's.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # Or Python's last flush would fail again.
+        if isinstance(error, BrokenPipeError):
+            return 141
+        sys.exit(f"standard output: {error.strerror}")
+    return 0
 
 
 def load_day(path: str) -> Day:
-    with naming_file(path):  # An error in this block gets the file's name in front.
-        document = _parse_json(_read_text(path))
-        warehouses = _read_places(read_field(document, "warehouses"), "warehouse")
-        agents = _read_places(read_field(document, "agents"), "agent")
-        newcomers, joins_after = {}, {}
-        with _entries(document.get("new_agents", []), "new_agent") as entries:  # And the entry's.
-            for name, entry in entries:
-                newcomers[name] = _read_point(entry, "location")
-                joins_after[name] = _read_joins_after(entry)
-        with _entries(read_field(document, "packages"), "package") as entries:
-            packages = [_read_package(name, entry) for name, entry in entries]
-        day = Day(warehouses, {**agents, **newcomers}, packages, joins_after)
-        _check_day(day, agents)
-    _warn_of_unknown_keys(path, document)
-    return day
+    """Step 1. The exercise has two schemas, and nothing after this step knows it."""
+    data = _read_checked_json(path)
+    warehouses = {str(w["id"]): _point(w["location"]) for w in _as_list(data["warehouses"])}
+    newcomers = data.get("new_agents", [])
+    agents = {str(a["id"]): _point(a["location"]) for a in _as_list(data["agents"]) + newcomers}
+    joins_after = {str(a["id"]): a["joins_after"] for a in newcomers}
+    packages = []
+    for entry in data["packages"]:
+        warehouse = entry["warehouse"] if "warehouse" in entry else entry["warehouse_id"]
+        packages.append(Package(str(entry["id"]), str(warehouse), _point(entry["destination"])))
+    return Day(warehouses, agents, packages, joins_after)
 
 
-def _read_places(section: _Json, kind: str) -> dict[str, Point]:
+def _as_list(places: Any) -> Any:
     """One schema has {"W1": [0, 0]}. The other has [{"id": "W1", "location": [0, 0]}]."""
-    if isinstance(section, dict):
-        section = [{"id": name, "location": point} for name, point in section.items()]
-    with _entries(section, kind) as entries:
-        return {name: _read_point(entry, "location") for name, entry in entries}
+    if isinstance(places, dict):
+        return [{"id": name, "location": point} for name, point in places.items()]
+    return places
 
 
-def _read_package(name: str, entry: _Json) -> Package:
-    """One schema says "warehouse". The other says "warehouse_id"."""
-    key = "warehouse_id" if "warehouse_id" in entry else "warehouse"
-    warehouse = read_id(entry, key)
-    if key == "warehouse_id" and "warehouse" in entry and read_id(entry, "warehouse") != warehouse:
-        raise FastBoxError(f"warehouse and warehouse_id disagree in {quote(entry, 200)}")
-    return Package(name, warehouse, _read_point(entry, "destination"))
-
-
-# 2. Assign
+def _point(pair: list[float]) -> Point:
+    return float(pair[0]), float(pair[1])
 
 
 def distance(a: Point, b: Point) -> float:
@@ -108,13 +109,9 @@ def distance(a: Point, b: Point) -> float:
 
 def nearest_agents(warehouse: Point, positions: dict[str, Point]) -> list[str]:
     """The agent nearest the warehouse, and any who tie with it. Sorted by ID: the first wins."""
-    away = {}
-    for agent, position in positions.items():
-        # As written, because in floats 0.3 - 0.2 and 0.2 - 0.1 would not tie.
-        away[agent] = distance(_as_written(position), _as_written(warehouse))
+    away = {agent: distance(position, warehouse) for agent, position in positions.items()}
     least = min(away.values())
-    tied = sorted(agent for agent in away if away[agent] == least)
-    return _drop_false_ties(tied, warehouse, positions)  # Equal to 16 digits is not yet equal.
+    return sorted(_exact_ties(least, away, warehouse, positions))  # Floats alone would blur ties.
 
 
 def agents_on_duty(day: Day, assigned: int) -> dict[str, Point]:
@@ -124,21 +121,18 @@ def agents_on_duty(day: Day, assigned: int) -> dict[str, Point]:
 
 
 def assign(day: Day) -> Iterator[tuple[Package, list[str]]]:
-    """Yield each package with the agents who start nearest its warehouse. The first one gets it."""
-    if is_large(day):  # Over 5,000 package-agent pairs. Tests hold both paths to the same answers.
-        yield from _assign_quickly(day)
-        return
+    """Step 2. Yield each package with the agents who start nearest its warehouse."""
+    joinings = {0, *day.joins_after.values()}
     for assigned, package in enumerate(day.packages):
-        on_duty = agents_on_duty(day, assigned)
-        nearest = nearest_agents(day.warehouses[package.warehouse], on_duty)
-        yield package, nearest
-
-
-# 3. Simulate
+        if assigned in joinings:  # Starts never move, so an answer holds until someone joins.
+            on_duty, answers = agents_on_duty(day, assigned), {}
+        if package.warehouse not in answers:
+            answers[package.warehouse] = nearest_agents(day.warehouses[package.warehouse], on_duty)
+        yield package, answers[package.warehouse]
 
 
 def simulate(day: Day, independent: bool = False) -> Iterator[Trip]:
-    """Yield a trip for each package, in file order. An agent stays where it last delivered."""
+    """Step 3. Yield a trip for each package, in file order. An agent stays where it delivered."""
     position = dict(day.agents)
     for package, nearest in assign(day):
         agent = nearest[0]
@@ -148,7 +142,13 @@ def simulate(day: Day, independent: bool = False) -> Iterator[Trip]:
             position[agent] = end
 
 
-# 4. Report
+def build_report(day: Day, trips: list[Trip]) -> dict[str, Any]:
+    """Step 4. The report, provided that the deliveries add up to the packages."""
+    scores = score_agents(day.agents, trips)
+    delivered = sum(score.packages_delivered for score in scores.values())
+    if delivered != len(day.packages):
+        raise FastBoxError(f"no report: {delivered} deliveries for {len(day.packages)} packages")
+    return {**report_rows(scores), "best_agent": best_agent(scores)}
 
 
 def score_agents(agents: Iterable[str], trips: Iterable[Trip]) -> dict[str, Score]:
@@ -157,17 +157,6 @@ def score_agents(agents: Iterable[str], trips: Iterable[Trip]) -> dict[str, Scor
     for trip in trips:
         lengths[trip.agent].append(trip.to_warehouse + trip.to_destination)
     return {agent: Score(len(each), math.fsum(each)) for agent, each in lengths.items()}
-
-
-def best_agent(scores: dict[str, Score]) -> str | None:
-    """The lowest efficiency among those who delivered; then more packages; then the ID."""
-
-    def rank(agent: str) -> tuple[float, int, str]:
-        efficiency = round(scores[agent].efficiency, 9)  # So that float noise cannot break a tie.
-        return efficiency, -scores[agent].packages_delivered, agent
-
-    working = [agent for agent in scores if scores[agent].packages_delivered]
-    return min(working, key=rank, default=None)
 
 
 def report_rows(scores: dict[str, Score]) -> dict[str, dict[str, float]]:
@@ -182,36 +171,20 @@ def report_rows(scores: dict[str, Score]) -> dict[str, dict[str, float]]:
     return rows
 
 
-def build_report(day: Day, trips: list[Trip]) -> dict[str, _Json]:
-    """The report, provided that the deliveries add up to the packages."""
-    scores = score_agents(day.agents, trips)
-    delivered = sum(score.packages_delivered for score in scores.values())
-    if delivered != len(day.packages):
-        raise FastBoxError(f"no report: {delivered} deliveries for {len(day.packages)} packages")
-    return {**report_rows(scores), "best_agent": best_agent(scores)}
+def best_agent(scores: dict[str, Score]) -> Optional[str]:
+    """The lowest efficiency among those who delivered; then more packages; then the ID."""
+    ranks = []
+    for agent, score in scores.items():
+        if score.packages_delivered:  # Rounded, so that float noise cannot break a tie.
+            ranks.append((round(score.efficiency, 9), -score.packages_delivered, agent))
+    return min(ranks)[-1] if ranks else None
 
 
-def report_text(report: dict[str, _Json]) -> str:
-    return json.dumps(report, indent=4)
-
-
-def _run_day(args: Namespace) -> None:
-    """The four steps, in order. main, in part two, reads the command line and then calls this."""
-    day = load_day(args.input)
-    trips = list(simulate(day, args.independent))  # It calls assign.
-    report = build_report(day, trips)
-    with safe_write(args.output, args.input) as file:
-        file.write(report_text(report))
-    show(_summary(day, trips, report, args), args.output)
-
-
-# PART TWO: THE GUARD RAILS. Exact ties, large days, the terminal, input checks and safe writing.
-
+# The assignment ends here. The rest keeps ties exact, prints, saves, and checks the input.
 MAX_TABLE_ROWS = 20
 INDEPENDENT_NOTE = "Trips are independent: each begins at the agent's start."
+_MORE_COMMANDS = "More commands, such as check, explain, map, delays and csv: python -m extras"
 _MAX_BYTES = 512 * 2**20
-_MAX_PAIRS = 5_000  # Of a package and an agent. Part one measures so many in about 0.15 s.
-# The shell may have pointed these at a file, which is then not ours to replace.
 _STREAMS = {"-": 1, "/dev/stdout": 1, "/dev/fd/1": 1, "/dev/stderr": 2, "/dev/fd/2": 2}
 _KNOWN_KEYS = {
     "warehouses": {"id", "location"},
@@ -221,335 +194,51 @@ _KNOWN_KEYS = {
 }
 
 
-def _as_written(point: Point) -> Any:
-    """The point in fractions, which hold 0.1 exactly. They do a float's arithmetic."""
-    return Fraction(str(point[0])), Fraction(str(point[1]))
+def _exact_ties(least: float, away: dict[str, float], goal: Point, positions: Any) -> list[str]:
+    """Who is `least` away? In floats 0.3 - 0.2 != 0.2 - 0.1, so fractions judge a close call."""
+    noise = 1e-14 * (1 + least + abs(goal[0]) + abs(goal[1]))  # Floats err in the 16th digit.
+    close = [agent for agent, length in away.items() if abs(length - least) <= noise]
+    squares = {}
+    for spot in {tuple(positions[agent]) for agent in close}:
+        squares[spot] = sum((Fraction(str(a)) - Fraction(str(b))) ** 2 for a, b in zip(spot, goal))
+    smallest, largest = min(squares.values()), max(squares.values())
+    if smallest == largest or math.sqrt(largest) - math.sqrt(smallest) > 2 * noise:
+        return close  # An exact tie; or no close call in a straight line, so the rule was changed.
+    nearest = {spot for spot in squares if squares[spot] == smallest}
+    return [agent for agent in close if tuple(positions[agent]) in nearest]
 
 
-def _drop_false_ties(tied: list[str], warehouse: Point, positions: dict[str, Point]) -> list[str]:
-    """The square root rounds to a float, which can hide that one agent is a hair farther."""
-    (x, y), squares = _as_written(warehouse), {}
-    for agent in tied:
-        agent_x, agent_y = _as_written(positions[agent])
-        squares[agent] = (agent_x - x) ** 2 + (agent_y - y) ** 2
-    least = min(squares.values())
-    # Only a hair. A wider gap means that the rule was changed, and its ties are to stand.
-    close = {square for square in squares.values() if math.isclose(square, least, rel_tol=1e-14)}
-    return [agent for agent in tied if squares[agent] == least or squares[agent] not in close]
+def _print_summary(day: Day, trips: list[Trip], report: Any, args: argparse.Namespace) -> None:
+    agents = [key for key in report if key in day.agents]
+    lines = _table({agent: report[agent] for agent in agents[:MAX_TABLE_ROWS]}, trips)
+    if len(agents) > MAX_TABLE_ROWS:
+        lines.append(f"... and {len(agents) - MAX_TABLE_ROWS} more in the report")
+    lines += ["", INDEPENDENT_NOTE] if args.independent else [""]
+    lines.append(f"Best agent: {report['best_agent'] or 'none'}")
+    lines.append(f"{len(trips)} of {len(day.packages)} packages delivered")
+    for line in [*lines, f"Report: {args.output}"]:
+        _say(line.rstrip(), sys.stderr if _STREAMS.get(args.output) == 1 else sys.stdout)
 
 
-# The quick path for a large day
-
-
-def is_large(day: Day) -> bool:
-    return len(day.packages) * len(day.agents) > _MAX_PAIRS
-
-
-def agents_joining(day: Day) -> dict[int, list[str]]:
-    """Who comes on duty after how many packages. The regular agents do after 0."""
-    joining = defaultdict(list)
-    for agent in day.agents:
-        joining[day.joins_after.get(agent, 0)].append(agent)
-    return dict(joining)
-
-
-def _assign_quickly(day: Day) -> Iterator[tuple[Package, list[str]]]:
-    """Starts never move, so a warehouse's answer holds until someone joins."""
-    changes = {0, *agents_joining(day)}
-    for assigned, package in enumerate(day.packages):
-        if assigned in changes:
-            agents_at = defaultdict(list)
-            for agent, start in sorted(agents_on_duty(day, assigned).items()):
-                agents_at[start].append(agent)
-            starts, answers = sorted(agents_at), {}
-        if package.warehouse not in answers:
-            warehouse = day.warehouses[package.warehouse]
-            # Agents who share a start are measured once, under the first one's name.
-            near = {agents_at[start][0]: start for start in _shortlist(warehouse, starts)}
-            tied = [agents_at[near[agent]] for agent in nearest_agents(warehouse, near)]
-            answers[package.warehouse] = tied[0] if len(tied) == 1 else sorted(chain(*tied))
-        yield package, answers[package.warehouse]
-
-
-def _shortlist(warehouse: Point, starts: list[Point]) -> list[Point]:
-    """The starts that could be nearest in a straight line."""
-    middle, reach, gaps = bisect(starts, warehouse), math.inf, {}
-    size = 1 + abs(warehouse[0]) + abs(warehouse[1])
-    # They are sorted by x. Sweep right, then left, until x alone is too far away.
-    for side in range(middle, len(starts)), range(middle - 1, -1, -1):
-        for index in side:
-            if abs(starts[index][0] - warehouse[0]) > reach:
-                break
-            gap = math.dist(starts[index], warehouse)
-            if gap <= reach:
-                gaps[starts[index]] = gap
-                # Floats err in the 16th digit of the numbers involved, so allow up to the 14th.
-                reach = min(reach, gap + 1e-14 * (size + gap))
-    return [start for start, gap in gaps.items() if gap <= reach]
-
-
-# The command line and the terminal
-
-
-def main(argv: Sequence[str] | None = None) -> int:
-    parser = ArgumentParser(
-        description="Simulate a day of deliveries: each package goes to the agent who starts "
-        "nearest its warehouse. Writes a JSON report (-o - for stdout) and prints a summary.",
-        epilog="More commands, such as check, explain, map, delays and csv: python -m extras. "
-        'A day file: {"warehouses": {"W1": [0, 0]}, "agents": {"A1": [5, 5]}, '
-        '"packages": [{"id": "P1", "warehouse": "W1", "destination": [30, 40]}]}',
-    )
-    add_day_arguments(parser)
-    add_output_argument(parser, "report.json")
-    parser.set_defaults(run=_run_day)
-    return run_command(parser, argv)
-
-
-def add_day_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("input", nargs="?", default="data.json", help="default: data.json")
-    parser.add_argument("--independent", action="store_true", help=INDEPENDENT_NOTE)
-
-
-def add_output_argument(parser: ArgumentParser, name: str) -> None:
-    parser.add_argument("-o", "--output", default=name, metavar="FILE", help=f"default: {name}")
-
-
-def run_command(parser: ArgumentParser, argv: Sequence[str] | None) -> int:
-    """Call the parser's `run` and return an exit status. Trouble never ends in a traceback."""
-    was_collecting = gc.isenabled()
-    gc.disable()  # We make no reference cycles, and hunting for them slows a large day.
-    try:
-        try:
-            args = parser.parse_args(argv)
-        finally:
-            print(end="", flush=True)  # --help exits from in here, and may meet a closed pipe.
-        return args.run(args) or 0
-    except FastBoxError as error:
-        warn(str(error))
-        return 1
-    except KeyboardInterrupt:
-        return 130
-    except OSError as error:  # Files report their own errors, so this one is stdout's.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # Or Python's last flush would fail again.
-        if isinstance(error, BrokenPipeError):
-            return 141  # What a shell reports for any tool that `| head` cuts off.
-        warn(f"standard output: {error.strerror}")
-        return 1
-    finally:
-        if was_collecting:
-            gc.enable()
-
-
-def _summary(day: Day, trips: list[Trip], report: dict[str, Any], args: Namespace) -> Iterator[str]:
-    delivered: dict[str, list[str]] = {agent: [] for agent in day.agents}
-    for trip in trips:
-        delivered[trip.agent].append(trip.package.id)
+def _table(rows: dict[str, Any], trips: list[Trip]) -> list[str]:
+    keys = "total_distance", "efficiency"
+    texts = [str(row.get(key)) for row in rows.values() for key in keys]
+    decimals = max((len(text.partition(".")[2]) for text in texts), default=0)  # As in the report.
     table = [["Agent", "Packages", "Distance", "Efficiency", "Delivered"]]
-    for agent, names in sorted(delivered.items())[:MAX_TABLE_ROWS]:
-        row, keys = report[agent], ("total_distance", "efficiency")
-        figures = [f"{row[key]:.2f}" if key in row else "-" for key in keys]
+    for agent, row in rows.items():
+        names = [trip.package.id for trip in trips if trip.agent == agent]
         listed = names if len(names) <= 10 else names[:8] + ["..."]
+        figures = ["-" if row.get(key) is None else f"{row[key]:.{decimals}f}" for key in keys]
         table.append([agent, str(len(names)), *figures, ", ".join(listed)])
-    yield from format_table(table, "<>>><")
-    if len(day.agents) > MAX_TABLE_ROWS:
-        yield f"... and {len(day.agents) - MAX_TABLE_ROWS} more in the report"
-    yield ""
-    if args.independent:
-        yield INDEPENDENT_NOTE
-    yield f"Best agent: {report['best_agent'] or 'none'}"
-    yield f"{len(trips)} of {len(day.packages)} packages delivered"
-    yield f"Report: {args.output}"
+    w = [max(map(len, column)) for column in zip(*table)]
+    return [f"{a:{w[0]}}  {b:>{w[1]}}  {c:>{w[2]}}  {d:>{w[3]}}  {e}" for a, b, c, d, e in table]
 
 
-def show(lines: Iterable[str], *outputs: str) -> None:
-    """Print the lines: on stderr, if one of the command's output files is stdout itself."""
-    terminal = sys.stderr if any(_STREAMS.get(path) == 1 for path in outputs) else sys.stdout
-    if terminal:  # A closed stream is None, which print would take to mean stdout.
-        for line in lines:
-            print(printable(line), file=terminal)
-        terminal.flush()
-
-
-def warn(message: str) -> None:
-    with suppress(OSError):
-        show([message], "-")  # As if stdout were taken, so on stderr.
-
-
-def printable(text: str) -> str:
-    """Escape control characters, and whatever else this terminal cannot show."""
-    encoding = getattr(sys.stdout, "encoding", None) or "utf-8"
-    if not text.isprintable():
-        text = "".join(char if char.isprintable() else ascii(char).strip("'") for char in text)
-    return text.encode(encoding, "backslashreplace").decode(encoding)
-
-
-def text_width(text: str) -> int:
-    """Columns on a terminal: two for a Chinese character, none for an accent."""
-    visible = (char for char in text if category(char) not in ("Mn", "Me"))
-    widths = (2 if east_asian_width(char) in ("W", "F") else 1 for char in visible)
-    return len(text) if text.isascii() else sum(widths)
-
-
-def format_table(rows: Iterable[Sequence[str]], align: str) -> Iterator[str]:
-    """Line up the rows. `align` has a < or a > for each column."""
-    table = [[printable(cell) for cell in row] for row in rows]
-    widths = [max(map(text_width, column)) for column in zip(*table)]
-    for row in table:
-        cells = []
-        for cell, width, side in zip(row, widths, align):
-            padding = " " * (width - text_width(cell))
-            cells.append(cell + padding if side == "<" else padding + cell)
-        yield "  ".join(cells).rstrip()
-
-
-# Checking the input, and writing safely
-
-
-@contextmanager
-def naming_file(path: str) -> Iterator[None]:
-    """Put the file's name in front of whatever goes wrong with it."""
-    try:
-        yield
-    except FastBoxError as error:
-        raise FastBoxError(f"{path}: {error}") from None
-    except OSError as error:
-        raise FastBoxError(f"{path}: cannot read: {error.strerror}") from None
-    except RecursionError:
-        raise FastBoxError(f"{path}: the JSON is nested too deeply") from None
-    except MemoryError:
-        raise FastBoxError(f"{path}: too large for the available memory") from None
-
-
-def _read_text(path: str) -> str:
-    with open(path, "rb") as file:  # A pipe has no size to check, so its read is capped.
-        small = os.path.isfile(path) and os.path.getsize(path) <= _MAX_BYTES
-        data = file.read() if small else file.read(_MAX_BYTES + 1)
-    if len(data) > _MAX_BYTES:
-        raise FastBoxError("the file is over the limit of 512 MiB")
-    encoding = json.detect_encoding(data)
-    if not encoding.startswith("utf-32"):
-        with suppress(UnicodeError):
-            return data.decode(encoding)
-    raise FastBoxError("the text is not UTF-8 or UTF-16; save it as UTF-8")
-
-
-def _parse_json(text: str) -> Any:
-    if not text or text.isspace():  # Not strip, which would copy a large file.
-        raise FastBoxError("the file is empty")
-    try:
-        return json.loads(text, object_pairs_hook=_refuse_repeated_keys)
-    except json.JSONDecodeError as error:
-        where, cause = f"line {error.lineno}, column {error.colno}", error.msg.removesuffix(" at")
-        near = " ".join(text[max(error.pos - 15, 0) : error.pos + 15].split())
-        hint = "look for curly quotes from a PDF, a comment or a trailing comma"
-        raise FastBoxError(f"broken JSON at {where}: {cause}, near `{near}`; {hint}") from None
-    except ValueError:  # Python refuses an integer of over 4,300 digits.
-        raise FastBoxError("a number has too many digits") from None
-
-
-def _refuse_repeated_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    """Left alone, json keeps the last value of a repeated key, and an agent would vanish."""
-    entry = dict(pairs)
-    if len(entry) < len(pairs):
-        key, _ = Counter(key for key, _ in pairs).most_common(1)[0]
-        raise FastBoxError(f"repeated key {quote(key)} in entry {quote(entry.get('id', entry))}")
-    return entry
-
-
-@contextmanager
-def _entries(section: Any, kind: str) -> Iterator[Iterator[tuple[str, Any]]]:
-    """Go through a list's entries, each with its ID. An error gets the entry's name in front."""
-    if not isinstance(section, list):
-        raise FastBoxError(f"{kind}s: expected a list of {kind}s, found {quote(section)}")
-    name = ""
-
-    def each_entry() -> Iterator[tuple[str, Any]]:
-        nonlocal name
-        seen, known_keys = set(), _KNOWN_KEYS[f"{kind}s"]
-        for index, entry in enumerate(section):
-            name = f"#{index + 1}"  # Until its ID has been read.
-            name = read_id(entry, "id")
-            if name in seen:
-                raise FastBoxError("repeated ID")
-            seen.add(name)
-            yield name, entry
-            if known_keys.issuperset(entry):  # With nothing to warn of, its memory can be reused.
-                section[index] = ()
-
-    try:
-        yield each_entry()
-    except FastBoxError as error:
-        raise FastBoxError(f"{kind} {name}: {error}") from None
-
-
-def _read_joins_after(entry: Any) -> int:
-    count = read_field(entry, "joins_after")
-    if type(count) is not int or count < 0:
-        raise FastBoxError(f"joins_after must be an integer, 0 or more, found {quote(count)}")
-    return count
-
-
-def _check_day(day: Day, regular_agents: dict[str, Point]) -> None:
-    for name in day.joins_after:
-        if name in regular_agents:
-            raise FastBoxError(f'new_agent {name}: the ID is already in use in "agents"')
-    for package in day.packages:
-        if package.warehouse not in day.warehouses:
-            cause = f"unknown warehouse {quote(package.warehouse)}"
-            raise FastBoxError(f"package {package.id}: {cause}")
-    if "best_agent" in day.agents:
-        raise FastBoxError("agent best_agent: the report needs that key; choose another ID")
-    if day.packages and not agents_on_duty(day, 0):  # Nobody leaves, so only the first can fail.
-        cause = 'no agents are on duty: none in "agents", and none with "joins_after": 0'
-        raise FastBoxError(f"package {day.packages[0].id}: {cause}")
-
-
-def _warn_of_unknown_keys(path: str, document: dict[str, Any]) -> None:
-    found_in = {}
-    for section, entries in document.items():
-        if section not in _KNOWN_KEYS:
-            warn(f"{path}: warning: ignored the unknown key {quote(section)}")
-        elif isinstance(entries, list):
-            for key in set().union(*entries) - _KNOWN_KEYS[section]:  # All the entries' keys.
-                found_in[key] = section
-    for key in sorted(found_in)[:5]:
-        warn(f'{path}: warning: ignored the unknown key {quote(key)} in "{found_in[key]}"')
-
-
-def read_field(entry: Any, key: str) -> Any:
-    try:
-        return entry[key]
-    except KeyError:
-        raise FastBoxError(f'missing "{key}"; keys found: {quote(list(entry), 200)}') from None
-    except TypeError:
-        raise FastBoxError(f'expected an object with "{key}", found {quote(entry)}') from None
-
-
-def read_id(entry: Any, key: str) -> str:
-    value = read_field(entry, key)
-    if type(value) is str and value.isprintable() and value.strip():
-        return value
-    if type(value) is int:  # Not isinstance, to which true is an integer.
-        return str(value)
-    wanted = "printable, non-empty text or an integer"
-    raise FastBoxError(f"{key} must be {wanted}, found {quote(value)}")
-
-
-def _read_point(entry: Any, key: str) -> Point:
-    value = read_field(entry, key)
-    if type(value) is list and len(value) == 2:
-        x, y = value
-        numbers = type(x) in (int, float) and type(y) in (int, float)
-        if numbers and abs(x) <= 1e12 and abs(y) <= 1e12:  # NaN fails here.
-            return float(x), float(y)
-    wanted = "[x, y], two finite numbers within +/-1e12"
-    raise FastBoxError(f"{key} must be {wanted}, found {quote(value)}")
-
-
-def quote(value: Any, limit: int = 60) -> str:
-    """A value as the file would spell it, cut short for a message."""
-    text = json.dumps(value, ensure_ascii=False)
-    return text if len(text) <= limit else text[:limit] + "..."
+def _say(line: str, stream: Optional[TextIO]) -> None:  # Escapes what a terminal cannot show.
+    if stream:  # A closed stream is None, which print would take to mean stdout.
+        line = "".join(char if char.isprintable() else ascii(char).strip("'") for char in line)
+        encoding = stream.encoding or "utf-8"
+        print(line.encode(encoding, "backslashreplace").decode(encoding), file=stream, flush=True)
 
 
 @contextmanager
@@ -578,5 +267,134 @@ def safe_write(path: str, source: str) -> Iterator[TextIO]:
             os.remove(draft)
 
 
+def _read_checked_json(path: str) -> Any:
+    try:
+        with open(path, "rb") as file:  # A pipe has no size to check, so its read is capped.
+            content = file.read(-1 if 0 < os.path.getsize(path) <= _MAX_BYTES else _MAX_BYTES + 1)
+        if len(content) > _MAX_BYTES:
+            raise FastBoxError("the file is over the limit of 512 MiB")
+        data = json.loads(content, object_pairs_hook=_refuse_repeated_keys)
+        _check_day(data)
+        with suppress(OSError):  # A warning that cannot be printed must not cost the report.
+            _warn_of_unknown_keys(path, data)
+        return data
+    except OSError as error:
+        cause = f"cannot read: {error.strerror}"
+    except UnicodeError:
+        cause = "the text is not UTF-8 or UTF-16; save it as UTF-8"
+    except json.JSONDecodeError as error:
+        near = " ".join(error.doc[max(error.pos - 15, 0) : error.pos + 15].split())
+        hint = f"near `{near}`; look for curly quotes from a PDF, a comment or a trailing comma"
+        cause = f"broken JSON: {error}, {hint}" if error.doc.strip() else "the file is empty"
+    except (RecursionError, MemoryError):
+        cause = "the JSON is nested too deeply, or too large for the available memory"
+    except (FastBoxError, ValueError) as error:  # Python refuses a number of over 4,300 digits.
+        cause = str(error)
+    raise FastBoxError(f"{path}: {cause}")  # One line names the file, the entry and the cause.
+
+
+def _refuse_repeated_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    entry = {}
+    for key, value in pairs:
+        if key in entry:  # Left alone, json keeps the last value, and an agent would vanish.
+            raise FastBoxError(f"repeated key {quote(key)} in {quote(dict(pairs), 200)}")
+        entry[key] = value
+    return entry
+
+
+def _check_day(data: Any) -> None:
+    warehouses = _check_section(_as_list(read_field(data, "warehouses")), "warehouse", _check_point)
+    agents = _check_section(_as_list(read_field(data, "agents")), "agent", _check_point)
+    late, packages = data.get("new_agents", []), read_field(data, "packages")
+    newcomers = _check_section(late, "new_agent", lambda entry: _check_newcomer(entry, agents))
+    _check_section(packages, "package", lambda entry: _check_package(entry, warehouses))
+    if "best_agent" in agents | newcomers:
+        raise FastBoxError("agent best_agent: the report needs that key; choose another ID")
+    if packages and not agents and all(entry["joins_after"] > 0 for entry in late):
+        raise FastBoxError(f"package {packages[0]['id']}: no agents are on duty to take it")
+
+
+def _check_section(section: Any, kind: str, check_entry: Callable[[Any], None]) -> set[str]:
+    if not isinstance(section, list):
+        raise FastBoxError(f"{kind}s: expected a list of {kind}s, found {quote(section)}")
+    names = set()
+    for number, entry in enumerate(section, start=1):
+        name = f"#{number}"  # Until its ID has been read.
+        try:
+            name = read_id(entry, "id")
+            if name in names:
+                raise FastBoxError("repeated ID")
+            check_entry(entry)
+        except FastBoxError as error:  # Said here once, so that no check need name its entry.
+            raise FastBoxError(f"{kind} {name}: {error}") from None
+        names.add(name)
+    return names
+
+
+def _check_newcomer(entry: Any, agents: set[str]) -> None:
+    _check_point(entry)
+    count = read_field(entry, "joins_after")
+    if type(count) is not int or count < 0:
+        raise FastBoxError(f"joins_after must be an integer, 0 or more, found {quote(count)}")
+    if str(entry["id"]) in agents:
+        raise FastBoxError('the ID is already in use in "agents"')
+
+
+def _check_package(entry: Any, warehouses: set[str]) -> None:
+    warehouse = read_id(entry, "warehouse_id" if "warehouse_id" in entry else "warehouse")
+    if "warehouse" in entry and read_id(entry, "warehouse") != warehouse:
+        raise FastBoxError(f"warehouse and warehouse_id disagree in {quote(entry, 200)}")
+    if warehouse not in warehouses:
+        raise FastBoxError(f"unknown warehouse {quote(warehouse)}")
+    _check_point(entry, "destination")
+
+
+def _check_point(entry: Any, key: str = "location") -> None:
+    point = read_field(entry, key)
+    is_pair = isinstance(point, list) and len(point) == 2
+    if not (is_pair and all(type(n) in (int, float) and abs(n) <= 1e12 for n in point)):
+        wanted = "[x, y], two finite numbers within +/-1e12"
+        raise FastBoxError(f"{key} must be {wanted}, found {quote(point)}")
+
+
+def _warn_of_unknown_keys(path: str, data: Any) -> None:
+    unknown = [quote(key) for key in data if key not in _KNOWN_KEYS]
+    for section, known in _KNOWN_KEYS.items():
+        keys = set().union(*_as_list(data.get(section, [])))  # Those of all its entries.
+        unknown += [f'{quote(key)} in "{section}"' for key in sorted(keys - known)[:5]]
+    for key in unknown:
+        _say(f"{path}: warning: ignored the unknown key {key}", sys.stderr)
+
+
+def read_field(entry: Any, key: str) -> Any:
+    if not isinstance(entry, dict):
+        raise FastBoxError(f'expected an object with "{key}", found {quote(entry)}')
+    if key not in entry:
+        raise FastBoxError(f'missing "{key}"; keys found: {quote(list(entry), 200)}')
+    return entry[key]
+
+
+def read_id(entry: Any, key: str) -> str:
+    value = read_field(entry, key)
+    if type(value) is int or (type(value) is str and value.isprintable() and value.strip()):
+        return str(value)
+    raise FastBoxError(f"{key} must be printable text or an integer, found {quote(value)}")
+
+
+def quote(value: Any, limit: int = 60) -> str:
+    text = json.dumps(value, ensure_ascii=False)
+    return text if len(text) <= limit else text[:limit] + "..."
+
+
+def __getattr__(name: str) -> Any:  # Released names that have moved still import from here.
+    moved = """add_day_arguments add_output_argument agents_joining format_table is_large
+        naming_file printable report_text run_command show text_width warn __all__"""
+    if name in moved.split():
+        with suppress(ImportError):
+            return getattr(__import__("extras.moved").moved, name)
+    raise AttributeError(f"module 'main' has no attribute {name!r}")
+
+
 if __name__ == "__main__":
+    gc.disable()  # We make no reference cycles, and hunting for them slows a large day.
     sys.exit(main())

@@ -11,6 +11,7 @@ from typing import Any
 if not __package__:  # Run as `python extras`, which puts this folder on the path, not its parent.
     sys.path[0] = os.path.dirname(os.path.dirname(os.path.realpath(__file__)))
 
+from extras.command_line import add_day_arguments, add_output_argument, run_command
 from extras.delays import delays
 from extras.dispatch.command import add_dispatch_arguments, run_dispatch
 from extras.dispatch.live.flags import add_live_arguments
@@ -20,20 +21,9 @@ from extras.grading.check import add_check_arguments, run_check
 from extras.grading.readings import readings_table
 from extras.picture.draw import picture
 from extras.route_map import route_map
+from extras.terminal import show
 from extras.top_performer import write_top_performer
-from main import (
-    INDEPENDENT_NOTE,
-    Day,
-    Trip,
-    add_day_arguments,
-    add_output_argument,
-    build_report,
-    load_day,
-    run_command,
-    safe_write,
-    show,
-    simulate,
-)
+from main import INDEPENDENT_NOTE, Day, Trip, build_report, load_day, safe_write, simulate
 
 
 def main(argv: Sequence[str] | None = None) -> int:

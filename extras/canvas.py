@@ -5,8 +5,9 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator
 
+from extras.terminal import text_width
 from extras.text import number_text
-from main import Point, text_width
+from main import Point
 
 COLUMNS = 80
 _MAX_ROWS = 36

@@ -5,8 +5,10 @@ from __future__ import annotations
 import random
 from collections.abc import Iterator
 
+from extras.terminal import format_table
 from extras.text import clock_text
-from main import Day, Trip, format_table
+from extras.trips import odd_legs
+from main import Day, Trip
 
 _START_MINUTE = 9 * 60
 _MAX_DELAY_MINUTES = 15
@@ -31,3 +33,4 @@ def delays(day: Day, trips: list[Trip], seed: int) -> Iterator[str]:
     yield from format_table(finishes, "<<")
     yield ""
     yield f"A seed always gives the same delays. For others, try --seed {seed + 1}."
+    yield from odd_legs(day, trips)

@@ -4,8 +4,26 @@ from __future__ import annotations
 
 import json
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
 
-from main import FastBoxError
+from main import FastBoxError, _refuse_repeated_keys
+
+
+@contextmanager
+def naming_file(path: str) -> Iterator[None]:
+    """Put the file's name in front of whatever goes wrong with it."""
+    try:
+        yield
+    except FastBoxError as error:
+        raise FastBoxError(f"{path}: {error}") from None
+    except OSError as error:
+        raise FastBoxError(f"{path}: cannot read: {error.strerror}") from None
+    except RecursionError:
+        raise FastBoxError(f"{path}: the JSON is nested too deeply") from None
+    except MemoryError:
+        raise FastBoxError(f"{path}: too large for the available memory") from None
 
 
 def read_bytes(path: str, limit_mib: int) -> bytes:
@@ -28,6 +46,15 @@ def decode(data: bytes) -> str:
         return data.decode("cp1252")
     except UnicodeError:
         raise FastBoxError("the text is not UTF-8, UTF-16 or Windows-1252") from None
+
+
+def parse_json(text: str) -> Any:
+    try:
+        return json.loads(text, object_pairs_hook=_refuse_repeated_keys)
+    except ValueError as error:
+        raise FastBoxError(
+            f"broken JSON: {error}" if text.strip() else "the file is empty"
+        ) from None
 
 
 def file_identity(path: str) -> tuple[int, int] | None:

@@ -6,9 +6,10 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from extras.canvas import COLUMNS, Canvas, Cell
+from extras.terminal import printable
 from extras.text import list_text, point_text, short_name, wrap
-from extras.trips import MAX_UNUSED, busiest, left_out, trips_by_agent, unused_warehouses
-from main import Day, Point, Trip, printable
+from extras.trips import MAX_UNUSED, busiest, left_out, odd_legs, trips_by_agent, unused_warehouses
+from main import Day, Point, Trip
 
 _STROKES = ".:=~x%&$"  # One for each agent drawn: more than these cannot be told apart.
 _WAREHOUSE, _START, _DESTINATION = "#", "@", "*"
@@ -35,7 +36,7 @@ def route_map(day: Day, trips: list[Trip]) -> Iterator[str]:
     notes.append(_note("No room to label", _label(canvas, places)))
     yield from canvas.render()
     yield ""
-    for line in filter(None, [*_legend(routes), *notes]):
+    for line in filter(None, [*_legend(routes), *notes, *odd_legs(day, trips)]):
         yield from wrap(line, COLUMNS)
 
 

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from main import Point, text_width
+from extras.terminal import text_width
+from main import Point
 
 
 def number_text(number: float) -> str:

@@ -13,7 +13,7 @@ def write_top_performer(day: Day, trips: list[Trip], file: TextIO) -> str | None
     """Write the header and, if there is a best agent, its row. Returns that agent."""
     report = report_of(day, trips)
     best: str | None = report["best_agent"]
-    row = report[best] if best else report_rows({"": Score(0, 0)})[""]
+    row = report[best] if best else report_rows({"": Score(1, 0)})[""]
     file.write("\ufeff")  # Without a BOM, Excel reads UTF-8 as the local code page.
     _write_row(["agent_id", *row], file)
     if best:

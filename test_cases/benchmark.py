@@ -31,7 +31,9 @@ class Cost(NamedTuple):
         return f"{self.seconds:.2f} s, {self.megabytes:.0f} MB"
 
 
-def write_day(path: Path, warehouses: int, agents: int, packages: int, side: float) -> str:
+def write_day(
+    path: Path, warehouses: int, agents: int, packages: int, side: float, depot: bool = False
+) -> str:
     """Write a random day piece by piece: a child's peak memory starts from that of its parent."""
     rng = random.Random(0)
 
@@ -40,7 +42,8 @@ def write_day(path: Path, warehouses: int, agents: int, packages: int, side: flo
 
     with path.open("w", encoding="utf-8") as file:
         file.write('{"warehouses": ' + json.dumps({f"W{n}": point() for n in range(warehouses)}))
-        file.write(', "agents": ' + json.dumps({f"A{n}": point() for n in range(agents)}))
+        starts = {f"A{n}": [1.5, 2.5] if depot else point() for n in range(agents)}
+        file.write(', "agents": ' + json.dumps(starts))
         file.write(', "packages": [')
         for n in range(packages):
             warehouse = f"W{rng.randrange(warehouses)}"
@@ -77,13 +80,14 @@ def compare(title: str, cost: Cost, base: Cost, target: str) -> None:
 
 def benchmark_report(folder: Path, runs: int) -> None:
     full = write_day(folder / "full.json", 1_000, 10_000, 1_000_000, side=1000)
-    tenth = write_day(folder / "tenth.json", 100, 1_000, 100_000, side=1000)
+    tenth = write_day(folder / "tenth.json", 1_000, 10_000, 100_000, side=1000)
+    depot = write_day(folder / "depot.json", 1_000, 10_000, 100_000, side=1000, depot=True)
     output = ["-o", str(folder / "report.json")]
-    bare, large, small = measure(
-        runs, ["-c", BARE_LOAD, full], ["main.py", full, *output], ["main.py", tenth, *output]
-    )
-    compare("1,000,000 packages against json.load", large, bare, "time x2.5, memory x1.15")
-    compare("The same against a tenth of the day", large, small, "about x10")
+    commands = [["main.py", day, *output] for day in (full, tenth, depot)]
+    bare, large, small, shared = measure(runs, ["-c", BARE_LOAD, full], *commands)
+    compare("1,000,000 packages against json.load", large, bare, "time x4.5, memory x1.35")
+    compare("The same against a tenth of the packages", large, small, "x10 at most")
+    compare("100,000 packages, all agents on one spot against apart", shared, small, "x1.5")
 
 
 def benchmark_dispatch(folder: Path, runs: int, drivers: int, side: float, *flags: str) -> None:

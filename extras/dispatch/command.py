@@ -12,6 +12,7 @@ from argparse import SUPPRESS, ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
+from extras.command_line import add_output_argument
 from extras.dispatch.bus import Listener
 from extras.dispatch.clock import DAY_MS
 from extras.dispatch.flags import number
@@ -25,8 +26,9 @@ from extras.dispatch.tables.doubts import BadRows
 from extras.dispatch.tables.load import COLUMNS, Loaded, read_tables
 from extras.dispatch.tables.times import time_of_day
 from extras.dispatch.timeline import Timeline
-from extras.files import file_identity
-from main import FastBoxError, add_output_argument, load_day, naming_file, safe_write, show, warn
+from extras.files import file_identity, naming_file
+from extras.terminal import show, warn
+from main import FastBoxError, load_day, safe_write
 
 _DAY_FILE, _ORDER_EVERY = "data.json", 60
 # A program written for the first release passes run_dispatch none of these.

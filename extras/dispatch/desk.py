@@ -24,8 +24,9 @@ from extras.dispatch.protocol import (
 from extras.dispatch.report import OrderBook
 from extras.dispatch.scenario import Scenario
 from extras.dispatch.summary import day_summary
+from extras.terminal import format_table
 from extras.text import clock_text
-from main import format_table, safe_write
+from main import safe_write
 
 
 def status(dispatcher: Dispatcher) -> Iterator[str]:

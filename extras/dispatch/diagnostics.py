@@ -8,8 +8,8 @@ from collections.abc import Callable, Collection, Hashable, Iterator
 from extras.dispatch.geo import haversine
 from extras.dispatch.protocol import Cancellation, Fix, Json, Report
 from extras.dispatch.state import Driver, Order
+from extras.terminal import printable, text_width
 from extras.text import count_text
-from main import printable, text_width
 
 _MAX_WARNINGS = 20  # For each cause.
 _MAX_REMEMBERED = 10_000  # Events, so that their repeats are not counted.

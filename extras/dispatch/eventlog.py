@@ -9,7 +9,8 @@ from typing import Any
 
 from extras.dispatch.dispatcher import Dispatcher
 from extras.dispatch.protocol import Json
-from main import FastBoxError, naming_file
+from extras.files import naming_file
+from main import FastBoxError
 
 _MAX_LINE_BYTES = 64 * 1024
 

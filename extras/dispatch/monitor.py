@@ -17,7 +17,8 @@ from extras.dispatch.protocol import (
     read_event,
 )
 from extras.dispatch.state import Driver
-from main import MAX_TABLE_ROWS, format_table
+from extras.terminal import format_table
+from main import MAX_TABLE_ROWS
 
 
 class Monitor:

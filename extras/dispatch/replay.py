@@ -19,7 +19,8 @@ from extras.dispatch.ledger import load_checkpoint
 from extras.dispatch.outbox import Rejected
 from extras.dispatch.process import collecting_garbage
 from extras.dispatch.protocol import REFUSED, TIMEOUT_SETTING, Json, event_line
-from main import FastBoxError, show, warn
+from extras.terminal import show, warn
+from main import FastBoxError
 
 
 class _Log(NamedTuple):

@@ -10,7 +10,8 @@ from extras.dispatch.bus import MAX_GROUP_CHANNELS, MAX_GROUPS
 from extras.dispatch.clock import DAY_MS, START_MS, midnight_before
 from extras.dispatch.geo import METRES_PER_DEGREE, Position, haversine
 from extras.dispatch.protocol import Json, check_position, location_channel, status_channel
-from main import Day, FastBoxError, Point, agents_joining
+from extras.trips import agents_joining
+from main import Day, FastBoxError, Point
 
 # On the equator, so that a degree is the same length both ways and the grid's squares stay square.
 _ORIGIN = Position(0, 109.33)

@@ -11,8 +11,8 @@ from extras.dispatch.monitor import Monitor
 from extras.dispatch.protocol import Json
 from extras.dispatch.report import MAX_HOURS
 from extras.dispatch.scenario import Scenario
+from extras.terminal import format_table
 from extras.text import count_text, list_text
-from main import format_table
 
 _BAR = 20
 _LONG_WAIT_MINUTES = 2  # In an hour whose orders wait so long on average, drivers are short.

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from extras.dispatch.clock import START_MS, midnight_before, time_text
 from extras.dispatch.diagnostics import describe as describe
 from extras.dispatch.protocol import TICKS_PER_MS, Json
-from main import printable, text_width
+from extras.terminal import printable, text_width
 
 _MAX_LINES = 100
 _MIDNIGHT_MS = midnight_before(START_MS)

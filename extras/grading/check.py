@@ -10,26 +10,23 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
-from extras.files import file_identity, read_bytes
+from extras.files import file_identity, naming_file, read_bytes
 from extras.grading.compare import could_belong, describe, differences, remarks
 from extras.grading.pairing import Pairs, find_days, pair
 from extras.grading.shapes import Report, in_our_shape, parse_report
+from extras.terminal import format_table, show, warn
 from extras.text import count_text, list_text
+from extras.trips import report_text
 from main import (
     INDEPENDENT_NOTE,
     Day,
     FastBoxError,
     Trip,
     build_report,
-    format_table,
     load_day,
-    naming_file,
-    report_text,
     safe_write,
     score_agents,
-    show,
     simulate,
-    warn,
 )
 
 _MAX_REPORT_MIB = 64
@@ -104,7 +101,7 @@ def _fleet_distance(day: Day, trips: list[Trip], report: Report) -> float:
     """The report's total, with the digits that it rounded away wherever the trips still fit it."""
     figures = []
     for agent, score in score_agents(day.agents, trips).items():
-        reported = report[agent].get("total_distance", score.total_distance)
+        reported = report.get(agent, {}).get("total_distance", score.total_distance)
         figures.append(
             score.total_distance if round(score.total_distance, 2) == reported else reported
         )

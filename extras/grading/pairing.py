@@ -8,10 +8,10 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from extras.files import decode, file_identity, read_bytes
+from extras.files import decode, file_identity, naming_file, parse_json, read_bytes
 from extras.grading.shapes import only_numbers, parse_report
 from extras.text import list_text
-from main import FastBoxError, _parse_json, naming_file
+from main import FastBoxError
 
 _DAY, _REPORT, _OTHER, _UNREAD = "day", "report", "other", "unread"
 
@@ -86,7 +86,7 @@ def _kind(path: str) -> str:
     kind, name = _UNREAD, Path(path).name.lower()
     with suppress(FastBoxError, OSError, RecursionError):
         data = read_bytes(path, 1) if os.path.isfile(path) else b""  # A pipe reads only once.
-        document = _parse_json(decode(data))
+        document = parse_json(decode(data))
         keys = set(document) if isinstance(document, dict) else set()
         is_day = "warehouses" in keys and ("packages" in keys or "best_agent" not in keys)
         kind = _DAY if is_day else _OTHER

@@ -8,18 +8,17 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 
 from extras.grading.shortest import MAX_AGENTS, MAX_PACKAGES, shortest_day
-from extras.nearby import nearest
-from extras.trips import report_of
+from extras.terminal import format_table
+from extras.trips import agents_joining, report_of
 from main import (
     Day,
     Package,
     Point,
     Score,
-    agents_joining,
     assign,
     best_agent,
     distance,
-    format_table,
+    nearest_agents,
     report_rows,
     score_agents,
     simulate,
@@ -54,7 +53,7 @@ def readings_table(day: Day) -> Iterator[str]:
     rows = {name: scores for name, scores in found.items() if scores is not None}
     notes = [f'"{name}" is left out: too slow on this day.' for name in found if name not in rows]
     report, ours = report_of(day, list(simulate(day))), report_rows(rows["Chained (ours)"])
-    if not all(ours[agent].items() <= report[agent].items() for agent in ours):
+    if not all(ours[agent].items() <= report.get(agent, ours[agent]).items() for agent in ours):
         notes.append('"Chained (ours)" adds up the legs, and main.py now reports other figures.')
     if any(day.joins_after.values()):
         notes.append("The shortest day is left out: it could ignore when each agent joins.")
@@ -110,7 +109,7 @@ def _by_current_position(day: Day) -> _Plan:
     for assigned, package in enumerate(day.packages):
         on_duty.update({agent: day.agents[agent] for agent in joining.get(assigned, [])})
         warehouse = day.warehouses[package.warehouse]
-        agent = nearest(day, warehouse, on_duty)
+        agent = nearest_agents(warehouse, on_duty)[0]
         plan[agent].append(package)
         on_duty[agent] = package.destination
     return plan

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Collection
 from typing import Any
 
-from extras.files import decode
-from main import FastBoxError, _parse_json, quote
+from extras.files import decode, parse_json
+from main import FastBoxError, quote
 
 FIELDS = "packages_delivered", "total_distance", "efficiency"
 _ID_KEYS = "agent_id", "agent", "id", "name"
@@ -15,7 +15,7 @@ Report = dict[str, Any]
 
 
 def parse_report(data: bytes) -> Report:
-    report = _parse_json(decode(data))
+    report = parse_json(decode(data))
     if not isinstance(report, dict):
         raise FastBoxError(f"not a report: expected an object, found {quote(report)}")
     has_rows = any(is_row(value) or _rows_in(value) for value in report.values())

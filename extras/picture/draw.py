@@ -11,7 +11,15 @@ from extras.picture.layout import Leg, Mark, lay_out
 from extras.picture.legend import Legend
 from extras.picture.svg import INK, LOST, MUTED, PAPER, Box, Pixel
 from extras.text import list_text, point_text, short_name
-from extras.trips import MAX_UNUSED, busiest, left_out, report_of, trips_by_agent, unused_warehouses
+from extras.trips import (
+    MAX_UNUSED,
+    busiest,
+    left_out,
+    odd_legs,
+    report_of,
+    trips_by_agent,
+    unused_warehouses,
+)
 from main import INDEPENDENT_NOTE, Day, Point, Trip
 
 # Okabe and Ito's palette for colour-blind readers, less its yellow, which is faint on white.
@@ -41,9 +49,9 @@ def picture(day: Day, trips: list[Trip], independent: bool) -> str:
     ]:
         if names:
             legend.note(f"{title}: {list_text([short_name(name) for name in names])}.")
-    for note in left_out(by_agent, routes, len(_COLOURS)), INDEPENDENT_NOTE if independent else "":
-        if note:
-            legend.note(note)
+    notes = [left_out(by_agent, routes, len(_COLOURS)), INDEPENDENT_NOTE if independent else ""]
+    for note in filter(None, [*notes, *odd_legs(day, trips)]):
+        legend.note(note)
     body = [*frame.axes(), *lost_lines, *drawn, *legend.parts]
     return svg.document(WIDTH, round(legend.bottom) + 4, "The agents' routes", body)
 
@@ -147,7 +155,7 @@ def _legend(
     if any(loss.warehouse for loss in losses.values()):
         legend.key_to_dotted_line()
     for colour, (agent, route) in zip(_COLOURS, routes.items()):
-        legend.agent(agent, colour, report[agent], agent == report["best_agent"], route)
+        legend.agent(agent, colour, report.get(agent, {}), agent == report["best_agent"], route)
     for agent, loss in losses.items():
         legend.idle(f"{short_name(agent)}: idle at {point_text(day.agents[agent])}, {loss.why}")
     if routes:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from extras.picture import svg
 from extras.picture.labels import Labels
 from extras.picture.svg import CHAR, EMPTY, INK, LOADED, MUTED, PAPER, Box, Pixel, around
-from main import text_width
+from extras.terminal import text_width
 
 _BADGE = 22  # The width of a circled number.
 

@@ -17,8 +17,9 @@ from extras.dispatch.live.loop import Loop, say
 from extras.dispatch.live.network import Network
 from extras.dispatch.process import collecting_garbage, handling
 from extras.dispatch.protocol import TIMEOUT_SETTING
+from extras.terminal import show
 from extras.text import count_text
-from main import FastBoxError, show
+from main import FastBoxError
 
 _LAST_SENDS_SECONDS = 3
 

@@ -16,7 +16,9 @@ from extras.dispatch.ledger import Ledger, load_checkpoint, save_checkpoint
 from extras.dispatch.live.rest import Cursor
 from extras.dispatch.outbox import Rejected
 from extras.dispatch.protocol import CURSOR, SENT, TIMEOUT_SETTING, Json
-from main import FastBoxError, naming_file, warn
+from extras.files import naming_file
+from extras.terminal import warn
+from main import FastBoxError
 
 _CHECKPOINT_LINES = 20_000  # A restart reads so many at most, in about half a second.
 _OPENING = f'{{"channel": "{TIMEOUT_SETTING}"'.encode()

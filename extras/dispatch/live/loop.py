@@ -18,7 +18,8 @@ from extras.dispatch.live.network import CaughtUp, Heard, Mail, Network
 from extras.dispatch.live.roster import Roster, missed_events
 from extras.dispatch.outbox import Rejected
 from extras.dispatch.protocol import ORDER_CHANNELS, Json
-from main import FastBoxError, show, warn
+from extras.terminal import show, warn
+from main import FastBoxError
 
 _WAKE_SECONDS = 0.1
 _MAX_WARNED = 1_000

@@ -20,8 +20,10 @@ from extras.dispatch.tables.days import Stamps, Timetable
 from extras.dispatch.tables.doubts import BadRows, assumptions, missed_orders
 from extras.dispatch.tables.sheet import BadRow, Row, Table
 from extras.dispatch.values import as_number
+from extras.files import naming_file
+from extras.terminal import warn
 from extras.text import number_text
-from main import FastBoxError, naming_file, quote, warn
+from main import FastBoxError, quote
 
 _ORDER_COLUMNS = "order_id", "pickup_lat", "pickup_lng", "dropoff_lat", "dropoff_lng", "placed_at"
 _ORDER_EXTRAS = "ready_at", "due_at", "date"

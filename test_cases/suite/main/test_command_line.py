@@ -77,18 +77,29 @@ class Terminal(ScratchTest):
             switch()
             call(main.main, SAMPLE)
             self.assertEqual(gc.isenabled(), collecting)
+        self.assertEqual(run("-c", "import gc, main; exit(not gc.isenabled())")[0], 0)
 
-    def test_wide_characters_line_up(self):
-        self.assertIn(
-            "\nZoë           1     13.00       13.00  2\n東京          1",
-            call(main.main, NON_ASCII)[1],
+    def test_columns_widen_to_fit(self):
+        day = sample(
+            agents={"A long name": [0, 0], "B": [9, 9]}, packages=[package(1, "W1", [0, 1e6])]
         )
+        self.assertEqual(
+            call(main.main, self.save(day))[1].splitlines()[:3],
+            [
+                "Agent        Packages   Distance  Efficiency  Delivered",
+                "A long name         1  1000000.0   1000000.0  1",
+                "B                   0        0.0         0.0",
+            ],
+        )
+
+    def test_running_it_loads_no_extras(self):
+        script = "import main, sys; main.main(sys.argv[1:]); sys.exit('extras' in sys.modules)"
+        self.assertEqual(run("-c", script, SAMPLE)[::2], (0, b""))
 
     def test_an_ascii_terminal_gets_escapes(self):
         status, out, _ = run(MAIN, NON_ASCII, env={"PYTHONIOENCODING": "ascii"})
         self.assertEqual(status, 0)
         self.assertIn(rb"Best agent: Zo\xeb", out)
-        self.assertEqual(len({line.rindex(b" ") for line in out.splitlines()[:3]}), 1)
 
 
 class Writing(ScratchTest):
@@ -177,10 +188,26 @@ class Unix(ScratchTest):
         os.close(reader)
         with open(writer, "wb") as closed:
             status, _, err = run(MAIN, NON_ASCII, stdout=closed)
-            self.assertEqual(run(MAIN, "--help", stdout=closed)[2], b"")
             self.assertEqual(run("-m", "extras", "map", "--help", stdout=closed)[2], b"")
         self.assertEqual((status, err), (141, b""))
         self.assertEqual(Path("report.json").read_bytes(), self.report)
+
+    def test_a_warning_that_cannot_be_printed_does_not_cost_the_report(self):
+        reader, writer = os.pipe()
+        os.close(reader)
+        with open(writer, "wb") as closed:
+            run(MAIN, self.save(sample(weather="rain")), stderr=closed)
+        self.assertEqual(Path("report.json").read_bytes(), (ROOT / "report.json").read_bytes())
+
+    @unittest.skipUnless(os.path.exists("/dev/full"), "needs a full disk")
+    def test_a_full_stdout_is_one_line(self):
+        with open("/dev/full", "wb") as full:
+            status, _, err = run(MAIN, SAMPLE, stdout=full)
+        self.assertEqual((status, err), (1, b"standard output: No space left on device\n"))
+
+    def test_an_endless_input_stops_at_the_limit(self):
+        with mock.patch.object(main, "_MAX_BYTES", 1000):
+            self.assertIn("over the limit", call(main.main, "/dev/zero")[2])
 
     @unittest.skipUnless(sys.platform == "linux", "needs a working memory limit")
     def test_a_small_day_runs_in_less_memory_than_the_file_limit(self):

@@ -1,14 +1,12 @@
 """The rules: against reports worked by hand, and against the brute-force version."""
 
 import json
-import math
 import random
 from decimal import Decimal
 from pathlib import Path
 from unittest import mock
 
 import main
-from extras.nearby import nearest
 from test_cases.suite.exact import exact_report
 from test_cases.suite.support import CASES, ROOT, SAMPLE, ScratchTest, call, package
 
@@ -31,17 +29,8 @@ def random_day(rng):
     return {"warehouses": warehouses, "agents": agents, "new_agents": late, "packages": packages}
 
 
-def both_paths(test, day):
-    """Each package's nearest agents, on which the rule and the quick path must agree."""
-    answers = []
-    for limit in math.inf, -1:
-        with mock.patch.object(main, "_MAX_PAIRS", limit):
-            answers.append(list(main.assign(day)))
-            for first, agents in answers[-1][:1]:
-                on_duty = main.agents_on_duty(day, 0)
-                test.assertEqual(nearest(day, day.warehouses[first.warehouse], on_duty), agents[0])
-    test.assertEqual(*answers)
-    return [agents for _, agents in answers[0]]
+def nearest(day):
+    return [agents for _, agents in main.assign(day)]
 
 
 class Rules(ScratchTest):
@@ -107,7 +96,7 @@ class Rules(ScratchTest):
             squares = {name: (x - x0) ** 2 + (y - y0) ** 2 for name, (x, y) in cells.items()}
             day = main.Day({"W": warehouse}, points, [main.Package("P", "W", (0, 0))], {})
             tied = [name for name in cells if squares[name] == min(squares.values())]
-            self.assertEqual(both_paths(self, day), [tied])
+            self.assertEqual(nearest(day), [tied])
 
     def test_a_tie_survives_float_noise_on_either_axis_alone(self):
         for flip in 1, -1:
@@ -115,39 +104,42 @@ class Rules(ScratchTest):
             day = main.Day(
                 {"W": (0, 500000.2)[::flip]}, agents, [main.Package("P", "W", (0, 0))], {}
             )
-            self.assertEqual(both_paths(self, day), [["A", "B"]])
+            self.assertEqual(nearest(day), [["A", "B"]])
 
     def test_the_nearest_rule_takes_any_positions(self):
         positions = {"A2": (3, 4), "A10": (5, 0), "B": (3, 4), "A1": (5, 1)}
         self.assertEqual(main.nearest_agents((0, 0), positions), ["A10", "A2", "B"])
-        self.assertEqual(main.nearest_agents((0, 0), {**positions, "A1": (1, 1)}), ["A1"])
-
-    def test_the_quick_path_gives_the_rules_answers(self):
-        rng = random.Random(8)
-        for _ in range(200):
-            both_paths(self, main.load_day(self.save(random_day(rng))))
+        self.assertEqual(main.nearest_agents((0, 0), {**positions, "A1": [1, 1]}), ["A1"])
 
     def test_a_tie_that_floats_miss_in_the_last_digit(self):
         # 300.06 and 400.08 are 3 and 4 times 100.02, and 500.1 is 5 times.
         for names in "AB", "BA":
             agents = dict(zip(names, [(500.1, 0), (300.06, 400.08)]))
             day = main.Day({"W": (0, 0)}, agents, [main.Package("P", "W", (0, 0))], {})
-            self.assertEqual(both_paths(self, day), [["A", "B"]])
+            self.assertEqual(nearest(day), [["A", "B"]])
 
-    def test_only_a_large_day_takes_the_quick_path(self):
-        for count, quick in (50, False), (51, True):
-            agents = {str(n): (n, 0) for n in range(100)}
-            day = main.Day({"W": (0, 0)}, agents, [main.Package("P", "W", (0, 0))] * count, {})
-            with mock.patch.object(main, "_assign_quickly", return_value=["quick"]):
-                self.assertEqual(next(main.assign(day)) == "quick", quick)
+    def test_a_warehouse_is_searched_once_and_again_after_a_joiner(self):
+        packages = [main.Package(str(n), "W", (0, 0)) for n in range(6)]
+        day = main.Day({"W": (0, 0)}, {"A": (2, 0), "B": (1, 0)}, packages, {"B": 4})
+        with mock.patch.object(main, "nearest_agents", wraps=main.nearest_agents) as search:
+            self.assertEqual(nearest(day), [["A"]] * 4 + [["B"]] * 2)
+        self.assertEqual(search.call_count, 2)
+
+    def test_a_shared_start_is_measured_in_fractions_once(self):
+        positions = {f"A{n}": (0.1 if n % 2 else 0.3, 0) for n in range(100)}
+        with mock.patch.object(main, "Fraction", wraps=main.Fraction) as fraction:
+            self.assertEqual(main.nearest_agents((0.2, 0), positions), sorted(positions))
+        self.assertEqual(fraction.call_count, 2 * 4)  # Two spots, each with the warehouse.
 
     def test_the_best_agents_last_tie_break_is_the_id(self):
         for names in ["A2", "A10"], ["A10", "A2"]:
             self.assertEqual(main.best_agent(dict.fromkeys(names, main.Score(2, 8))), "A10")
 
-    def test_part_one_stays_short(self):
-        part_one, _ = (ROOT / "main.py").read_text().split("# PART TWO")
-        self.assertLessEqual(len(part_one.splitlines()), 210)
+    def test_the_file_stays_short(self):
+        source = (ROOT / "main.py").read_text()
+        assignment, _ = source.split("# The assignment ends here")
+        self.assertLessEqual(len(assignment.splitlines()), 210)
+        self.assertLessEqual(len(source.splitlines()), 400)
 
     def test_efficiencies_tie_at_nine_decimals_and_not_before(self):
         self.assertEqual(

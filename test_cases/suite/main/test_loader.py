@@ -24,7 +24,7 @@ class Loader(ScratchTest):
 
     def test_encodings_and_line_ends(self):
         text = TEXT.replace("A1", "Zoë").replace("\n", "\r\n")
-        for encoding in "utf-8", "utf-16-le", "utf-16-be":
+        for encoding in "utf-8", "utf-16-le", "utf-16-be", "utf-32-le":
             for mark in "", "\ufeff":
                 day = main.load_day(self.save((mark + text).encode(encoding)))
                 self.assertEqual(day.agents, {"Zoë": (5, 5), "A2": (60, 60), "A3": (95, 30)})
@@ -69,10 +69,9 @@ class Loader(ScratchTest):
     def test_text_that_is_not_json(self):
         for empty in b"", " \r\n\t", "\ufeff", "\n".encode("utf-16"):
             self.assert_refused(empty, "empty")
-        for encoding in "cp1252", "utf-32":
-            self.assert_refused(TEXT.replace("A1", "Zoë").encode(encoding), "save it as UTF-8")
-        self.assert_refused('{\n  "agents": ?}', "line 2, column 13")
-        self.assert_refused("// my day\n" + TEXT, "line 1, column 1", "// my day")
+        self.assert_refused(TEXT.replace("A1", "Zoë").encode("cp1252"), "save it as UTF-8")
+        self.assert_refused('{\n  "agents": ?}', "line 2 column 13")
+        self.assert_refused("// my day\n" + TEXT, "line 1 column 1", "// my day")
 
     def test_limits(self):
         self.assert_refused("[" * 1_000_000, "nested too deeply")
