@@ -2,24 +2,38 @@
 
 from __future__ import annotations
 
-import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 from extras.grading.causes import CENT, causes, is_near, is_unrounded
-from extras.grading.shapes import FIELDS, is_number, is_row
+from extras.grading.shapes import FIELDS, in_our_shape, is_number, is_row
 from extras.grading.shapes import Report as Report
 from extras.grading.shapes import parse_report as parse_report
 from extras.text import count_text, list_text
-from main import Day, Trip, quote, score_agents, simulate
+from main import Day, FastBoxError, Trip, quote, score_agents, simulate
 
 _MAX_SHOWN = 10
-_SUMMARY = re.compile("total|summary|overall|fleet|stats|statistics|best|top_?perf", re.IGNORECASE)
+_COUNT, _DISTANCE, _ = FIELDS
 
 
 class Difference(NamedTuple):
     text: str
     only_rounding: bool = False
+    agent: str | None = None  # If it lies in the row of one of the day's agents.
+    field: str | None = None
+
+
+class Outline(NamedTuple):
+    """What a report says of its day, whatever its distances."""
+
+    agents: set[str]
+    working: set[str]
+    deliveries: int | None
+
+    def fits(self, day: Day) -> bool:
+        has_agents = self.working <= day.agents.keys() and bool(self.agents or not day.packages)
+        return has_agents and self.deliveries in (None, len(day.packages))
 
 
 def differences(ours: Report, theirs: Report) -> Iterator[Difference]:
@@ -47,10 +61,10 @@ def describe(
     places = [(agent, field) for agent in rows for field in FIELDS]
     unrounded = [(a, f) for a, f in places if is_unrounded(scores, a, f, rows[a].get(f))]
     # What is true of the whole report is said once, and not for each agent.
-    said = {f"{a} {f}" for a, f in places if f in lacking} | {f"{a} {f}" for a, f in unrounded}
-    rest = [each for each in found if each.text.partition(": ours ")[0] not in said]
-    for text, only_rounding in rest[:_MAX_SHOWN]:
-        yield f"{text} (only 0.01 of rounding)" if only_rounding else text
+    said = {(agent, field) for agent, field in places if field in lacking} | set(unrounded)
+    rest = [each for each in found if (each.agent, each.field) not in said]
+    for each in rest[:_MAX_SHOWN]:
+        yield f"{each.text} (only 0.01 of rounding)" if each.only_rounding else each.text
     if len(rest) > _MAX_SHOWN:
         yield f"... and {len(rest) - _MAX_SHOWN} more"
     if lacking:
@@ -73,31 +87,53 @@ def remarks(ours: Report, theirs: Report) -> Iterator[str]:
 
 def deliveries(day: Day, theirs: Report) -> int | None:
     """How many the report claims in all. None, if it does not say in whole numbers."""
-    rows = [theirs[agent] for agent in day.agents if is_row(theirs.get(agent))]
-    rows += _strangers(dict.fromkeys([*day.agents, "best_agent"]), theirs).values()
-    counts = [row.get("packages_delivered") for row in rows]
-    whole = all(is_number(count) and abs(count) < 1e15 and count % 1 == 0 for count in counts)
-    return int(sum(counts)) if counts and whole else None
+    return outline(theirs, day.agents).deliveries
 
 
 def could_belong(day: Day, theirs: Report) -> bool:
     """Whether the report has this day's agents, and its number of packages."""
-    strangers = _strangers(dict.fromkeys([*day.agents, "best_agent"]), theirs)
-    counted = deliveries(day, theirs) in (None, len(day.packages))
-    return counted and not any(map(_worked, strangers.values()))
+    return outline(theirs, day.agents).fits(day)
 
 
-def _strangers(ours: Report, theirs: Report) -> dict[str, Any]:
-    """The rows of agents that we do not have. A summary or a top performer is no such row."""
+def outline(document: Any, agents: Collection[str]) -> Outline:
+    """`agents` are the names that are known to be agents', on this day or on any other."""
+    with suppress(FastBoxError):
+        if isinstance(document, dict):
+            theirs, _ = in_our_shape(document, agents)
+            rows = {name: row for name, row in theirs.items() if name in agents and is_row(row)}
+            rows.update(_strangers(agents, theirs))
+            counts = [row.get(_COUNT) for row in rows.values()]
+            total = int(sum(counts)) if counts and all(map(_is_count, counts)) else None
+            return Outline(set(rows), {name for name in rows if _worked(rows[name])}, total)
+    return Outline(set(), set(), None)
 
-    def is_agent(name: str, row: dict[str, Any]) -> bool:
-        if any(char.isdigit() for char in name):
-            return True
-        repeats_ours = any(type(value) is str and value in ours for value in row.values())
-        return set(FIELDS[:2]) <= set(row) and not repeats_ours and not _SUMMARY.search(name)
 
-    rows = {name: row for name, row in theirs.items() if name not in ours and is_row(row)}
-    return {name: row for name, row in rows.items() if is_agent(name, row)}
+def _strangers(known: Collection[str], theirs: Report) -> dict[str, Any]:
+    """The rows of agents that we do not have. Totals are not one, nor is the best agent's again."""
+    rows = {name: row for name, row in theirs.items() if is_row(row) and name != "best_agent"}
+    own = [row for name, row in rows.items() if name in known]
+    best = rows.get(str(theirs.get("best_agent")), {})
+
+    def is_agent(row: dict[str, Any]) -> bool:
+        names_one_of_ours = any(type(value) is str and value in known for value in row.values())
+        is_best_again = row is not best and all(row[f] == best.get(f) for f in FIELDS if f in row)
+        is_summary = names_one_of_ours or is_best_again or _is_total(row, own)
+        return _is_count(row.get(_COUNT)) and not is_summary
+
+    return {name: row for name, row in rows.items() if name not in known and is_agent(row)}
+
+
+def _is_total(row: dict[str, Any], others: list[dict[str, Any]]) -> bool:
+    """Whether it holds the others' sums, give or take rounding."""
+    for field, slack in (_COUNT, 0), (_DISTANCE, 0.05 + 0.005 * len(others)):
+        total = sum(each[field] for each in others if is_near(each.get(field), 0, 1e300))
+        if field in row and not (is_near(row[field], total, slack) or row[field] == round(total)):
+            return False
+    return True
+
+
+def _is_count(value: Any) -> bool:
+    return is_number(value) and abs(value) < 1e15 and value % 1 == 0
 
 
 def _worked(row: dict[str, Any]) -> bool:
@@ -118,7 +154,7 @@ def _row_differences(agent: str, ours: dict[str, float], theirs: Any) -> Iterato
             continue
         close = type(figure) is float and is_near(value, figure, CENT)
         text = f"{agent} {_both(field, ours, theirs)}"
-        yield Difference(text, close and field != "packages_delivered")
+        yield Difference(text, close and field != _COUNT, agent, field)
 
 
 def _both(field: str, ours: Report, theirs: Report) -> str:

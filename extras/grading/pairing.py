@@ -1,122 +1,107 @@
-"""Find the day files in a folder, and the report that belongs to each."""
+"""Which day each report belongs to."""
 
 from __future__ import annotations
 
 import os
 import re
-from contextlib import suppress
+from collections.abc import Collection
+from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
-from extras.files import decode, file_identity, naming_file, parse_json, read_bytes
-from extras.grading.shapes import only_numbers, parse_report
+from extras.grading.compare import outline
+from extras.grading.shapes import only_numbers
+from extras.grading.sorting import DAY, REPORT, File, json_files, read_file
 from extras.text import list_text
-from main import FastBoxError
-
-_DAY, _REPORT, _OTHER, _UNREAD = "day", "report", "other", "unread"
+from main import Day, FastBoxError
 
 
 class Pairs(NamedTuple):
     reports: dict[str, list[str]]  # For each day, the files with an equal claim to be its report.
     unclaimed: list[str]
+    files: tuple[File, ...] = ()
+
+
+def is_meant_as_report(file: File, days: Collection[str]) -> bool:
+    """report.json and case_1_report.json are reports whatever they hold, and so may be bad ones."""
+    if file.kind in (DAY, REPORT):
+        return file.kind == REPORT
+    name = _stem(file.path)
+    if " report " in name and isinstance(file.document, dict) and only_numbers(file.document):
+        return True  # Under another name, bare numbers may be someone's settings.
+    return name.replace(" report ", " ") in (" ", *map(_stem, days))
+
+
+def owners(report: File, days: dict[str, Day | None], agents: Collection[str]) -> list[str]:
+    """The days with the best claim. `agents` are those of all the days, and None is a bad day."""
+    theirs, folders = outline(report.document, agents), Path(report.path).parent.parts
+    named, numbers = _named(report.path, days), re.findall(r"\d+", _stem(report.path))
+    fitting = [path for path in named or days if (day := days[path]) and theirs.fits(day)]
+
+    def rank(path: str) -> tuple[bool, int, bool, bool]:
+        own = set(getattr(days[path], "agents", ()))
+        apart = len(set(folders) ^ set(Path(path).parent.parts))  # The folders not shared.
+        other_number = bool(numbers) and numbers != re.findall(r"\d+", _stem(path))
+        return not theirs.agents <= own, apart, other_number, theirs.agents != own
+
+    ranks = {path: rank(path) for path in fitting or named}
+    best = min(ranks.values(), default=None)
+    return [path for path in ranks if ranks[path] == best]
+
+
+def _named(report: str, days: Collection[str]) -> list[str]:
+    """The days whose name is within the report's, with no other number; or else is its folder's."""
+    name, folder = _stem(report), _words(Path(report).parent.name)
+    stems = {day: _stem(day) for day in days}
+    within = [
+        s for s in stems.values() if s in name and not re.search(r"\d", name.replace(s, "", 1))
+    ]
+    best = max(within, key=len, default=folder)
+    return [day for day in days if stems[day] == best]
+
+
+@lru_cache(maxsize=2**14)
+def _stem(path: str) -> str:
+    return _words(Path(path).stem)
+
+
+def _words(name: str) -> str:
+    """With a space around each, so that Case-01 is case_1, and case_1 is not within case_10."""
+    words = re.findall(r"[^\W\d_]+|[0-9]+", name.lower()) or [name]
+    return f" {' '.join(word.lstrip('0') or '0' for word in words)} "
 
 
 def find_days(path: str) -> list[str]:
     """People keep their reports beside their days, so a folder's reports are passed over."""
-    days = [each for each in _json_files(path) if each == path or _kind(each) != _REPORT]
-    if days:
+    top = json_files(path, 0)
+    if days := [d for d in top if d == path or not is_meant_as_report(read_file(d, 1), ())]:
         return days
-    below = [each for each in _files_in(_folders(path)) if _kind(each) == _DAY]
-    folders = sorted({os.path.dirname(each) for each in below})
-    if len(folders) != 1:
-        hint = f"; name one that has: {list_text(folders)}" if folders else ""
+    below = {os.path.dirname(d) for d in json_files(path, 1) if read_file(d, 1).kind == DAY}
+    if len(below) != 1:
+        hint = f"; name one that has: {list_text(sorted(below))}" if below else ""
         raise FastBoxError(f"{path}: the folder has no day files (*.json){hint}")
-    return find_days(folders[0])
+    return find_days(below.pop())
 
 
 def pair(days: list[str], path: str, against: str) -> Pairs:
-    top = _json_files(against)
-    if days == [path] and top == [against]:
+    """For reports kept apart from the days. They may be of other days too, so names alone count."""
+    if days == [path] and json_files(against, 0) == [against]:
         return Pairs({path: [against]}, [])
-    near = top + _files_in(_folders(against))
-    deep = _files_in([each for folder in _folders(against) for each in _folders(folder)])
+    files = [read_file(each) for each in json_files(against, 2)]
+    depth = {file.path: len(Path(file.path).relative_to(against).parts) - 1 for file in files}
     # Their own days take part too, so that the report of one is not given to a day of ours.
-    names = {os.path.basename(day) for day in days}
-    theirs = [each for each in top if os.path.basename(each) not in names and _kind(each) == _DAY]
-    every_day = [day for day in days + theirs if _kind(day) != _OTHER]
-    reports = {day: _by_name(day, top, near[len(top) :] + deep) for day in days + theirs}
-    claimed = {each for found in reports.values() for each in found}
-    left = [each for each in near if each not in claimed and _kind(each) == _REPORT]
-    for day in every_day:
-        if not reports[day]:
-            usual = [each for each in left if Path(each).name.lower() == "report.json"]
-            if Path(day).name.lower() == "data.json" and usual:
-                reports[day] = usual
-            elif len(every_day) == 1:
-                reports[day] = left
-            left = [each for each in left if each not in reports[day]]
-    return Pairs({day: _distinct(reports[day]) for day in days}, left)
-
-
-def _by_name(day: str, top: list[str], below: list[str]) -> list[str]:
-    stem = Path(day).stem
-    names = os.path.basename(day), f"report_{stem}.json", f"{stem}_report.json"
-
-    def may_be_report(each: str) -> bool:
-        return file_identity(each) != file_identity(day) and _kind(each) != _DAY
-
-    for name in names:
-        if found := [each for each in top if Path(each).name == name and may_be_report(each)]:
-            return found
-    named = [each for each in below if Path(each).name in names and may_be_report(each)]
-    filed = [each for each in below if Path(each).parent.name == stem and _kind(each) == _REPORT]
-    return sorted({*named, *filed})
-
-
-def _distinct(paths: list[str]) -> list[str]:
-    """Between copies of one report there is nothing to guess."""
-    with suppress(OSError, FastBoxError):
-        if len(paths) > 1 and len({read_bytes(path, 1) for path in paths}) == 1:
-            return paths[:1]
-    return paths
-
-
-def _kind(path: str) -> str:
-    """Only a small file is looked into: reports are small, and a large day is not parsed twice."""
-    kind, name = _UNREAD, Path(path).name.lower()
-    with suppress(FastBoxError, OSError, RecursionError):
-        data = read_bytes(path, 1) if os.path.isfile(path) else b""  # A pipe reads only once.
-        document = parse_json(decode(data))
-        keys = set(document) if isinstance(document, dict) else set()
-        is_day = "warehouses" in keys and ("packages" in keys or "best_agent" not in keys)
-        kind = _DAY if is_day else _OTHER
-        # Bare numbers may be distances, or someone's settings.
-        if kind == _OTHER and (not only_numbers(parse_report(data)) or "report" in name):
-            return _REPORT
-    return _REPORT if kind != _DAY and name == "report.json" else kind
-
-
-def _json_files(path: str) -> list[str]:
-    """The file itself, or a folder's JSON files."""
-    with naming_file(path):
-        if not os.path.isdir(path):
-            os.stat(path)  # To name the cause, if it is missing.
-            return [path]
-        return [p for p in _listed(path) if p.lower().endswith(".json") and not os.path.isdir(p)]
-
-
-def _folders(path: str) -> list[str]:
-    """Those that we may look into: one that is locked must not stop the check."""
-    inside = _listed(path) if os.path.isdir(path) else []
-    return [each for each in inside if os.path.isdir(each) and os.access(each, os.R_OK | os.X_OK)]
-
-
-def _files_in(folders: list[str]) -> list[str]:
-    return [each for folder in folders for each in _json_files(folder)]
-
-
-def _listed(folder: str) -> list[str]:
-    """All that is not hidden, in natural order: 2 before 10."""
-    names = [name for name in os.listdir(folder) if name[0] != "."]
-    names.sort(key=lambda name: (re.sub("[0-9]+", lambda n: n[0].zfill(255), name.lower()), name))
-    return [os.path.join(folder, name) for name in names]
+    theirs = [file.path for file in files if file.kind == DAY and depth[file.path] < 1]
+    everyone = days + [day for day in theirs if _stem(day) not in map(_stem, days)]
+    reports = [file for file in files if file.path not in days and is_meant_as_report(file, days)]
+    named = {file.path: _named(file.path, everyone) for file in reports}
+    left = [file for file in reports if not named[file.path] and depth[file.path] < 2]
+    found = {}
+    for day in days:
+        own = [file for file in reports if day in named[file.path]]
+        on_top = sorted((f for f in own if depth[f.path] < 1), key=lambda f: len(f.path))[:1]
+        usual = [file for file in left if _stem(day) + _stem(file.path) == " data  report "]
+        claims = on_top or own or usual or (left if len(everyone) == 1 else [])
+        are_copies = len({file.data for file in claims}) == 1
+        found[day] = [file.path for file in (claims[:1] if are_copies else claims)]
+    taken = {path for paths in found.values() for path in paths}
+    return Pairs(found, [file.path for file in left if file.path not in taken], tuple(reports))

@@ -9,6 +9,7 @@ from extras.files import decode, parse_json
 from main import FastBoxError, quote
 
 FIELDS = "packages_delivered", "total_distance", "efficiency"
+MAX_REPORT_MIB = 64
 _ID_KEYS = "agent_id", "agent", "id", "name"
 
 Report = dict[str, Any]
@@ -18,11 +19,17 @@ def parse_report(data: bytes) -> Report:
     report = parse_json(decode(data))
     if not isinstance(report, dict):
         raise FastBoxError(f"not a report: expected an object, found {quote(report)}")
-    has_rows = any(is_row(value) or _rows_in(value) for value in report.values())
-    if not (has_rows or "best_agent" in report or only_numbers(report)):
+    if not (is_report(report) or only_numbers(report)):
         lacks = 'no "best_agent", and no agent with "packages_delivered" or "total_distance"'
         raise FastBoxError(f"not a report: it has {lacks}; keys found: {quote(list(report))}")
     return report
+
+
+def is_report(document: Any) -> bool:
+    """A bare list of rows is plainly meant as one too, though it cannot be graded."""
+    if not isinstance(document, dict):
+        return bool(_rows_in(document))
+    return "best_agent" in document or any(is_row(v) or _rows_in(v) for v in document.values())
 
 
 def is_number(value: Any) -> bool:

@@ -1,7 +1,12 @@
 """The check command on a submission as it lies: pairing, shapes, and the cause of a difference."""
 
+import json
+import os
+import random
 import re
+import unittest
 from pathlib import Path
+from unittest import mock
 
 from extras.__main__ import main as extras
 from test_cases.suite.support import ScratchTest, call, package
@@ -24,6 +29,33 @@ RIGHT = {**ROWS, "best_agent": "A2"}
 SHORT = {"A2": ROWS["A2"], "best_agent": "A2"}
 
 
+OTHER_DAY = {**DAY, "agents": {"A1": [0, 1], "A2": [101, 0]}}
+LAYOUTS = [
+    {
+        "data.json": DAY,
+        "report.json": RIGHT,
+        "cases/c_1.json": SHORT_DAY,
+        "cases/c_1_report.json": SHORT,
+    },
+    {"data.json": DAY, "report.json": RIGHT, "expected/data.json": RIGHT},
+    {"base.json": DAY, "report.json": RIGHT, "cases/c.json": SHORT_DAY, "cases/report.json": SHORT},
+    {"project/data/base.json": DAY, "project/report.json": RIGHT},
+    {"tests/t1.json": DAY, "reports/t1.json": RIGHT, "package.json": {"name": "x"}},
+    {"in/a.json": DAY, "in/b.json": SHORT_DAY, "out/a/report.json": RIGHT, "out/last.json": SHORT},
+]
+
+
+def spoilt_copies(report, rng):
+    agent = rng.choice([name for name in report if name != "best_agent"])
+    for field in report[agent]:
+        yield {**report, agent: {**report[agent], field: report[agent][field] + rng.randint(1, 3)}}
+    yield {name: value for name, value in report.items() if name != "A2"}
+    yield {**report, "best_agent": "A1"}
+    yield {**report, rng.choice(["Bestman", "total", "A7"]): row(2, 9, 4.5)}
+    yield [{"agent": agent, **report[agent]}]
+    yield json.dumps(report)[: rng.randrange(40)]
+
+
 class Submission(ScratchTest):
     def check(self, files, *arguments):
         folder = Path(f"s{len(list(Path().iterdir()))}")
@@ -33,6 +65,7 @@ class Submission(ScratchTest):
         days = folder / arguments[0] if arguments else folder
         self.status, out, self.err = call(extras, "check", days, "--against", folder)
         self.out = re.sub(" +", " ", out).replace("\\", "/")
+        self.tally = self.out.rstrip().rpartition("\n")[2]
         return re.findall(r"(?m)^\S+json \d+ of \d+ \S+ \S+ (.*)", self.out)
 
     def details(self, report, verdict="different", day=DAY):
@@ -51,32 +84,131 @@ class Pairing(Submission):
             self.assertEqual(self.check({day: DAY, report: RIGHT}), ["same values"])
             self.assertIn(f"Paired with {report}\n", self.out)
 
-    def test_reports_below_by_name(self):
-        for form in "output/{}/report.json", "{}/out.json", "reports/{}_report.json", "o/{}.json":
-            files = {"a.json": DAY, "b.json": SHORT_DAY, "copies/a.json": DAY}
-            files.update({form.format("a"): RIGHT, form.format("b"): SHORT})
-            self.assertEqual((self.check(files), self.status), (["same values"] * 2, 0))
+    def test_a_name_or_a_folder_outweighs_the_contents(self):
+        for form in "o/{}/report.json", "{}/out.json", "o/Result-{}.json", "1/2/3/4/{}.json":
+            files = {"case_1.json": DAY, "case_10.json": SHORT_DAY, "my_case_1.json": DAY}
+            files.update({form.format(n): SHORT for n in ("case_01", "case_10", "my_case_1")})
+            self.assertEqual(self.check(files), ["different", "same values", "different"])
 
-    def test_one_report_goes_with_data_json(self):
-        files = {"base_case.json": DAY, "data.json": DAY, "report.json": RIGHT}
-        self.assertEqual((self.check(files), self.status), (["no report", "same values"], 1))
-        self.assertEqual(self.check(files, "base_case.json"), ["no report"])
+    def test_another_number_is_another_day(self):
+        files = {"case.json": DAY, "x.json": SHORT_DAY, "case_2_report.json": SHORT}
+        self.assertEqual(self.check(files), ["no report", "same values"])
+        self.assertEqual(
+            self.tally, "1 report right, 0 wrong, 0 unplaced. 1 day without a report, 0 bad."
+        )
+        self.assertEqual(self.status, 1)
 
-    def test_failing_that_the_days_it_could_belong_to(self):
-        files = {"a.json": DAY, "b.json": SHORT_DAY, "c.json": DAY, "report.json": RIGHT}
+    def test_the_nearest_day_with_its_agents_and_packages(self):
+        files = {
+            "a/in/x.json": DAY,
+            "a/y.json": SHORT_DAY,
+            "b/z.json": OTHER_DAY,
+            "a/out/r.json": RIGHT,
+        }
+        self.assertEqual(self.check(files), ["same values", "no report", "no report"])
+
+    def test_between_days_equally_near_its_number_or_its_idle_agents_decide(self):
+        files = {"case_1.json": OTHER_DAY, "case_2.json": DAY, "out_2.json": RIGHT}
+        self.assertEqual(self.check(files), ["no report", "same values"])
+        larger = {**DAY, "agents": {**DAY["agents"], "A3": [50, 900]}}
+        files = {"a.json": larger, "b.json": DAY, "report.json": RIGHT}
+        self.assertEqual(self.check(files), ["no report", "same values"])
+
+    def test_no_guess_between_different_days_but_copies_share(self):
+        files = {"a.json": DAY, "b.json": SHORT_DAY, "c.json": OTHER_DAY, "report.json": RIGHT}
         self.assertEqual(self.check(files), ["no report"] * 3)
-        self.assertIn("report.json could belong to a.json, c.json:", self.out)
+        self.assertIn("Unplaced: report.json: it could belong to a.json, c.json;", self.out)
+        files = {"base_case.json": DAY, "data.json": DAY, "report.json": RIGHT}
+        self.assertEqual((self.check(files), self.status), (["same values"] * 2, 0))
+        self.assertIn("1 report right", self.tally)
 
-    def test_no_guess_between_two(self):
-        for one, other in ("x.json", "y.json"), ("expected/day.json", "output/day/report.json"):
-            self.assertEqual(self.check({"day.json": DAY, one: RIGHT, other: SHORT}), ["no report"])
-            self.assertIn(f"It could be {one}, {other}:", self.out)
-            files = {"day.json": DAY, one: RIGHT, other: RIGHT}
-            self.assertEqual(self.check(files), ["same values"])
+    def test_a_lone_report_is_graded_though_it_does_not_fit(self):
+        self.assertEqual(self.check({"in/x.json": DAY, "out/y.json": SHORT}), ["different"])
+
+    def test_a_report_of_no_day_fails_the_run(self):
+        for stray in SHORT, {"B1": row(3, 1, 1)}, {"best_agent": "A2"}:
+            files = {"day.json": DAY, "report.json": RIGHT, "old/x.json": stray}
+            self.assertEqual((self.check(files), self.status), (["same values"], 1))
+            self.assertIn("Unplaced: old/x.json: no day has", self.out)
+            self.assertIn("1 right, 0 wrong, 1 unplaced", self.tally.replace(" report ", " "))
+
+    def test_other_files_fail_nothing_and_installed_ones_are_left_out(self):
+        files = {"day.json": DAY, "report.json": RIGHT, "package-lock.json": {"packages": {}}}
+        files.update({"settings.json": {"A1": 3}, "env/pyvenv.cfg": "", "._day.json": "?"})
+        files.update({f"{f}/x/bad.json": "{" for f in (".git", "env", "web/node_modules")})
+        self.assertEqual((self.check(files), self.status, self.err), (["same values"], 0, ""))
+        self.assertIn("2 other JSON files, neither day nor report: package-lock.json, s", self.out)
+
+    def test_a_bad_day_or_a_file_that_does_not_parse_is_an_error(self):
+        for bad in "{", {"agents": {}, "packages": []}, {**DAY, "agents": {}}:
+            self.check(
+                {"day.json": DAY, "report.json": RIGHT, "x/y.json": bad, "y_out.json": RIGHT}
+            )
+            self.assertIn("x/y.json - - - error", self.out)
+            self.assertIn("y_out.json: its day, x/y.json, is bad", self.out)
+            self.assertEqual(
+                (self.status, self.err.count("y.json: "), self.tally[-6:]), (1, 1, "1 bad.")
+            )
+
+    @unittest.skipUnless(os.name == "posix", "needs a pipe")
+    def test_a_pipe_is_not_waited_for(self):
+        os.mkfifo("pipe.json")
+        self.assertIn("not an ordinary file", call(extras, "check", ".", "--against", ".")[2])
 
     def test_a_torn_report_is_not_taken_for_a_day(self):
         self.assertEqual(self.check({"data.json": DAY, "report.json": "{"}), ["error"])
         self.assertRegex(self.err, r"\A.*report.json: broken JSON.*\n\Z")
+
+    def test_no_report_is_read_twice(self):
+        with mock.patch("builtins.open", wraps=open) as opened:
+            self.check({"a.json": DAY, "b.json": SHORT_DAY, "x.json": RIGHT, "y.json": SHORT})
+        names = [os.path.basename(each.args[0]) for each in opened.call_args_list]
+        self.assertEqual([names.count(name) for name in ("x.json", "y.json")], [1, 1])
+
+    def test_our_reports_are_written_as_the_days_lie(self):
+        self.check({"a/day.json": DAY, "b/day.json": SHORT_DAY})
+        call(extras, "check", "s0", "--against", "s0", "-o", "ours")
+        reports = [json.loads(Path("ours", name, "day.json").read_text()) for name in "ab"]
+        self.assertEqual([report["A1"]["packages_delivered"] for report in reports], [2, 0])
+
+    def test_spoiling_any_one_report_fails_the_run_and_names_it(self):
+        rng = random.Random(22)
+        for layout in LAYOUTS:
+            self.check(layout)
+            self.assertEqual(self.status, 0, self.out)
+            for name in [name for name in layout if "best_agent" in layout[name]]:
+                for spoilt in spoilt_copies(layout[name], rng):
+                    self.check({**layout, name: spoilt})
+                    blamed = rf"(different|error)\n Paired with {name}\n|Unplaced: {name}:"
+                    blamed += rf"|\n{name} - - - error"
+                    self.assertEqual(self.status, 1, (name, spoilt))
+                    self.assertRegex(self.out, blamed)
+
+
+class KeptApart(Submission):
+    """The days are named apart from the reports, which may be of other days too."""
+
+    def test_the_plainest_name_wins_and_the_rest_are_named(self):
+        files = {"in/a.json": DAY, "a.json": RIGHT, "a_old.json": SHORT, "x/a.json": SHORT}
+        self.assertEqual((self.check(files, "in"), self.status), (["same values"], 0))
+        self.assertIn("Not graded: a_old.json, x/a.json.\n1 of 1 day ran and matched", self.out)
+
+    def test_one_report_goes_with_data_json(self):
+        files = {"base_case.json": DAY, "data.json": DAY, "report.json": RIGHT}
+        self.assertEqual(self.check(files, "data.json"), ["same values"])
+        self.assertEqual(self.check(files, "base_case.json"), ["no report"])
+
+    def test_failing_that_the_days_it_could_belong_to(self):
+        files = {"in/a.json": DAY, "in/b.json": SHORT_DAY, "in/c.json": DAY, "report.json": RIGHT}
+        self.assertEqual(self.check(files, "in"), ["no report"] * 3)
+        self.assertIn("report.json could belong to a.json, c.json:", self.out)
+
+    def test_no_guess_between_two(self):
+        for one, other in ("x.json", "y.json"), ("expected/day.json", "output/day/report.json"):
+            files = {"day.json": DAY, one: RIGHT, other: SHORT}
+            self.assertEqual(self.check(files, "day.json"), ["no report"])
+            self.assertIn(f"It could be {one}, {other}:", self.out)
+            self.assertEqual(self.check({**files, other: RIGHT}, "day.json"), ["same values"])
 
 
 class Verdicts(Submission):
@@ -84,12 +216,13 @@ class Verdicts(Submission):
         first, second = self.details({**RIGHT, "A9": row(2, 8, 4)})
         self.assertIn("A9 is not an agent of this day", first)
         self.assertEqual(second, "It has 5 deliveries for 3 packages.")
-        for name in "Bob", "fleet-7":
+        for name in "Bob", "fleet-7", "Bestman", "summary":
             self.assertIn(f"{name} is not", self.details({**RIGHT, name: row(0, 8, 0)})[0])
 
     def test_an_idle_stranger_or_a_summary_passes(self):
-        more = {"A9": row(0, 0, None), "summary": row(3, 29.41, 9.8), "top_performer": ROWS["A2"]}
+        more = {"A9": row(0, 0, None), "all_7": row(3, 29.41, 9.8), "top_performer": ROWS["A2"]}
         more.update(checked={"packages_delivered": 3}, winner={"id": "A2", **ROWS["A2"]})
+        more.update(mean=row(1.5, 14.71, 9.8), roughly=row(3, 29, 10))
         remark = "Not in this day, but idle, so no difference: A9."
         self.assertEqual(self.details({**RIGHT, **more}, "same values"), [remark])
 

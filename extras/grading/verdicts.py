@@ -1,0 +1,61 @@
+"""Play one day, and grade a report against it."""
+
+from __future__ import annotations
+
+import json
+import math
+from typing import NamedTuple
+
+from extras.files import naming_file, read_bytes
+from extras.grading.compare import describe, differences, remarks
+from extras.grading.shapes import MAX_REPORT_MIB, Report, in_our_shape, parse_report
+from extras.grading.sorting import File
+from extras.trips import report_text
+from main import Day, Trip, build_report, score_agents, simulate
+
+
+class Played(NamedTuple):
+    day: Day
+    trips: list[Trip]
+    text: str  # Our report.
+    cells: list[str]  # The deliveries, the best agent and the fleet's distance.
+
+
+class Verdict(NamedTuple):
+    words: str
+    is_right: bool
+    details: list[str]
+
+
+def play(day: Day, independent: bool) -> Played:
+    trips = list(simulate(day, independent))
+    report = build_report(day, trips)
+    cells = [f"{len(trips)} of {len(day.packages)}", report["best_agent"] or "none"]
+    cells.append(f"{_fleet_distance(day, trips, report):.2f}")
+    return Played(day, trips, report_text(report), cells)
+
+
+def _fleet_distance(day: Day, trips: list[Trip], report: Report) -> float:
+    """The report's total, with the digits that it rounded away wherever the trips still fit it."""
+    figures = []
+    for agent, (_, total) in score_agents(day.agents, trips).items():
+        reported = report.get(agent, {}).get("total_distance", total)
+        figures.append(total if round(total, 2) == reported else reported)
+    return math.fsum(figures)
+
+
+def grade(played: Played, file: File) -> Verdict:
+    with naming_file(file.path):
+        data = read_bytes(file.path, MAX_REPORT_MIB) if file.data is None else file.data
+        if data == played.text.encode():
+            return Verdict("identical bytes", True, [])
+        ours = json.loads(played.text)
+        theirs, place = in_our_shape(parse_report(data), played.day.agents)
+        found, details = list(differences(ours, theirs)), list(remarks(ours, theirs))
+    if place:
+        subject = "Its rows" if found else "The values agree, but"
+        details.append(f"{subject} lie {place}, which is not the brief's shape.")
+    if found:
+        details = [*describe(played.day, found, theirs, played.trips), *details]
+        return Verdict("different", False, details)
+    return Verdict("other shape" if place else "same values", not place, details)
