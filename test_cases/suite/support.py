@@ -1,9 +1,11 @@
 """What the test modules share: a scratch folder, day files and ways to run a command."""
 
+import atexit
 import contextlib
 import io
 import json
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -13,6 +15,9 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[2]
 CASES = ROOT / "test_cases"
 SAMPLE = ROOT / "data.json"
+# Scores of processes are started. Whatever the user's settings, they compile each module once.
+BYTECODE = {"PYTHONDONTWRITEBYTECODE": "", "PYTHONPYCACHEPREFIX": tempfile.mkdtemp()}
+atexit.register(shutil.rmtree, BYTECODE["PYTHONPYCACHEPREFIX"], ignore_errors=True)
 
 
 def sample(**sections):
@@ -51,7 +56,7 @@ def call(entry_point, *arguments):
 def spawn(*arguments, env=(), **streams):
     """Start Python as a user would, for what only a real process shows."""
     streams = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, **streams}
-    env = {**os.environ, "PYTHONPATH": str(ROOT), "PYTHONUNBUFFERED": "", **dict(env)}
+    env = {**os.environ, "PYTHONPATH": str(ROOT), "PYTHONUNBUFFERED": "", **BYTECODE, **dict(env)}
     return subprocess.Popen([sys.executable, *map(str, arguments)], env=env, **streams)
 
 

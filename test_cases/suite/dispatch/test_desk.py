@@ -9,6 +9,7 @@ from extras.dispatch.dispatcher import Dispatcher
 from extras.dispatch.guards import Guards
 from main import FastBoxError
 from test_cases.suite.dispatch.events import (
+    START,
     DispatcherTest,
     at,
     cancel,
@@ -22,6 +23,8 @@ from test_cases.suite.dispatch.events import (
     report,
 )
 from test_cases.suite.support import CASES, ROOT, ScratchTest, call
+
+HOUR = -START % 3600  # The seconds from START to the first whole hour.
 
 
 def reassign(name="O1", **fields):
@@ -50,6 +53,17 @@ class Orders(DispatcherTest):
             self.assertIn("cannot reassign", *self.dispatcher.take_warnings())
         self.send(*at(5, cancel("O2")))
         self.assertEqual(self.assigned(*at(6, reassign(driverId="C"))), ["O1 C"])
+
+    def test_a_wish_from_before_the_order_changed_hands_is_refused(self):
+        self.send(*at(1, order()), *at(5, report("A", "failed")))
+        self.assertEqual(self.send(*at(3, reassign())), [])
+        self.assertIn("it has changed hands since", *self.dispatcher.take_warnings())
+
+    def test_a_retry_goes_back_once_the_only_other_driver_in_reach_has_left(self):
+        self.dispatcher = Dispatcher(Guards(radius_km=2))
+        self.send(*at(0, *online("B", 500), order(2), *online("A", 100), order()))
+        self.assertEqual(self.assigned(*at(1, report("A", "failed"))), [])
+        self.assertEqual(self.assigned(*at(2, presence("B", "leave"))), ["O1 A"])
 
     def test_a_number_is_free_six_hours_after_its_order_ended(self):
         self.send(*at(1, order()), *at(100, report("A", "delivered")))
@@ -115,6 +129,26 @@ class Views(ScratchTest):
         self.assertEqual(saved["agents"]["A"]["total_distance"], 5)
         minutes = {name: row["minutes"] for name, row in saved["orders"].items()}
         self.assertEqual(minutes, {"O1": 10, "O1 (2)": None})
+
+    def test_a_break_is_not_time_on_duty(self):
+        def state(minute, status):
+            return at(HOUR + 60 * minute, presence("A", "state-change", state={"status": status}))
+
+        events = at(HOUR, *online("A"), order()) + at(HOUR + 600, report("A", "delivered"))
+        self.replay(
+            [*events, *state(20, "break"), *state(50, "available"), *state(55, "home")],
+            "--report",
+            "out",
+        )
+        [hour] = json.loads(Path("out").read_text())["hours"]
+        self.assertEqual(hour["busy_percent"], 40)  # 10 minutes of 25.
+
+    def test_the_jitter_of_a_driver_who_stands_is_no_distance(self):
+        events = at(0, *online("A", 0, accuracy=20))
+        for second, metres in enumerate([15, 0] * 10 + [100], start=1):
+            events += at(10 * second, fix("A", metres, accuracy=20))
+        self.replay(events, "--report", "out")
+        self.assertEqual(json.loads(Path("out").read_text())["agents"]["A"]["total_distance"], 0.1)
 
     def test_a_rejected_order_is_not_in_the_report(self):
         log = self.save(json.dumps(order(pickup=None)), "log")

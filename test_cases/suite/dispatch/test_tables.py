@@ -118,6 +118,10 @@ class Tables(ScratchTest):
         self.assertEqual(self.hours(*calendar_day, shift="22:00,2:00")[0], 0.5)
         self.assertEqual(self.hours("0:30", "22:30"), [0.5, 22.5])
 
+    def test_a_night_needs_a_break_of_three_hours_after_it(self):
+        for shift, hours in ("5:00,2:00", 24.5), ("4:59,2:00", 0.5):
+            self.assertEqual(self.hours("0:30", "22:30", shift=shift)[0], hours)
+
     def test_a_date_in_its_own_column(self):
         orders = timed("23:00,0:30,2026-03-04", "9:00,,2026-03-06")
         drivers = DRIVERS.replace("speed_kmh", "Date").replace(",,22.5", "8:00,7:00,2026-03-05")

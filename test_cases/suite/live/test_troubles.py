@@ -108,6 +108,14 @@ class BadChannels(LiveTest):
         self.start().wait_for("0 answers still to send")
         self.assert_replay_gives_what_was_published()
 
+    def test_an_expired_token_ends_the_run_and_sets_nothing_aside(self):
+        live = self.ready()
+        self.hub.lasting = [(part, 403, "Token is expired", {}) for part in ("/publish/", "tt=0")]
+        self.order()
+        self.assertEqual(live.status(), 1)
+        self.assertIn("Token is expired", live.output)
+        self.assertNotIn("fastbox.refused", JOURNAL.read_text())
+
     def test_channels_that_keep_failing_hold_up_no_other(self):
         self.hub.lasting = [("order.", 429, "", {"Retry-After": "86400"})]
         self.start()
@@ -180,6 +188,14 @@ class Restarts(LiveTest):
         self.assertEqual(self.statuses("O1", 2), ["dispatched B", "delivered B"])
         self.assertEqual(self.commands("B", 1), ["assign O1"])
         self.assertNotIn("details", self.hub.messages("driver.B.commands")[0])
+
+    def test_a_version_2_journal_resumes_with_its_unsent_assign(self):
+        shutil.copy(CASES / "suite/format_2/journal.jsonl", JOURNAL)
+        self.presence("B")
+        self.report("B", "delivered", retryCount=0)
+        self.start().wait_for("1 answer still to send")
+        self.assertEqual(self.commands("B", 1), ["assign O1"])
+        self.assertEqual(self.statuses("O1", 1), ["delivered B"])
 
 
 class AShiftPlayedTwice(LiveTest):

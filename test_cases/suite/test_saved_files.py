@@ -1,4 +1,7 @@
-"""The files in format_1/, which c2fd4eb and ac3e46e read and wrote, still mean the same."""
+"""What releases read and wrote still means the same.
+
+c2fd4eb and ac3e46e wrote the files in format_1/, and 44c9730 those in format_2/.
+"""
 
 import json
 from pathlib import Path
@@ -48,3 +51,13 @@ class Format1(ScratchTest):
                 self.assert_holds(new[key], saved[key])
         else:
             self.assertEqual(new, saved)
+
+
+class Format2(ScratchTest):
+    JOURNAL = SAVED.with_name("format_2") / "journal.jsonl"
+
+    def test_the_journal_replays_to_the_same_bytes(self):
+        """With a hold, a reassignment, a reused ID, a radius, a removed driver, and an `assign`
+        refused and one unsent. The answers are those that were published, and the unsent one."""
+        answers = self.JOURNAL.with_name("journal_answers.jsonl").read_text()
+        self.assertEqual(call(extras, "replay", "--guards", self.JOURNAL)[:2], (0, answers))
