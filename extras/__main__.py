@@ -13,9 +13,9 @@ if not __package__:  # Run as `python extras`, which puts this folder on the pat
 
 from extras.command_line import add_day_arguments, add_output_argument, run_command
 from extras.delays import delays
-from extras.dispatch.command import add_dispatch_arguments, run_dispatch
 from extras.dispatch.live.flags import add_live_arguments
-from extras.dispatch.replay import add_replay_arguments, run_replay
+from extras.dispatch.logs.replay import add_replay_arguments, run_replay
+from extras.dispatch.simulation.command import add_dispatch_arguments, run_dispatch
 from extras.explain import explain
 from extras.grading.check import add_check_arguments, run_check
 from extras.grading.readings import readings_table

@@ -7,7 +7,7 @@ from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Callable
 from contextlib import suppress
 
-from extras.dispatch.guards import Guards
+from extras.dispatch.core.guards import Guards
 
 
 def number(least: float, most: float, wanted: str) -> Callable[[str], float]:

@@ -7,7 +7,8 @@ import signal
 from argparse import Namespace
 from contextlib import ExitStack, closing, suppress
 
-from extras.dispatch.dispatcher import Dispatcher
+from extras.dispatch.core.dispatcher import Dispatcher
+from extras.dispatch.core.protocol import TIMEOUT_SETTING
 from extras.dispatch.flags import read_guards
 from extras.dispatch.live.connection import Account
 from extras.dispatch.live.flags import KEYS
@@ -16,7 +17,6 @@ from extras.dispatch.live.journal import Journal
 from extras.dispatch.live.loop import Loop, say
 from extras.dispatch.live.network import Network
 from extras.dispatch.process import collecting_garbage, handling
-from extras.dispatch.protocol import TIMEOUT_SETTING
 from extras.terminal import show
 from extras.text import count_text
 from main import FastBoxError

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from contextlib import suppress
 
+from extras.dispatch.core.protocol import MAX_GROUPS, driver_of, is_uuid_of, location_channel
 from extras.dispatch.live import rest
 from extras.dispatch.live.connection import Connection
-from extras.dispatch.protocol import MAX_GROUPS, driver_of, is_uuid_of, location_channel
 from main import FastBoxError, read_id
 
 

@@ -10,12 +10,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import NamedTuple
 
-from extras.dispatch.dispatcher import Dispatcher
-from extras.dispatch.eventlog import parse_line
-from extras.dispatch.ledger import Ledger, load_checkpoint, save_checkpoint
+from extras.dispatch.core.dispatcher import Dispatcher
+from extras.dispatch.core.outbox import Rejected
+from extras.dispatch.core.protocol import CURSOR, SENT, TIMEOUT_SETTING, Json
 from extras.dispatch.live.rest import Cursor
-from extras.dispatch.outbox import Rejected
-from extras.dispatch.protocol import CURSOR, SENT, TIMEOUT_SETTING, Json
+from extras.dispatch.logs.eventlog import parse_line
+from extras.dispatch.logs.ledger import Ledger, load_checkpoint, save_checkpoint
 from extras.files import naming_file
 from extras.terminal import warn
 from main import FastBoxError

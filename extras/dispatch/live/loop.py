@@ -7,17 +7,17 @@ import time
 from contextlib import suppress
 from queue import Empty
 
-from extras.dispatch import protocol
-from extras.dispatch.diagnostics import describe
-from extras.dispatch.dispatcher import Dispatcher
-from extras.dispatch.eventlog import answer_line
-from extras.dispatch.ledger import identity
+from extras.dispatch.core import protocol
+from extras.dispatch.core.diagnostics import describe
+from extras.dispatch.core.dispatcher import Dispatcher
+from extras.dispatch.core.outbox import Rejected
+from extras.dispatch.core.protocol import ORDER_CHANNELS, Json
 from extras.dispatch.live.groups import owner
 from extras.dispatch.live.journal import Journal, cursor_line, journal_line
 from extras.dispatch.live.network import CaughtUp, Heard, Mail, Network
 from extras.dispatch.live.roster import Roster, missed_events
-from extras.dispatch.outbox import Rejected
-from extras.dispatch.protocol import ORDER_CHANNELS, Json
+from extras.dispatch.logs.eventlog import answer_line
+from extras.dispatch.logs.ledger import identity
 from extras.terminal import show, warn
 from main import FastBoxError
 

@@ -9,14 +9,8 @@ from functools import partial
 from queue import SimpleQueue
 from typing import NamedTuple, Union
 
-from extras.dispatch.live import rest
-from extras.dispatch.live.connection import Account, Closed, Connection, Health, Refused
-from extras.dispatch.live.groups import fill_groups, owner, read_groups
-from extras.dispatch.live.publisher import Publisher
-from extras.dispatch.live.rest import Batch, Cursor
-from extras.dispatch.live.roster import Roster
-from extras.dispatch.protocol import ORDER_CHANNELS as ORDER_CHANNELS
-from extras.dispatch.protocol import (
+from extras.dispatch.core.protocol import ORDER_CHANNELS as ORDER_CHANNELS
+from extras.dispatch.core.protocol import (
     PRESENCE_SUFFIX,
     REFUSED,
     SENT,
@@ -24,6 +18,12 @@ from extras.dispatch.protocol import (
     Json,
     make_event,
 )
+from extras.dispatch.live import rest
+from extras.dispatch.live.connection import Account, Closed, Connection, Health, Refused
+from extras.dispatch.live.groups import fill_groups, owner, read_groups
+from extras.dispatch.live.publisher import Publisher
+from extras.dispatch.live.rest import Batch, Cursor
+from extras.dispatch.live.roster import Roster
 from extras.text import count_text
 
 _CACHE_SECONDS = 3.0  # Of Here Now's answers.
@@ -202,7 +202,7 @@ class Network:
     # Catching up
 
     def _keep_up(self) -> None:
-        """Gather the whole news: at the start, after a loss, for a deadline, and on review."""
+        """Catch up with PubNub: at the start, after a loss, for a deadline, and on review."""
         link, reviewed, settled = self._links["catching up"], time.monotonic(), -1
         while True:
             losses = self.losses()

@@ -9,9 +9,9 @@ import time
 from collections import deque
 from collections.abc import Callable
 
+from extras.dispatch.core.protocol import NEW_ORDERS, Json
 from extras.dispatch.live import rest
 from extras.dispatch.live.connection import Connection, Fault, Health, Refused
-from extras.dispatch.protocol import NEW_ORDERS, Json
 
 
 class Publisher:

@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 from urllib.parse import quote
 
+from extras.dispatch.core.protocol import Json
 from extras.dispatch.live.connection import Connection
-from extras.dispatch.protocol import Json
 
 BUFFER = 100  # Messages that PubNub keeps for a connection between polls.
 _ADD_AT_ONCE = 100  # So many of the longest names, escaped, still fit in a URL.

@@ -5,8 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
-from extras.dispatch.live.groups import owner
-from extras.dispatch.protocol import (
+from extras.dispatch.core.protocol import (
     HIRED,
     REMOVED,
     Json,
@@ -14,7 +13,8 @@ from extras.dispatch.protocol import (
     make_event,
     says_taking_orders,
 )
-from extras.dispatch.state import Driver
+from extras.dispatch.core.state import Driver
+from extras.dispatch.live.groups import owner
 
 
 class Roster(NamedTuple):

@@ -1,1 +1,4 @@
-"""A real day, from a table of orders and a table of drivers. README.md here is the manual."""
+"""Make a day of a planner's two CSV tables. README.md in this folder is the manual.
+
+It may import `core` and `day`.
+"""

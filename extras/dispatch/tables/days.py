@@ -5,11 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Optional
 
-from extras.dispatch.clock import DAY_MS, START_MS, midnight_before
-from extras.dispatch.hours import HOUR_MS
-from extras.dispatch.scenario import OrderTimes, Shift
+from extras.dispatch.day.clock import DAY_MS, HOUR_MS, START_MS, midnight_before
+from extras.dispatch.day.scenario import OrderTimes, Shift
 from extras.dispatch.tables.sheet import Cell, Row
-from extras.dispatch.tables.times import Written, parse_date, parse_time, ways_to_read
+from extras.dispatch.tables.stamps import Written, parse_date, parse_time, ways_to_read
 
 _SMALL_HOURS_MS = 6 * HOUR_MS
 _BREAK_MS = 3 * HOUR_MS  # With no pause so long, the tables go round the clock.

@@ -3,14 +3,12 @@
 from __future__ import annotations
 
 import math
-import re
 import time
 from collections import Counter
 from collections.abc import Iterator
 
-from extras.dispatch.clock import time_text
-from extras.dispatch.hours import HOUR_MS
-from extras.dispatch.scenario import Scenario, Shift
+from extras.dispatch.day.clock import HOUR_MS, time_text
+from extras.dispatch.day.scenario import Scenario, Shift
 from extras.dispatch.tables.days import Stamps
 from extras.dispatch.tables.sheet import BadRow, Table
 from extras.text import count_text, list_text
@@ -29,9 +27,7 @@ class BadRows(FastBoxError):
 
     def add(self, error: BadRow, is_driver: bool) -> None:
         self.first = sorted([*self.first, (is_driver, error.row, str(error))])[:_MAX_SHOWN]
-        particulars = r"^\[.*\] is |^.* km from the other pickups, |,? (first )?in row \d+"
-        particulars += r'|".*" |: \d+ characters.*'
-        self.causes[re.sub(particulars, "", error.cause)] += 1
+        self.causes[error.kind] += 1
 
     def lines(self, ending: str = "--skip-bad-rows goes on without") -> list[str]:
         lines, total = [text for _, _, text in self.first], sum(self.causes.values())

@@ -6,9 +6,10 @@ import math
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
-from extras.dispatch.geo import Position, haversine
-from extras.dispatch.protocol import Json, check_position, location_channel, status_channel
-from extras.dispatch.scenario import (
+from extras.dispatch.core.geo import Position, haversine
+from extras.dispatch.core.protocol import Json, check_position, location_channel, status_channel
+from extras.dispatch.core.values import OFF_THE_GLOBE, as_number
+from extras.dispatch.day.scenario import (
     MAX_DAY_MS,
     MAX_RANGE_KM,
     Scenario,
@@ -19,7 +20,6 @@ from extras.dispatch.scenario import (
 from extras.dispatch.tables.days import Stamps, Timetable
 from extras.dispatch.tables.doubts import BadRows, assumptions, missed_orders
 from extras.dispatch.tables.sheet import BadRow, Row, Table
-from extras.dispatch.values import as_number
 from extras.files import naming_file
 from extras.terminal import warn
 from extras.text import number_text
@@ -111,8 +111,10 @@ def _entries(table: Table, timetable: Timetable, bad: BadRows) -> Iterator[_Entr
             if not cell.text.isprintable():
                 raise cell.error("an ID must be printable text")
             if not is_driver and first_rows.setdefault(cell.text, number) != number:
-                raise cell.error(f"repeated ID, first in row {first_rows[cell.text]}")
-            cell.read(location_channel if is_driver else status_channel)  # It must fit in one.
+                raise cell.error(
+                    f"repeated ID, first in row {first_rows[cell.text]}", "repeated ID"
+                )
+            cell.read(location_channel if is_driver else status_channel, "channel name is too long")
             places = tuple(_place(row, prefix) for prefix in _PREFIXES[is_driver])
             speed = row["speed_kmh"].read(_speed) if "speed_kmh" in row else None
             stamps = timetable.read(row)
@@ -147,7 +149,8 @@ def _place(row: Row, prefix: str) -> Position:
     try:
         return check_position(lat, lng)
     except FastBoxError as error:
-        raise (east if abs(lat) <= 90 and lng else north).error(str(error)) from None
+        kind = OFF_THE_GLOBE if lat or lng else ""
+        raise (east if abs(lat) <= 90 and lng else north).error(str(error), kind) from None
 
 
 def _centre(orders: list[_Entry], drivers: list[_Entry]) -> Position:
@@ -175,7 +178,8 @@ def _in_range(
             except FastBoxError as error:
                 axis = abs(place.lng - centre.lng) > abs(place.lat - centre.lat)
                 cell = f"{prefix}{place._fields[axis]} {quote(number_text(place[axis]))}"
-                bad.add(BadRow(table.path, entry.row, cell, str(error)), is_driver)
+                kind = f"over the limit of {MAX_RANGE_KM} km"
+                bad.add(BadRow(table.path, entry.row, cell, str(error), kind), is_driver)
                 break
         else:
             yield entry
@@ -192,8 +196,9 @@ def _rota(
         if on and off and off < on:
             bad.add(BadRow(path, entry.row, "off_at", "the shift ends before it begins"), True)
         elif own and (on or 0) < (own[-1][1].off_ms or math.inf):
-            cause = f"repeated ID, and its shift overlaps the one in row {last_rows[entry.name]}"
-            bad.add(BadRow(path, entry.row, f"driver_id {quote(entry.name)}", cause), True)
+            cell, kind = f"driver_id {quote(entry.name)}", "repeated ID, and its shift overlaps"
+            cause = f"{kind} the one in row {last_rows[entry.name]}"
+            bad.add(BadRow(path, entry.row, cell, cause, f"{kind} the one"), True)
         elif not (own and on == off):
             own.append((entry.places[0], Shift(on, off, entry.speed_kmh or speed)))
             last_rows[entry.name] = entry.row

@@ -25,9 +25,10 @@ _T = TypeVar("_T")
 
 
 class BadRow(FastBoxError):
-    def __init__(self, path: str, row: int, cell: str, cause: str) -> None:
+    def __init__(self, path: str, row: int, cell: str, cause: str, kind: str = "") -> None:
+        """Rows are counted by `kind`: the cause, without this row's particulars."""
         super().__init__(f"{path}: row {row}, {cell}: {cause}")
-        self.path, self.row, self.cause = path, row, cause
+        self.path, self.row, self.cause, self.kind = path, row, cause, kind or cause
 
 
 class Cell(NamedTuple):
@@ -36,14 +37,14 @@ class Cell(NamedTuple):
     column: str
     text: str
 
-    def error(self, cause: str) -> BadRow:
-        return BadRow(self.path, self.row, f"{self.column} {quote(self.text)}", cause)
+    def error(self, cause: str, kind: str = "") -> BadRow:
+        return BadRow(self.path, self.row, f"{self.column} {quote(self.text)}", cause, kind)
 
-    def read(self, reader: Callable[[str], _T]) -> _T:
+    def read(self, reader: Callable[[str], _T], kind: str = "") -> _T:
         try:
             return reader(self.text)
         except FastBoxError as error:
-            raise self.error(str(error)) from None
+            raise self.error(str(error), kind) from None
 
 
 Row = dict[str, Cell]  # By column. An empty optional cell is left out.

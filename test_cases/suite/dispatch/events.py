@@ -4,7 +4,7 @@ import itertools
 import math
 import unittest
 
-from extras.dispatch.dispatcher import Dispatcher
+from extras.dispatch.core.dispatcher import Dispatcher
 
 DEGREE = 6_371_000 * math.pi / 180  # Metres along a meridian.
 START = 1_790_000_000

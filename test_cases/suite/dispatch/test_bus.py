@@ -2,9 +2,9 @@
 
 import unittest
 
-from extras.dispatch.bus import Bus
-from extras.dispatch.clock import Clock
-from extras.dispatch.monitor import Monitor
+from extras.dispatch.day.clock import Clock
+from extras.dispatch.simulation.bus import Bus
+from extras.dispatch.simulation.monitor import Monitor
 from main import FastBoxError
 
 

@@ -4,15 +4,15 @@ import os
 import shutil
 from pathlib import Path
 
-from extras.dispatch.dispatcher import Dispatcher
-from extras.dispatch.guards import Guards
-from extras.dispatch.ledger import Ledger, load_checkpoint, save_checkpoint
+from extras.dispatch.core.dispatcher import Dispatcher
+from extras.dispatch.core.guards import Guards
+from extras.dispatch.logs.ledger import Ledger, load_checkpoint, save_checkpoint
 from test_cases.suite.dispatch.events import fix, online, order, report
 from test_cases.suite.support import ROOT, ScratchTest, run
 
 START = """
-from extras.dispatch.dispatcher import Dispatcher
-from extras.dispatch.ledger import Ledger, load_checkpoint, save_checkpoint
+from extras.dispatch.core.dispatcher import Dispatcher
+from extras.dispatch.logs.ledger import Ledger, load_checkpoint, save_checkpoint
 print(load_checkpoint("journal", Dispatcher())[1])
 save_checkpoint("journal", Dispatcher(), Ledger())
 """

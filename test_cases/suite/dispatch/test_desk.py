@@ -5,8 +5,8 @@ import re
 from pathlib import Path
 
 from extras.__main__ import main as extras
-from extras.dispatch.dispatcher import Dispatcher
-from extras.dispatch.guards import Guards
+from extras.dispatch.core.dispatcher import Dispatcher
+from extras.dispatch.core.guards import Guards
 from main import FastBoxError
 from test_cases.suite.dispatch.events import (
     START,

@@ -2,7 +2,7 @@
 
 import math
 
-from extras.dispatch.geo import Position, haversine
+from extras.dispatch.core.geo import Position, haversine
 from test_cases.suite.dispatch.events import (
     DEGREE,
     DispatcherTest,

@@ -1,6 +1,6 @@
 """Version 2 of the rules: which fix to believe, and when a driver has really gone or failed."""
 
-from extras.dispatch.guards import Guards
+from extras.dispatch.core.guards import Guards
 from test_cases.suite.dispatch.events import (
     START,
     DispatcherTest,

@@ -2,7 +2,7 @@
 
 import json
 
-from extras.dispatch.guards import Guards
+from extras.dispatch.core.guards import Guards
 from test_cases.suite.dispatch.events import (
     START,
     DispatcherTest,

@@ -4,8 +4,8 @@ import random
 import unittest
 from collections import defaultdict
 
-from extras.dispatch.dispatcher import Dispatcher
-from extras.dispatch.guards import Guards
+from extras.dispatch.core.dispatcher import Dispatcher
+from extras.dispatch.core.guards import Guards
 from test_cases.suite.dispatch.events import (
     START,
     at,

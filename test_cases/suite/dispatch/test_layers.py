@@ -1,14 +1,18 @@
-"""Imports run one way: `live` and the simulation each rest on the core, and not on each other."""
+"""Imports run one way, as each folder's __init__.py says."""
 
 import ast
+import importlib
+import re
 import unittest
 
-from test_cases.suite.support import ROOT
+from test_cases.suite.support import ROOT, run
 
 FOLDER = ROOT / "extras/dispatch"
-SIMULATION = {"bus", "clock", "fleet", "hours", "monitor", "report", "scenario", "simulate"}
-SIMULATION |= {"summary", "tables", "timeline"}
-COMMANDS = {"command", "desk", "replay"}
+LAYERS = "core", "day", "reporting", "tables", "simulation", "logs", "live"  # From the bottom up.
+PURE = (
+    "__future__ bisect collections contextlib dataclasses datetime functools heapq itertools json"
+)
+PURE += " math re typing urllib extras main"
 
 
 def imported(path):
@@ -16,15 +20,36 @@ def imported(path):
     for node in ast.walk(ast.parse(path.read_text("utf-8"))):
         if isinstance(node, (ast.Import, ast.ImportFrom)):
             prefix = f"{node.module}." if isinstance(node, ast.ImportFrom) else ""
-            names += [prefix + each.name for each in node.names]
-    return {name.split(".")[2] for name in names if name.startswith("extras.dispatch.")}
+            names += [(prefix + each.name).split(".") for each in node.names]
+    return names
 
 
 class Layers(unittest.TestCase):
-    def test_the_direction_of_imports(self):
-        for path in FOLDER.rglob("*.py"):
-            part = path.relative_to(FOLDER).parts[0].removesuffix(".py")
-            barred = {"live"} - {part}
-            barred |= set() if part in COMMANDS else COMMANDS
-            barred |= set() if part in COMMANDS | SIMULATION else SIMULATION
-            self.assertEqual(imported(path) & barred, set(), path)
+    def test_each_folder_imports_only_what_it_says_and_that_lies_below_it(self):
+        self.assertEqual({path.parent.name for path in FOLDER.glob("*/*.py")}, set(LAYERS))
+        for height, layer in enumerate(LAYERS):
+            said = (FOLDER / layer / "__init__.py").read_text().partition("may import")[2]
+            allowed = set(re.findall(r"`(\w+)`", said))
+            self.assertLessEqual(allowed, set(LAYERS[:height]))
+            allowed |= {"flags", "process"} if layer in LAYERS[-3:] else set()
+            for path in (FOLDER / layer).glob("*.py"):
+                found = {name[2] for name in imported(path) if name[:2] == ["extras", "dispatch"]}
+                self.assertLessEqual(found, {layer, *allowed}, path)
+
+    def test_the_core_imports_nothing_for_files_clocks_or_signals(self):
+        for path in (FOLDER / "core").glob("*.py"):
+            self.assertLessEqual({name[0] for name in imported(path)}, set(PURE.split()), path)
+
+    def test_an_old_path_gives_the_same_module(self):
+        from extras.dispatch import geo
+
+        self.assertIs(geo, importlib.import_module("extras.dispatch.core.geo"))
+        old = importlib.import_module("extras.dispatch.replay")
+        self.assertIs(old, importlib.import_module("extras.dispatch.logs.replay"))
+        self.assertEqual(old.__spec__.name, "extras.dispatch.logs.replay")
+        with self.assertRaises(ImportError):
+            importlib.import_module("extras.dispatch.missing")
+
+    def test_the_old_paths_load_nothing_until_asked(self):
+        script = "import sys, extras.dispatch; print(sum('dispatch.' in m for m in sys.modules))"
+        self.assertEqual(run("-c", script)[1].strip(), b"0")

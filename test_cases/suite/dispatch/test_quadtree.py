@@ -3,8 +3,8 @@
 import random
 import unittest
 
-from extras.dispatch.geo import Position
-from extras.dispatch.quadtree import Quadtree
+from extras.dispatch.core.geo import Position
+from extras.dispatch.core.quadtree import Quadtree
 from test_cases.suite.dispatch.events import chord_metres
 
 # A centre, and how far the drivers spread north and east of it.

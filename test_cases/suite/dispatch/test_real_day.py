@@ -7,7 +7,7 @@ from argparse import Namespace
 from pathlib import Path
 
 from extras.__main__ import main as extras
-from extras.dispatch.command import run_dispatch
+from extras.dispatch.simulation.command import run_dispatch
 from test_cases.suite.dispatch.events import north, on
 from test_cases.suite.dispatch.simple_day import simple_day
 from test_cases.suite.support import ROOT, SAMPLE, ScratchTest, call, package, sample

@@ -2,7 +2,7 @@
 
 import json
 
-from extras.dispatch.protocol import read_event
+from extras.dispatch.core.protocol import read_event
 from main import FastBoxError
 from test_cases.suite.dispatch.events import (
     DispatcherTest,

@@ -11,8 +11,8 @@ import time
 from collections import deque
 from itertools import count
 
-from extras.dispatch.dispatcher import Dispatcher
-from extras.dispatch.guards import Guards
+from extras.dispatch.core.dispatcher import Dispatcher
+from extras.dispatch.core.guards import Guards
 from test_cases.suite.live.running import Live, wait_for
 from test_cases.suite.live.stand_in import StandIn
 from test_cases.suite.support import run

@@ -7,8 +7,8 @@ import unittest
 from pathlib import Path
 from unittest import mock
 
-from extras.dispatch.dispatcher import Dispatcher
-from extras.dispatch.guards import Guards
+from extras.dispatch.core.dispatcher import Dispatcher
+from extras.dispatch.core.guards import Guards
 from extras.dispatch.live.connection import Fault
 from extras.dispatch.live.journal import Journal
 from extras.dispatch.live.loop import Loop

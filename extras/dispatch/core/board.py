@@ -1,0 +1,176 @@
+"""The orders and drivers as they stand, and each thing that can happen to an order."""
+
+from __future__ import annotations
+
+import math
+
+from extras.dispatch.core.deadlines import Deadlines
+from extras.dispatch.core.diagnostics import Diagnostics
+from extras.dispatch.core.geo import haversine
+from extras.dispatch.core.guards import Guards
+from extras.dispatch.core.matching import Matcher, Waiting
+from extras.dispatch.core.orders import Orders
+from extras.dispatch.core.outbox import Outbox
+from extras.dispatch.core.protocol import Presence, Reassignment
+from extras.dispatch.core.state import TRANSITIONS, Attempt, Driver, Order
+from extras.dispatch.core.track import Track
+
+_MAX_RETRIES = 3
+_PICKUP_METRES = 50
+_NEARBY_METRES = 200
+_FAR_METRES = 100_000
+_UNREACHABLE_SECONDS = 300  # An `assign` is tried so long, and then its driver is spared so long.
+OFFLINE, _TIMED_OUT, _UNREACHABLE = "driver-offline", "timed-out", "driver-unreachable"
+_SPARED = "spared"  # The one deadline that is a driver's, and not an order's.
+
+
+class Board:
+    def __init__(self, guards: Guards | None) -> None:
+        self.orders, self.deadlines = Orders(), Deadlines()
+        self.diagnostics, self.outbox = Diagnostics(), Outbox()
+        self.drivers: dict[str, Driver] = {}
+        self.errands: list[Presence | Reassignment] = []  # Heard, and left for the next match.
+        # In `live` and its journal, time passes only at a CLOCK, and a HOLD stops all matching.
+        self.is_live = self.is_held = False
+        self.adopt(guards)
+
+    def adopt(self, guards: Guards | None) -> None:
+        self.guards, self.matcher = guards, Matcher(guards and guards.radius_km)
+        self.version_2 = self.orders.reuses_ids = bool(guards and guards.rules > 1)
+        for driver in self.drivers.values():
+            driver.track.guards, driver.is_unreachable = guards, False
+            self.update_matcher(driver)
+        for order in self.orders.whole.values():
+            if order.is_open and not order.attempt:
+                self.queue(order)
+
+    def driver(self, name: str) -> Driver:
+        if name not in self.drivers:
+            self.drivers[name] = Driver(name, Track(self.guards))
+        return self.drivers[name]
+
+    def update_matcher(self, driver: Driver) -> None:
+        position, is_coarse = driver.offered_position, driver.track.is_coarse(driver.track.fix)
+        self.matcher.update_driver(driver.id, position, driver.order is not None, is_coarse)
+
+    def let_time_pass(self) -> None:
+        for name, reason in self.deadlines.passed(self.outbox.timetoken):
+            if reason == _SPARED:
+                self.drivers[name].is_unreachable = False
+                self.update_matcher(self.drivers[name])
+            elif reason == _UNREACHABLE:
+                self.cannot_tell(self.orders.whole[name])
+            else:
+                self.take_away(self.orders.whole[name], reason)
+        if self.is_live:
+            self.orders.forget(self.outbox.timetoken)
+
+    def queue(self, order: Order) -> None:
+        last = order.failed_by[-1] if order.failed_by else None
+        last_resort = frozenset(order.failed_by if self.guards else ())
+        self.matcher.add_order(
+            Waiting(order.age, order.id, order.pickup, last, order.declined_by, last_resort)
+        )
+
+    def assign(self, order: Order, driver: Driver) -> None:
+        order.changed_hands = max(order.changed_hands, self.outbox.timetoken)
+        order.attempt = Attempt(driver.id, order.retry_count, order.changed_hands)
+        driver.order, order.is_told = order, False
+        self.update_matcher(driver)
+        metres = self.tell(order, driver)
+        if self.version_2 and metres > _FAR_METRES and self.guards and not self.guards.radius_km:
+            far = f"{driver.id} is {metres / 1000:,.0f} km from the pickup of {order.id}"
+            self.diagnostics.tell(f"{far}; --radius KM would keep the order waiting")
+        if self.is_live:
+            self.deadlines.start(order.id, _UNREACHABLE, _UNREACHABLE_SECONDS)
+        self.move(order, "dispatched", driver.id)
+        self.check_fences(driver)
+
+    def tell(self, order: Order, driver: Driver) -> float:
+        """Returns the metres to the pickup: 0 for one who has rejoined with no position."""
+        metres = haversine(driver.track.fix.position, order.pickup) if driver.track.fix else 0
+        self.outbox.assign(order, driver, metres)
+        return metres
+
+    def check_fences(self, driver: Driver) -> None:
+        """Each fence fires once an attempt, because firing ends the status that it waits in."""
+        order, track = driver.order, driver.track
+        if order and order.status == "dispatched" and track.is_within(_PICKUP_METRES, order.pickup):
+            self.move(order, "driver-arrived-pickup", driver.id)
+        if order and order.status == "picked-up" and track.is_within(_NEARBY_METRES, order.dropoff):
+            self.move(order, "driver-nearby", driver.id)
+
+    def has_been_told(self, order: Order) -> None:
+        order.is_told = True
+        self.deadlines.clear(order.id, _UNREACHABLE)
+        self.start_timeout(order)
+
+    def cannot_tell(self, order: Order) -> None:
+        assert order.attempt
+        self.drivers[order.attempt.driver].is_unreachable = True
+        self.deadlines.start(order.attempt.driver, _SPARED, _UNREACHABLE_SECONDS)
+        order.taken_away += (order.attempt,)
+        self.take_back(order, _UNREACHABLE)
+
+    def take_back(self, order: Order, reason: str) -> None:
+        """Offer it again, using no retry."""
+        self.move(order, "placed", None, reason=reason)
+        self._release_holder(order, reason)
+        self.queue(order)
+
+    def take_away(self, order: Order, reason: str) -> None:
+        assert order.attempt  # An order's deadlines are cleared with its attempt.
+        order.taken_away += (order.attempt,)
+        self.fail(order, order.attempt.driver, reason)
+
+    def fail(self, order: Order, driver: str, reason: str) -> None:
+        self.move(order, "failed", driver, reason=reason)
+        self.outbox.failure(order, driver, reason)
+        self._release_holder(order, reason)
+        order.failed_by += (driver,)
+        if order.retry_count == _MAX_RETRIES:
+            self.move(order, "cancelled", None, reason="retries-exhausted")
+        else:
+            order.retry_count += 1
+            self.queue(order)
+
+    def end(self, order: Order, status: str, driver: str | None, **more: str) -> None:
+        """End an order over the head of whoever holds it."""
+        self.move(order, status, driver, **more)
+        if order.attempt:
+            self._release_holder(order, more.get("reason", status))
+        else:
+            self.matcher.withdraw_order(order.id)
+
+    def _release_holder(self, order: Order, reason: str) -> None:
+        why = {"reason": reason} if self.version_2 else {}
+        self.outbox.release(order, self.free_holder(order), **why)
+
+    def free_holder(self, order: Order) -> Driver:
+        assert order.attempt
+        driver = self.drivers[order.attempt.driver]
+        driver.order = order.attempt = None
+        order.changed_hands = max(order.changed_hands, self.outbox.timetoken)
+        for reason in OFFLINE, _TIMED_OUT, _UNREACHABLE:
+            self.deadlines.clear(order.id, reason)
+        self.update_matcher(driver)
+        return driver
+
+    def move(self, order: Order, status: str, driver: str | None, **more: str) -> None:
+        if status not in TRANSITIONS[order.status]:
+            raise RuntimeError(f"order {order.id} cannot go from {order.status} to {status}")
+        order.status, order.status_since = status, self.outbox.timetoken
+        order.least_metres = math.inf
+        self.outbox.status(order.id, status, driver, order.retry_count, **more)
+        if self.guards and order.attempt:
+            self.drivers[order.attempt.driver].has_come_nearer(order)  # Where this leg begins.
+            self.start_timeout(order)
+
+    def start_timeout(self, order: Order) -> None:
+        """An attempt's time counts only once its driver could have been told."""
+        if self.guards and (order.id, _UNREACHABLE) not in self.deadlines:
+            self.deadlines.start(order.id, _TIMED_OUT, self.guards.timeout_minutes * 60)
+
+    def start_grace(self, order: Order) -> None:
+        assert self.guards
+        self.deadlines.start(order.id, OFFLINE, self.guards.rejoin_seconds)

@@ -1,0 +1,48 @@
+"""When each order's attempt must fail, and why. Time is whatever timetoken the caller passes."""
+
+from __future__ import annotations
+
+import heapq
+from collections.abc import Iterator
+
+from extras.dispatch.core.protocol import TICKS_PER_MS
+
+
+class Deadlines:
+    def __init__(self) -> None:
+        self._due: dict[tuple[str, str], int] = {}
+        self._heap: list[tuple[int, str, str]] = []  # Also holds those since put off or cleared.
+        self.latest_time = 0  # Of any event so far.
+
+    def __contains__(self, order_and_reason: tuple[str, str]) -> bool:
+        return order_and_reason in self._due
+
+    def start(self, order: str, reason: str, seconds: float) -> None:
+        """Counted from the latest time heard, or a late event would begin with its time used up."""
+        self.set(order, reason, self.latest_time + round(seconds * 1000) * TICKS_PER_MS)
+
+    def set(self, order: str, reason: str, due: int) -> None:
+        # Putting it off, as each fix may, adds nothing to the heap.
+        if due < self._due.get((order, reason), due + 1):
+            heapq.heappush(self._heap, (due, order, reason))
+        self._due[order, reason] = due
+
+    def clear(self, order: str, reason: str) -> None:
+        self._due.pop((order, reason), None)
+
+    def earliest(self) -> int | None:
+        while self._heap:
+            due, order, reason = self._heap[0]
+            if self._due.get((order, reason)) == due:
+                return due
+            heapq.heappop(self._heap)
+            if (order, reason) in self._due:
+                heapq.heappush(self._heap, (self._due[order, reason], order, reason))
+        return None
+
+    def passed(self, now: int) -> Iterator[tuple[str, str]]:
+        """Take each order and reason whose time is over, the earliest first."""
+        while (due := self.earliest()) is not None and due < now:
+            _, order, reason = heapq.heappop(self._heap)
+            del self._due[order, reason]
+            yield order, reason

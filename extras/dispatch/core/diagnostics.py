@@ -1,0 +1,126 @@
+"""Say what the dispatcher passed over, and why orders are still open. It only makes the words."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable, Collection, Hashable, Iterator
+
+from extras.dispatch.core.geo import haversine
+from extras.dispatch.core.protocol import Cancellation, Fix, Json, Report
+from extras.dispatch.core.state import Driver, Order
+from extras.terminal import printable, text_width
+from extras.text import count_text
+
+_MAX_WARNINGS = 20  # For each cause.
+_MAX_REMEMBERED = 10_000  # Events, so that their repeats are not counted.
+_MAX_OPEN_ORDERS = 5
+_PLURALS = {"fix": "fixes"}
+
+
+class Diagnostics:
+    def __init__(self) -> None:
+        self._warnings: list[str] = []
+        self._warned: dict[str, set[str]] = {}
+        self._counts: Counter[tuple[str, str]] = Counter()
+        self._recent: set[Hashable] = set()
+
+    def report_not_believed(self, report: Report, cause: str) -> None:
+        subject = f"{report.driver}'s report of {report.status} for {report.order}"
+        self._count(report, "report", "not believed")
+        self._warn(cause, report.driver, f"did not believe {subject}: {cause}")
+
+    def never_joined(self, fix: Fix) -> None:
+        self._count(fix, "fix", "from a driver who never joined")
+        advice = "so it gets no orders until it is present on its location channel"
+        self._warn("unjoined", fix.driver, f"{fix.driver} sends fixes but never joined, {advice}")
+
+    def fix_refused(self, fix: Fix, cause: str) -> None:
+        self._count(fix, "fix", "refused by a guard")
+        self._warn(cause, fix.driver, f"refused a fix from {fix.driver}: it {cause}")
+
+    def nothing_to_cancel(self, cancellation: Cancellation) -> None:
+        self._count(cancellation, "cancellation", "of an unknown order")
+        warning = f"cannot cancel {cancellation.order}: no such order had been placed"
+        self._warn("cancellation", cancellation.order, warning)
+
+    def tell(self, warning: str) -> None:
+        """For what the desk must hear of every time."""
+        self._warnings.append(warning)
+
+    def take_warnings(self) -> list[str]:
+        taken, self._warnings = self._warnings, []
+        return taken
+
+    def summary(
+        self,
+        orders: Collection[Order],
+        drivers: Collection[Driver],
+        statuses: Counter[str] | None = None,
+        why: Callable[[Order], str] | None = None,
+    ) -> Iterator[str]:
+        counts = [
+            f"{count_text(count, noun, _PLURALS.get(noun, ''))} {what}"
+            for (noun, what), count in self._counts.items()
+        ]
+        if counts:
+            yield f"Passed over: {', '.join(counts)}"
+        still_open = [order for order in orders if order.is_open]
+        for order in still_open[:_MAX_OPEN_ORDERS]:
+            cause = why(order) if why else why_open(order, drivers)
+            yield f"Open: {order.id}, {order.status}: {cause}"
+        if len(still_open) > _MAX_OPEN_ORDERS:
+            yield f"Open: ... and {len(still_open) - _MAX_OPEN_ORDERS} more"
+        ends = statuses or Counter(order.status for order in orders)
+        ended = f"{ends['delivered']} delivered, {ends['cancelled']} cancelled"
+        yield f"Orders: {ended}, {len(still_open)} still open"
+
+    def _count(self, event: Hashable, noun: str, what: str) -> None:
+        if (event, what) not in self._recent:
+            if len(self._recent) == _MAX_REMEMBERED:
+                self._recent.clear()
+            self._recent.add((event, what))
+            self._counts[noun, what] += 1
+
+    def _warn(self, cause: str, name: str, warning: str) -> None:
+        warned = self._warned.setdefault(cause, set())
+        if name not in warned and len(warned) < _MAX_WARNINGS:
+            warned.add(name)
+            last = len(warned) == _MAX_WARNINGS
+            self._warnings.append(warning + (" (more like this are only counted)" if last else ""))
+
+
+def why_open(order: Order, drivers: Collection[Driver], radius_km: float | None = None) -> str:
+    if order.attempt:
+        return f"{order.attempt.driver} holds it, and has not reported its end"
+
+    def is_near(driver: Driver) -> bool:
+        fix = driver.track.fix
+        return not (radius_km and fix) or haversine(fix.position, order.pickup) <= radius_km * 1000
+
+    sieves: list[tuple[Callable[[Driver], object], str]] = [
+        (lambda d: d.present and not d.is_removed, "no driver is present"),
+        (lambda d: d.track.fix, "no driver who is present has a known position"),
+        (lambda d: d.taking_orders, "no driver is taking orders"),
+        (lambda d: not d.is_unreachable, "no driver can be sent an assignment"),
+        (is_near, f"no driver is within the radius of {radius_km or 0:g} km"),
+        (
+            lambda d: d.id not in order.declined_by,
+            "every driver has declined it or was taken off it",
+        ),
+        (lambda d: not d.order, "every driver who could take it is busy"),
+    ]
+    for passes, reason in sieves:
+        if not (drivers := list(filter(passes, drivers))):
+            return reason
+    if order.failed_by and [driver.id for driver in drivers] == [order.failed_by[-1]]:
+        return f"it waits for a driver other than {order.failed_by[-1]}, who failed it"
+    return "a driver is free, but not everything had been heard yet"
+
+
+def describe(update: Json, width: int = 0) -> str:
+    """A status update in words, with its order's ID padded to `width`."""
+    order, note = printable(update["orderId"]), update.get("reason")
+    if update["status"] == "dispatched" and update["retryCount"]:
+        note = f"retry {update['retryCount']}"
+    details = " ".join(filter(None, [update["driverId"], note and f"({note})"]))
+    return f"{order}{' ' * (width - text_width(order))}  {update['status']:21}  {details}".rstrip()

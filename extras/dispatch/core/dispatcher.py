@@ -1,0 +1,183 @@
+"""The dispatcher: events in, events out. It does no I/O, and has no clock but the timetokens."""
+
+from __future__ import annotations
+
+from collections import Counter
+from typing import Any
+
+from extras.dispatch.core import evidence, protocol, values
+from extras.dispatch.core.board import Board
+from extras.dispatch.core.diagnostics import why_open
+from extras.dispatch.core.guards import Guards
+from extras.dispatch.core.orders import Orders, points_of
+from extras.dispatch.core.outbox import Outbox, Rejected
+from extras.dispatch.core.protocol import (
+    Cancellation,
+    Fix,
+    Json,
+    NewOrder,
+    Presence,
+    Reassignment,
+    Report,
+    State,
+)
+from extras.dispatch.core.state import Driver, Order
+from main import FastBoxError
+
+
+class Dispatcher:
+    def __init__(self, guards: Guards | None = None) -> None:
+        self._board = Board(guards)
+        # For others to read, not to change.
+        self.orders: Orders = self._board.orders
+        self.drivers: dict[str, Driver] = self._board.drivers
+
+    def handle(self, event: Any) -> list[Json]:
+        """Return what to publish in answer. A bad event raises FastBoxError and changes nothing."""
+        board, heard = self._board, self._read(event)
+        if heard is None and not board.guards:
+            return []
+        if event["channel"] == protocol.TIMEOUT_SETTING and board.guards:
+            board.adopt(protocol.read_settings(event, board.guards))
+            board.is_live = board.is_held = board.version_2
+        event_time = heard.timetoken if heard else protocol.timetoken_or_zero(event)
+        board.outbox = Outbox(event_time)
+        board.deadlines.latest_time = max(board.deadlines.latest_time, event_time)
+        if not board.is_live or event["channel"] == protocol.CLOCK:
+            board.let_time_pass()
+        self._hear(heard or event)
+        if not board.is_held:
+            self._match()
+        return list(board.outbox)
+
+    def status_counts(self) -> Counter[str]:
+        return self.orders.status_counts()
+
+    def take_warnings(self) -> list[str]:
+        """What has been passed over since the last call."""
+        return self._board.diagnostics.take_warnings()
+
+    def why_open(self, order: Order) -> str:
+        guards = self._board.guards
+        return why_open(order, self.drivers.values(), guards and guards.radius_km)
+
+    def summary(self) -> list[str]:
+        everyone = self.orders.whole.values(), self.drivers.values()
+        return list(self._board.diagnostics.summary(*everyone, self.status_counts(), self.why_open))
+
+    def latest_time(self) -> int:
+        return self._board.deadlines.latest_time
+
+    def next_deadline(self) -> int | None:
+        """On a quiet feed, hand in any event dated after this timetoken."""
+        return self._board.deadlines.earliest()
+
+    def _read(self, event: Any) -> Any:
+        is_request = type(event) is dict and event.get("channel") == protocol.NEW_ORDERS
+        if not (is_request and self._board.version_2 and event.get("message") is not None):
+            return protocol.read_event(event)
+        try:
+            return protocol.read_request(event)
+        except FastBoxError as error:
+            cause, message = str(error), values.unwrapped(event["message"])
+        name, time = values.read_name(message, "orderId"), protocol.timetoken_or_zero(event)
+        in_use = self.orders.points(name, time) is not None
+        if in_use or not time or protocol.asks_to_reassign(message):
+            raise FastBoxError(f"order {name}: {cause}")
+        raise Rejected(name, cause, time)
+
+    def _hear(self, heard: Any) -> None:
+        if isinstance(heard, Fix):
+            evidence.hear_fix(self._board, heard)
+        elif isinstance(heard, Presence):
+            evidence.hear_presence(self._board, heard)
+        elif isinstance(heard, State):
+            self._board.driver(heard.driver).hear_state(heard.timetoken, heard.taking_orders)
+            self._board.update_matcher(self.drivers[heard.driver])
+        elif isinstance(heard, NewOrder):
+            self._on_order(heard)
+        elif isinstance(heard, Reassignment):
+            self._board.errands.append(heard)
+        elif isinstance(heard, Cancellation):
+            self._on_cancellation(heard)
+        elif isinstance(heard, Report):
+            evidence.hear_report(self._board, heard)
+        elif self._board.is_live:
+            self._on_note(heard["channel"], heard)
+
+    def _on_order(self, new: NewOrder) -> None:
+        points = self.orders.points(new.order, new.timetoken)
+        if points is None:
+            order = self.orders.add(new)
+            self._board.outbox.status(order.id, order.status, None, 0)
+            self._board.queue(order)
+            if self.orders.cancelled_early.pop(order.id, -1) >= new.timetoken:
+                self._board.end(order, "cancelled", None, reason="customer-cancelled")
+        elif self._board.version_2 and points != points_of(new):
+            self._board.diagnostics.tell(
+                f"ignored order {new.order}: an order with other points has that ID"
+            )
+
+    def _on_cancellation(self, cancellation: Cancellation) -> None:
+        name, dated = cancellation.order, cancellation.timetoken
+        order, early = self.orders.whole.get(name), self.orders.cancelled_early
+        if self.orders.points(name, dated) is None:
+            early[name] = max(dated, early.get(name, 0))
+            self._board.diagnostics.nothing_to_cancel(cancellation)
+        elif order and dated < order.age[0]:
+            self._board.diagnostics.nothing_to_cancel(cancellation)
+        elif order and order.is_open:
+            self._board.end(order, "cancelled", None, reason="customer-cancelled")
+
+    def _on_note(self, channel: str, note: Json) -> None:
+        """What `live` knows and no feed says."""
+        if channel in (protocol.HOLD, protocol.CLOCK):
+            self._board.is_held = channel == protocol.HOLD
+        elif channel in (protocol.HIRED, protocol.REMOVED):
+            driver = self._board.driver(values.read_name(note, "driverId"))
+            driver.is_removed = channel == protocol.REMOVED
+            self._board.update_matcher(driver)
+        elif channel in (protocol.SENT, protocol.REFUSED):
+            order = self.orders.whole.get(str(note.get("orderId")))
+            about = note.get("driverId"), note.get("retryCount")
+            if order and order.attempt and order.attempt[:2] == about and not order.is_told:
+                if channel == protocol.SENT:
+                    self._board.has_been_told(order)
+                else:
+                    self._board.cannot_tell(order)
+
+    def _match(self) -> None:
+        while self._board.errands:
+            errand = self._board.errands.pop(0)
+            if isinstance(errand, Reassignment):
+                self._reassign(errand)
+            elif (driver := self.drivers[errand.driver]).order and driver.present:
+                self._board.tell(driver.order, driver)  # Its app may have been started afresh.
+        while match := self._board.matcher.next_match():
+            self._board.assign(self.orders.whole[match[0]], self.drivers[match[1]])
+
+    def _reassign(self, wish: Reassignment) -> None:
+        order, driver = self.orders.whole.get(wish.order), self.drivers.get(wish.driver or "")
+        if order and wish in order.believed:
+            return
+        if not (order and order.is_open and wish.timetoken >= order.age[0]):
+            cause = "no such order is open"
+        elif wish.driver and not (driver and driver.offered_position and not driver.order):
+            cause = f"{wish.driver} is not available"
+        elif not (order.attempt or driver):
+            cause = "it has no driver, and is already on offer"
+        elif order.attempt and wish.timetoken < order.attempt.began:
+            cause = "it has changed hands since"
+        else:
+            cause = ""
+            if order.attempt:
+                order.taken_away += (order.attempt,)
+                order.declined_by |= {order.attempt.driver}
+                self._board.take_back(order, "reassigned")
+            if driver:
+                self._board.matcher.withdraw_order(order.id)
+                self._board.assign(order, driver)
+        if order:
+            order.believed.append(wish)  # Even if refused, so that a repeat of it does nothing.
+        if cause:
+            self._board.diagnostics.tell(f"cannot reassign {wish.order}: {cause}")

@@ -1,0 +1,127 @@
+"""Who gets which order: the oldest order that can go out, to the nearest driver who may take it."""
+
+from __future__ import annotations
+
+import heapq
+from typing import NamedTuple
+
+from extras.dispatch.core.geo import Position, haversine
+from extras.dispatch.core.quadtree import Quadtree
+
+
+class Waiting(NamedTuple):
+    age: tuple[int, int]
+    order: str
+    pickup: Position
+    failed_by: str | None  # Gets it again only if nobody else could, even later.
+    declined_by: frozenset[str] = frozenset()  # Never get it again.
+    last_resort: frozenset[str] = frozenset()  # Get it only if nobody else can right now.
+
+
+class Matcher:
+    def __init__(self, radius_km: float | None = None) -> None:
+        self._radius_km = radius_km
+        self._located: dict[str, Position] = {}  # Taking orders from a known position, busy or not.
+        self._available = Quadtree()
+        self._coarse: set[str] = set()  # Available, but only roughly located.
+        self._waiting: dict[str, Waiting] = {}
+        # Orders that bar the same drivers share a heap, so blocked ones are skipped in one step.
+        self._queues: dict[tuple[str | None, frozenset[str]], list[Waiting]] = {}
+        self._heads: list[tuple[tuple[int, int], int, Waiting]] = []  # Also holds former ones.
+        self._sequence = 0
+        self._out_of_reach = Quadtree()  # Orders kept out of the queues until a driver comes near.
+        self._settled = True  # Nothing has happened that could free a blocked order.
+
+    def add_order(self, order: Waiting) -> None:
+        self._waiting[order.order] = order
+        queue = self._queues.setdefault((order.failed_by, order.declined_by), [])
+        heapq.heappush(queue, order)
+        if queue[0] is order:
+            self._push_head(order)
+        self._settled = False
+
+    def withdraw_order(self, order: str) -> None:
+        """For an order that waits no longer. It is dropped when its turn comes."""
+        self._waiting.pop(order, None)
+        if order in self._out_of_reach.positions:
+            self._out_of_reach.remove(order)
+
+    def update_driver(
+        self, driver: str, position: Position | None, busy: bool, coarse: bool = False
+    ) -> None:
+        """`position` is None for a driver who is absent, not taking orders, or without a fix."""
+        was_available, far = driver in self._available.positions, self._out_of_reach
+        if position is not None:
+            self._located[driver] = position
+        elif self._located.pop(driver, None):
+            self._settled = False
+            for order in [order for order in far.positions if self._waiting[order].failed_by]:
+                self._call_back(order)
+        self._coarse.discard(driver)
+        if position is not None and not busy:
+            self._available.put(driver, position)
+            self._settled = self._settled and was_available
+            if coarse:
+                self._coarse.add(driver)
+            while far.positions and self._reaches(driver, far.positions[far.nearest(position, ())]):
+                self._call_back(far.nearest(position, ()))
+        elif was_available:
+            self._available.remove(driver)
+
+    def next_match(self) -> tuple[str, str] | None:
+        """Take an order off the queue, and name its driver. The caller then marks them busy."""
+        if self._settled:
+            return None
+        match, blocked = None, []
+        while self._heads and self._available.positions and not match:
+            _, _, order = heapq.heappop(self._heads)
+            queue = self._queues.get((order.failed_by, order.declined_by))
+            if not queue or queue[0] is not order:
+                continue
+            if self._waiting.get(order.order) is not order:
+                pass
+            elif (driver := self._driver_for(order)) is not None:
+                match = self._waiting.pop(order.order).order, driver
+            elif self._radius_km:
+                self._out_of_reach.put(order.order, order.pickup)
+            else:
+                blocked.append(order)
+                continue
+            self._advance(queue)
+        for order in blocked:
+            self._push_head(order)
+        self._settled = match is None
+        return match
+
+    def _driver_for(self, order: Waiting) -> str | None:
+        barred = order.declined_by
+        if order.failed_by is not None:
+            others = barred | {order.failed_by}
+            if any(d not in others and self._reaches(d, order.pickup) for d in self._located):
+                barred = others
+        for rough in (self._coarse, set()) if self._coarse else [set()]:
+            for avoid in barred | rough | order.last_resort, barred | rough:
+                if not self._available.positions.keys() <= avoid:
+                    driver = self._available.nearest(order.pickup, avoid)
+                    if self._reaches(driver, order.pickup):
+                        return driver
+        return None
+
+    def _reaches(self, driver: str, pickup: Position) -> bool:
+        radius = self._radius_km
+        return not radius or haversine(self._located[driver], pickup) <= radius * 1000
+
+    def _call_back(self, order: str) -> None:
+        self._out_of_reach.remove(order)
+        self.add_order(self._waiting[order])
+
+    def _advance(self, queue: list[Waiting]) -> None:
+        gone = heapq.heappop(queue)
+        if queue:
+            self._push_head(queue[0])
+        else:
+            del self._queues[gone.failed_by, gone.declined_by]
+
+    def _push_head(self, order: Waiting) -> None:
+        self._sequence += 1
+        heapq.heappush(self._heads, (order.age, self._sequence, order))

@@ -1,0 +1,84 @@
+"""Judging a position: which of a driver's fixes to believe."""
+
+from __future__ import annotations
+
+from extras.dispatch.core.geo import Position, haversine
+from extras.dispatch.core.guards import Guards
+from extras.dispatch.core.protocol import TICKS_PER_MS, Fix
+
+_JITTER_METRES = 1  # So that two fixes of one spot in one millisecond are no jump.
+_COARSE_METRES = 500
+_WRONG_CLOCK_MS = 60_000
+
+
+class Track:
+    def __init__(self, guards: Guards | None) -> None:
+        self.fix: Fix | None = None
+        self.guards = guards
+        self._late_before: float = 0
+        self._held_back: Fix | None = None
+        self._ahead_ms: float = 0  # How fast the phone's clock is, by its promptest fix.
+
+    def hear(self, fix: Fix) -> str | None:
+        """Take the fix, unless it is late or a guard refuses it. Returns that guard's objection."""
+        guards, held, last = self.guards, self._held_back, self.fix
+        if guards and guards.rules > 1:
+            if fix.is_void:
+                return "has a negative accuracy, which means that the phone has no fix"
+            fix = self._by_true_clock(fix, guards)
+        if guards and fix.timestamp < _fresh_since(fix.timetoken, guards):
+            return f"is over {guards.stale_minutes:g} minutes old"
+        if fix.timestamp < self._late_before:
+            return None
+        if guards and (self.is_coarse(fix) or self.is_coarse(last)):
+            if not last or self._worth(fix, guards) >= self._worth(last, guards):
+                self.fix, self._held_back = fix, None
+                self._late_before = self._late_before if self.is_coarse(fix) else fix.timestamp
+            return None
+        is_next = not held or fix.timestamp > held.timestamp  # A repeat cannot confirm itself.
+        if guards and last and not _agree(last, fix, guards):
+            if not is_next:
+                return None
+            if not (held and _agree(held, fix, guards)):
+                self._held_back = fix
+                return f"implies over {guards.top_speed_kmh:g} km/h"
+        self.fix, self._late_before = fix, fix.timestamp
+        if is_next:
+            self._held_back = None
+        return None
+
+    def is_coarse(self, fix: Fix | None) -> bool:
+        return bool(fix and fix.accuracy > _COARSE_METRES and self.guards and self.guards.rules > 1)
+
+    def _worth(self, fix: Fix, guards: Guards) -> float:
+        """The newer fix wins, but a coarse one only once the good one has gone stale."""
+        return fix.timestamp - self.is_coarse(fix) * guards.stale_minutes * 60_000
+
+    def _by_true_clock(self, fix: Fix, guards: Guards) -> Fix:
+        """Set back by the phone's own error, so that its fixes keep their order."""
+        if fix.ahead_ms < _WRONG_CLOCK_MS:
+            return fix
+        # With no recent fix to show for it, the error may be a wild date's, and is found anew.
+        is_proven = self.fix and self.fix.timestamp >= _fresh_since(fix.timetoken, guards)
+        self._ahead_ms = max(self._ahead_ms if is_proven else 0, fix.ahead_ms)
+        return fix._replace(timestamp=fix.timestamp + fix.ahead_ms - self._ahead_ms)
+
+    def rejoin(self, timetoken: int) -> None:
+        if self.guards:
+            self._late_before = max(self._late_before, _fresh_since(timetoken, self.guards))
+            if self.fix and self.fix.timestamp < self._late_before:
+                self.fix = None
+
+    def is_within(self, metres: float, place: Position) -> bool:
+        """A fix that is vaguer than the fence is wide cannot say."""
+        fix = self.fix
+        return bool(fix and fix.accuracy <= metres and haversine(fix.position, place) <= metres)
+
+
+def _fresh_since(timetoken: int, guards: Guards) -> float:
+    return timetoken // TICKS_PER_MS - guards.stale_minutes * 60_000
+
+
+def _agree(earlier: Fix, later: Fix, guards: Guards) -> bool:
+    reach = guards.top_speed_kmh * (later.timestamp - earlier.timestamp) / 3600  # In metres.
+    return haversine(earlier.position, later.position) <= max(reach, _JITTER_METRES)

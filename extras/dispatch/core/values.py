@@ -1,0 +1,97 @@
+"""Numbers, IDs, times and places, in the forms that real clients send."""
+
+from __future__ import annotations
+
+import json
+import math
+import re
+from contextlib import suppress
+from datetime import datetime
+from typing import Any
+
+from extras.dispatch.core.geo import NO_FIX, Position
+from main import FastBoxError, quote, read_field, read_id
+
+COORDINATES = "lat", "lng", "latitude", "longitude"
+OFF_THE_GLOBE = "off the globe: lat must be within +/-90 and lng within +/-180"
+_NUMBER = re.compile(r"\s*[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?\s*", re.ASCII)
+_ISO_TIME = re.compile(
+    r"(\d{4})-?(\d\d)-?(\d\d)[T ](\d\d):?(\d\d)(?::?(\d\d)(?:[.,](\d+))?)?"
+    r"(?:Z| ?([-+]\d\d):?(\d\d)?)?",
+    re.ASCII | re.IGNORECASE,
+)
+
+
+def as_number(value: Any) -> float | None:
+    """A number, or one written as text. None for anything else."""
+    if type(value) is float or type(value) is int:
+        return value
+    return float(value) if type(value) is str and _NUMBER.fullmatch(value) else None
+
+
+def as_name(value: Any) -> str | None:
+    """Some clients keep every number as a float, so 7.0 is the ID 7, while floats are exact."""
+    if type(value) is float and value.is_integer() and abs(value) < 2**53:
+        return str(int(value))
+    return str(value) if type(value) in (str, int) else None
+
+
+def read_name(message: Any, key: str) -> str:
+    value = read_field(message, key)
+    return read_id({key: as_name(value) or value}, key)
+
+
+def unwrapped(value: Any) -> Any:
+    """A client that encodes its message twice sends JSON inside a string."""
+    if type(value) is str:
+        with suppress(ValueError, RecursionError):
+            return json.loads(value)
+    return value
+
+
+def read_count(message: Any, key: str) -> int | None:
+    value = message.get(key)
+    count = as_number(value)
+    if value is not None and (count is None or not 0 <= count < math.inf or count % 1):
+        raise FastBoxError(f"{key} must be an integer, 0 or more, found {quote(value)}")
+    return None if count is None else int(count)
+
+
+def read_milliseconds(value: Any) -> float:
+    milliseconds = as_number(value)
+    if milliseconds is None and type(value) is str:
+        with suppress(ValueError):
+            return _iso_milliseconds(value)
+    if milliseconds is None or not 0 <= milliseconds < math.inf:
+        wanted = "milliseconds since 1970 or an ISO 8601 time"
+        raise FastBoxError(f"timestamp must be {wanted}, found {quote(value)}")
+    return milliseconds
+
+
+def _iso_milliseconds(text: str) -> float:
+    """Respelt first, as fromisoformat takes only one spelling before Python 3.11."""
+    match = _ISO_TIME.fullmatch(text.strip())
+    if not match:
+        raise ValueError(text)
+    *date, hour, minute, second, fraction, zone_hours, zone_minutes = match.groups("00")
+    zone = f"{zone_hours:+>3}:{zone_minutes}"
+    moment = datetime.fromisoformat(f"{'-'.join(date)}T{hour}:{minute}:{second}{zone}")
+    return moment.timestamp() * 1000 + int(fraction[:3].ljust(3, "0"))
+
+
+def read_position(place: Any) -> Position:
+    long_names = type(place) is dict and "lat" not in place and "latitude" in place
+    lat = read_field(place, "latitude" if long_names else "lat")
+    lng = read_field(place, "longitude" if "lng" not in place and "longitude" in place else "lng")
+    north, east = as_number(lat), as_number(lng)
+    if north is None or east is None:
+        raise FastBoxError(f"lat and lng must be numbers, found {quote([lat, lng])}")
+    return check_position(north, east)
+
+
+def check_position(lat: float, lng: float) -> Position:
+    if not (abs(lat) <= 90 and abs(lng) <= 180):  # NaN fails here.
+        raise FastBoxError(f"{quote([lat, lng])} is {OFF_THE_GLOBE}")
+    if (lat, lng) == NO_FIX:
+        raise FastBoxError("lat and lng are exactly 0,0, which means a receiver with no fix")
+    return Position(float(lat), float(lng))

@@ -1,0 +1,4 @@
+"""A day to be played: its orders, its shifts and its clock.
+
+It may import `core`.
+"""

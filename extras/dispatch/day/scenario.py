@@ -1,0 +1,142 @@
+"""A day to simulate, and how a day file becomes one, if it could be played to its end."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from extras.dispatch.core.geo import METRES_PER_DEGREE, Position, haversine
+from extras.dispatch.core.protocol import (
+    MAX_GROUP_CHANNELS,
+    MAX_GROUPS,
+    Json,
+    check_position,
+    location_channel,
+    status_channel,
+)
+from extras.dispatch.day.clock import DAY_MS, START_MS, midnight_before
+from extras.trips import agents_joining
+from main import Day, FastBoxError, Point
+
+# On the equator, so that a degree is the same length both ways and the grid's squares stay square.
+_ORIGIN = Position(0, 109.33)
+_DEGREES_PER_UNIT = 100 / METRES_PER_DEGREE
+MAX_RANGE_KM = 500
+MAX_DAY_MS = 100 * 365 * DAY_MS  # Well before timetokens outgrow their 17 digits.
+_MAX_DRIVERS = MAX_GROUPS * MAX_GROUP_CHANNELS
+_CHANNELS = {"agent": location_channel, "package": status_channel}  # Whose IDs must fit in one.
+
+
+class OrderTimes(NamedTuple):
+    placed_ms: int
+    ready_ms: int | None = None
+    due_ms: int | None = None
+
+
+class Shift(NamedTuple):
+    on_ms: int | None = None  # None: from the start.
+    off_ms: int | None = None
+    speed_kmh: float = 30
+
+
+class Scenario(NamedTuple):
+    starts: dict[str, Position]
+    joining: dict[int, list[str]]  # Who comes on duty after how many orders, having no shift.
+    orders: list[Json]  # As they will be published, and in that order.
+    times: Mapping[str, OrderTimes] = {}
+    shifts: Mapping[str, Shift] = {}
+    later_shifts: Mapping[str, list[tuple[Position, Shift]]] = {}  # With where each begins.
+    lead_ms: int | None = None  # An order is offered at most so long before it is ready.
+
+    @property
+    def midnight_ms(self) -> int:
+        """Before the first order. The times on show are counted from it."""
+        return midnight_before(
+            min((t.placed_ms for t in self.times.values()), default=self.start_ms)
+        )
+
+    @property
+    def start_ms(self) -> int:
+        times = [order.placed_ms for order in self.times.values()]
+        times += [shift.on_ms for shift in self.shifts.values() if shift.on_ms]
+        return min(times, default=START_MS)
+
+    def timed(self, order_every: float) -> Scenario:
+        """A day file has no clock, so its orders come at even intervals."""
+        if self.times:
+            return self
+        gap_ms, names = round(order_every * 1000), [order["orderId"] for order in self.orders]
+        return self._replace(
+            times={name: OrderTimes(START_MS + n * gap_ms) for n, name in enumerate(names)}
+        )
+
+    def offered_ms(self, order: Json) -> int:
+        placed, ready, _ = self.times[order["orderId"]]
+        return placed if self.lead_ms is None else max(placed, (ready or 0) - self.lead_ms)
+
+    def duties(self) -> list[tuple[float, float]]:
+        return [span for spans in self.duties_by_driver().values() for span in spans]
+
+    def duties_by_driver(self) -> dict[str, list[tuple[float, float]]]:
+        """From when until when each driver takes orders."""
+        start, duties = self.start_ms, dict[str, list[tuple[float, float]]]()
+        after = [start, *(times.placed_ms for times in self.times.values())]
+        for count, names in self.joining.items():
+            duties |= {name: [(after[count], math.inf)] for name in names if count < len(after)}
+        for name, first in self.shifts.items():
+            shifts = first, *(shift for _, shift in self.later_shifts.get(name, []))
+            duties[name] = [(on or start, off or math.inf) for on, off, _ in shifts]
+        return duties
+
+
+def place_on_globe(day: Day, gps: bool) -> Scenario:
+    check_fleet_size(len(day.agents))
+    pickups: dict[str, Position] = {}
+
+    def locate(kind: str, name: str, point: Point) -> Position:
+        try:
+            if kind in _CHANNELS:
+                _CHANNELS[kind](name)
+            position = check_position(*(point if gps else _from_grid(point)))
+            origin = "the first warehouse" if gps else "the first warehouse (a grid unit is 100 m)"
+            return check_range(position, next(iter(pickups.values()), position), origin)
+        except FastBoxError as error:
+            raise FastBoxError(f"{kind} {name}: {error}") from None
+
+    for name, point in day.warehouses.items():
+        pickups[name] = locate("warehouse", name, point)
+    starts = {name: locate("agent", name, point) for name, point in day.agents.items()}
+    orders = [
+        {
+            "orderId": package.id,
+            "pickup": pickups[package.warehouse]._asdict(),
+            "dropoff": locate("package", package.id, package.destination)._asdict(),
+        }
+        for package in day.packages
+    ]
+    return Scenario(starts, agents_joining(day), orders)
+
+
+def _from_grid(point: Point) -> Point:
+    east, north = point
+    return _ORIGIN.lat + north * _DEGREES_PER_UNIT, _ORIGIN.lng + east * _DEGREES_PER_UNIT
+
+
+def looks_like_degrees(day: Day) -> bool:
+    """Is the whole map under one grid unit, 100 m, wide?"""
+    doors = (package.destination for package in day.packages)
+    axes = zip(*day.warehouses.values(), *day.agents.values(), *doors)
+    return 0 < max((max(axis) - min(axis) for axis in axes), default=0) < 1
+
+
+def check_fleet_size(drivers: int) -> None:
+    if drivers > _MAX_DRIVERS:
+        raise FastBoxError(f"{drivers:,} drivers are over the limit of {_MAX_DRIVERS:,}")
+
+
+def check_range(position: Position, centre: Position, centre_name: str) -> Position:
+    km = haversine(position, centre) / 1000
+    if km > MAX_RANGE_KM:
+        raise FastBoxError(f"{km:,.1f} km from {centre_name}, over the limit of {MAX_RANGE_KM} km")
+    return position

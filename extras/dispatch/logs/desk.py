@@ -1,0 +1,89 @@
+"""What a dispatch desk reads from a log: how things stand at its end, and the day's report."""
+
+from __future__ import annotations
+
+import json
+import math
+from collections import defaultdict
+from collections.abc import Iterator
+
+from extras.dispatch.core.dispatcher import Dispatcher
+from extras.dispatch.core.geo import Position, haversine
+from extras.dispatch.core.protocol import (
+    PRESENCE_SUFFIX,
+    STATUS_UPDATES,
+    TICKS_PER_MS,
+    Json,
+    driver_of,
+    timetoken_or_zero,
+)
+from extras.dispatch.reporting.drivers import Fleet
+from extras.dispatch.reporting.hours import Span
+from extras.dispatch.reporting.report import OrderBook
+from extras.dispatch.reporting.summary import day_summary
+from extras.terminal import format_table
+from extras.text import clock_text
+from main import safe_write
+
+
+def status(dispatcher: Dispatcher) -> Iterator[str]:
+    now, fleet = dispatcher.latest_time() // TICKS_PER_MS, Fleet(dispatcher.drivers)
+    yield f"At {clock_text(now // 1000 % 86_400)} UTC: {fleet.counts()}"
+    rows = [["Driver", "State", "Position", "Age", "Order"]]
+    for name, state in sorted(fleet.states().items()):
+        driver, fix = dispatcher.drivers[name], dispatcher.drivers[name].track.fix
+        if driver.is_removed or driver.is_unreachable:
+            state = "removed" if driver.is_removed else "unreachable"
+        seconds = round(max(now - fix.timestamp, 0) / 1000) if fix else 0
+        age = "-" if not fix else f"{seconds} s" if seconds < 120 else f"{seconds // 60} min"
+        rows.append([name, state, fleet.where(name), age, driver.order.id if driver.order else "-"])
+    yield from format_table(rows, "<<<><")
+    yield ""
+    rows = [["Order", "Status", "Driver", "Minutes", "Why it waits"]]
+    for order in sorted(dispatcher.orders.whole.values(), key=lambda order: order.age):
+        if order.is_open:
+            minutes = f"{(now - order.age[0] // TICKS_PER_MS) / 60_000:.1f}"
+            holder = order.attempt.driver if order.attempt else "-"
+            rows.append([order.id, order.status, holder, minutes, dispatcher.why_open(order)])
+    yield from format_table(rows, "<<<><") if rows[1:] else ["No order is open."]
+
+
+class DayRecord:
+    """Gathers from a log what the simulation knows by itself: distances, and time on duty."""
+
+    def __init__(self, dispatcher: Dispatcher) -> None:
+        self._dispatcher, self._book = dispatcher, OrderBook()
+        self._metres: dict[str, float] = defaultdict(float)
+        self._last_stood: dict[str, Position] = {}
+        self._duties: dict[str, list[Span]] = defaultdict(list)
+
+    def hear(self, event: Json, answers: list[Json]) -> None:
+        """After the dispatcher has heard it."""
+        for answer in answers:
+            if answer["channel"] == STATUS_UPDATES and answer["message"]["status"] != "rejected":
+                self._book.on_status(answer)
+        channel = event["channel"].removesuffix(PRESENCE_SUFFIX)
+        name = driver_of(channel) or str(event.get("driverId"))
+        if not (driver := self._dispatcher.drivers.get(name)):
+            return
+        now, spans = self._dispatcher.latest_time() // TICKS_PER_MS, self._duties[name]
+        was_on_duty = bool(spans) and spans[-1][1] == math.inf
+        if was_on_duty != (driver.present and driver.taking_orders and not driver.is_removed):
+            spans.append((spans.pop()[0], now) if was_on_duty else (now, math.inf))
+        fix, last = driver.track.fix, self._last_stood.get(name)
+        if driver.has_joined and not (driver.present or driver.order):
+            self._last_stood.pop(name, None)  # The way home and back is not the day's work.
+        elif fix and fix.timetoken == timetoken_or_zero(event) and not driver.track.is_coarse(fix):
+            metres = haversine(last, fix.position) if last else 0
+            if not last or metres > fix.accuracy:  # Less is the jitter of one who stands.
+                self._metres[name] += metres
+                self._last_stood[name], self._book.moved_at[name] = fix.position, now
+
+    def save(self, path: str, source: str) -> list[str]:
+        """Write the report, and return its summary."""
+        metres = {name: self._metres[name] for name in self._dispatcher.drivers}
+        report = self._book.report(metres, self._duties)
+        with safe_write(path, source) as file:
+            file.write(json.dumps(report, indent=4))
+        summary = day_summary(None, report, Fleet(self._dispatcher.drivers), None)
+        return [*summary, f"Report: {path}"]

@@ -1,0 +1,145 @@
+"""Feed a JSON Lines log, or a live feed, through the dispatcher."""
+
+from __future__ import annotations
+
+import os
+from argparse import ArgumentParser, Namespace
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from itertools import chain, count
+from typing import NamedTuple
+
+from extras.dispatch.core.dispatcher import Dispatcher
+from extras.dispatch.core.guards import Guards
+from extras.dispatch.core.outbox import Rejected
+from extras.dispatch.core.protocol import REFUSED, TIMEOUT_SETTING, Json, event_line
+from extras.dispatch.flags import add_radius_argument, add_timeout_argument, read_guards
+from extras.dispatch.logs import desk
+from extras.dispatch.logs.eventlog import answer_line as answer_line
+from extras.dispatch.logs.eventlog import is_blank, parse_line, read_lines
+from extras.dispatch.logs.ledger import load_checkpoint
+from extras.dispatch.process import collecting_garbage
+from extras.terminal import show, warn
+from main import FastBoxError
+
+
+class _Log(NamedTuple):
+    name: str
+    lines: Iterator[str]
+    is_journal: bool
+    skipped: int = 0  # Lines that a checkpoint stands for.
+
+
+def add_replay_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("log", metavar="FILE", help="JSON Lines, or - for stdin")
+    summary = "deadlines, a grace on leaving, and doubt about old or impossible fixes"
+    parser.add_argument("--guards", action="store_true", help=summary)
+    add_timeout_argument(parser)
+    add_radius_argument(parser)
+    add = parser.add_argument_group("in place of the events").add_argument
+    add("--status", action="store_true", help="show the drivers and open orders at the log's end")
+    add("--report", metavar="OUT", help="write the day's report, and show its summary")
+
+
+def run_replay(args: Namespace) -> int:
+    for flag in "timeout", "radius":
+        if getattr(args, flag, None) is not None and not args.guards:
+            raise FastBoxError(f"--{flag} is one of the guards, so it needs --guards")
+    guards = read_guards(args) if args.guards else None
+    status, report = getattr(args, "status", False), getattr(args, "report", None)
+    if status or report is not None:
+        return _show_desk(args.log, guards, status, report)
+    return replay(args.log, guards)
+
+
+def replay(path: str, guards: Guards | None = None) -> int:
+    """Write the dispatcher's answers to stdout. Returns 1 if any line was bad."""
+    dispatcher, numbers, refused = Dispatcher(guards), count(), set[int]()
+
+    def publish(_: str, answers: list[Json]) -> None:
+        if answers:
+            published = (each for each in answers if next(numbers) not in refused)
+            print("".join(map(event_line, published)), end="", flush=True)
+
+    try:
+        log = _open(path)
+        if guards and log.is_journal and os.path.isfile(path):
+            refused.update(_refused_answers(path))
+        result = _feed(dispatcher, log, publish)
+    except KeyboardInterrupt:  # The usual end of a live feed, which deserves its summary too.
+        result = 130
+    for line in dispatcher.summary():
+        warn(line)
+    return result
+
+
+def _show_desk(path: str, guards: Guards | None, status: bool, report: str | None) -> int:
+    dispatcher, record = Dispatcher(guards), None
+
+    def note(line: str, answers: list[Json]) -> None:
+        if record and not is_blank(line):
+            record.hear(parse_line(line), answers)
+
+    try:
+        log = _open(path)
+        if log.is_journal:
+            dispatcher = Dispatcher(guards or Guards())
+        if log.is_journal and os.path.isfile(path):
+            if report is None:  # A report needs the whole day.
+                ledger, start = load_checkpoint(path, dispatcher)
+                log = log._replace(lines=read_lines(path, path, start), skipped=ledger.lines)
+            log = log._replace(lines=_without_torn_end(log.lines))
+        record = None if report is None else desk.DayRecord(dispatcher)
+        result = _feed(dispatcher, log, note, quiet=log.is_journal)  # `live` warned at the time.
+    except KeyboardInterrupt:
+        result = 130
+    if status:
+        show(desk.status(dispatcher), report or "")
+    if record and report is not None and (result != 130 or path == "-"):  # Not half a file's.
+        show(record.save(report, path), report)
+    return result
+
+
+def _open(path: str) -> _Log:
+    name = "stdin" if path == "-" else path
+    lines = read_lines(path, name)
+    first = next(lines)
+    return _Log(name, chain([first], lines), TIMEOUT_SETTING in first)
+
+
+def _feed(
+    dispatcher: Dispatcher, log: _Log, take: Callable[[str, list[Json]], None], quiet: bool = False
+) -> int:
+    """Give `take` each line that was answered, with its answers. Returns 1 if any was bad."""
+    result = 0
+    with collecting_garbage():
+        for number, line in enumerate(log.lines, start=log.skipped + 1):
+            try:
+                take(line, answer_line(dispatcher, line))
+            except FastBoxError as error:
+                if not (log.is_journal and isinstance(error, Rejected)):  # It is right to hold one.
+                    warn(f"{log.name}: line {number}: {error}")
+                    result = 1
+                if isinstance(error, Rejected):
+                    take(line, list(error.answers))
+            for warning in dispatcher.take_warnings():
+                if not quiet:
+                    warn(f"{log.name}: line {number}: warning: {warning}")
+    return result
+
+
+def _refused_answers(path: str) -> Iterator[int]:
+    """By number. `live` decided on them, but PubNub would not publish them."""
+    for line in read_lines(path, path):
+        if REFUSED in line:
+            with suppress(FastBoxError, LookupError, TypeError, ValueError, RecursionError):
+                if (note := parse_line(line))["channel"] == REFUSED:
+                    yield int(note["answer"])
+
+
+def _without_torn_end(lines: Iterator[str]) -> Iterator[str]:
+    """What follows the last line end, `live` may still be writing."""
+    last = next(lines)
+    for line in lines:
+        yield last
+        last = line

@@ -1,0 +1,178 @@
+"""Follow a day's status updates, and turn them into its report."""
+
+from __future__ import annotations
+
+import math
+import statistics
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from itertools import chain
+
+from extras.dispatch.core.protocol import TICKS_PER_MS, Json
+from extras.dispatch.day.clock import midnight_before, time_text
+from extras.dispatch.day.scenario import Scenario
+from extras.dispatch.reporting.hours import HOUR_MS, Span, hours_touched, overlaps, sweep
+from main import Score, best_agent, report_rows
+
+MAX_HOURS = 48  # Of a longer day, only the hours that have orders are given.
+_NO_TIMES = Scenario({}, {}, [])
+_WAITS, _ENDS = ("placed", "failed"), ("delivered", "cancelled")
+_AT_A_STOP = "driver-arrived-pickup", "driver-nearby"
+_PARTS = "booked_ahead", "waiting", "travelling", "standing"
+
+
+@dataclass
+class _Outcome:
+    placed: int  # Times are in ms.
+    offered: int
+    since: int  # Its last change of status.
+    status: str = "placed"
+    attempts: int = 0
+    driver: str | None = None
+    late: bool = False
+    failures: list[Json] = field(default_factory=list)
+    waiting: int = 0
+    standing: int = 0
+
+    @property
+    def minutes(self) -> float:
+        return (self.since - self.placed) / 60_000
+
+    @property
+    def parts(self) -> list[float]:
+        travelling = self.since - self.offered - self.waiting - self.standing
+        parts = self.offered - self.placed, self.waiting, travelling, self.standing
+        return [part / 60_000 for part in parts]
+
+
+class OrderBook:
+    def __init__(self, scenario: Scenario = _NO_TIMES) -> None:
+        self.moved_at: dict[str | None, int] = {}  # When each driver last changed its position.
+        self._scenario, self._midnight_ms = scenario, scenario.midnight_ms
+        self._orders: dict[str, _Outcome] = {}
+        self._latest: dict[str, _Outcome] = {}  # An ID can be used again.
+        self._uses: Counter[str] = Counter()
+        self._spans: dict[str | None, list[Span]] = defaultdict(list)  # With each driver, or none.
+
+    def on_status(self, event: Json) -> None:
+        update, now = event["message"], int(event["timetoken"]) // TICKS_PER_MS
+        name = update["orderId"]
+        order, times = self._latest.get(name), self._scenario.times.get(name)
+        if not order or order.status in _ENDS:
+            order = self._open(name, _Outcome(times.placed_ms if times else now, now, now))
+        now = max(now, order.since)  # A late event takes no time back.
+        self._spans[_holder(order)].append((order.since, now))
+        if order.status in _WAITS:
+            order.waiting += now - order.since
+        elif order.status in _AT_A_STOP:
+            order.standing += max(now - max(order.since, self.moved_at.get(order.driver, 0)), 0)
+        order.status, order.since = update["status"], now
+        if order.status == "dispatched":
+            order.attempts, order.driver = order.attempts + 1, update["driverId"]
+        elif order.status == "failed":
+            failure = {"driver": update["driverId"], "reason": update.get("reason")}
+            order.failures.append({**failure, "at": self._time(now)})
+        elif order.status == "delivered":
+            order.driver = update.get("driverId", order.driver)
+            order.late = bool(times and times.due_ms and now > times.due_ms)
+
+    def report(
+        self, metres: dict[str, float], duties: Mapping[str, list[Span]] | None = None
+    ) -> Json:
+        """`metres` is how far each driver went, failed attempts included."""
+        delivered = [order for order in self._orders.values() if order.status == "delivered"]
+        counts = Counter(order.driver for order in delivered)
+        scores = {driver: Score(counts[driver], metres[driver] / 1000) for driver in metres}
+        means = [round(statistics.fmean(part), 2) for part in zip(*(o.parts for o in delivered))]
+        return {
+            "agents": report_rows(scores),
+            "best_agent": best_agent(scores),
+            "orders": {name: self._row(order) for name, order in self._orders.items()},
+            "summary": self._summary([order.minutes for order in delivered]),
+            "mean_minutes": dict(zip(_PARTS, means)) or None,
+            "hours": list(self._hours(duties or self._scenario.duties_by_driver())),
+        }
+
+    def _open(self, name: str, order: _Outcome) -> _Outcome:
+        if not (self._orders or self._scenario.times):
+            self._midnight_ms = midnight_before(order.placed)
+        key = name
+        while key in self._orders:
+            self._uses[name] += 1
+            key = f"{name} ({self._uses[name] + 1})"
+        self._orders[key] = self._latest[name] = order
+        return order
+
+    def _summary(self, minutes: list[float]) -> Json:
+        orders = self._orders.values()
+        median, p90 = median_and_p90(minutes)
+        return {
+            "orders": len(orders),
+            "delivered": len(minutes),
+            "cancelled": sum(order.status == "cancelled" for order in orders),
+            "failed_attempts": sum(len(order.failures) for order in orders),
+            "median_minutes": median,
+            "p90_minutes": p90,
+            "late": sum(order.late for order in orders),
+            "open": sum(order.status not in _ENDS for order in orders),
+        }
+
+    def _row(self, order: _Outcome) -> Json:
+        has_ended, parts = order.status in _ENDS, [round(part, 2) for part in order.parts]
+        return {
+            "status": order.status,
+            "attempts": order.attempts,
+            "driver": order.driver,
+            "minutes": round(order.minutes, 2) if has_ended else None,
+            "placed_at": self._time(order.placed),
+            "ended_at": self._time(order.since) if has_ended else None,
+            "late": order.late,
+            "failures": order.failures,
+            "split": dict(zip(_PARTS, parts)) if has_ended else None,
+        }
+
+    def _hours(self, duties: Mapping[str, list[Span]]) -> Iterator[Json]:
+        by_hour = defaultdict(list)
+        spans = defaultdict(list, {holder: own[:] for holder, own in self._spans.items()})
+        for order in self._orders.values():
+            by_hour[order.offered // HOUR_MS].append(order)
+            if order.status not in _ENDS:
+                spans[_holder(order)].append((order.since, math.inf))
+        whole = range(min(by_hour, default=1), max(by_hour, default=0) + 1)
+        hours = whole if len(whole) <= MAX_HOURS else sorted(by_hour)
+        for hour, (queue, _), (drivers, _), (_, on_duty), (_, busy) in zip(
+            hours,
+            sweep(spans[None], hours),
+            sweep(chain(*map(hours_touched, duties.values())), hours),
+            sweep(chain(*duties.values()), hours),
+            sweep(chain(*(overlaps(spans[name], duties[name]) for name in duties)), hours),
+        ):
+            orders = by_hour[hour]
+            median, p90 = median_and_p90([o.minutes for o in orders if o.status == "delivered"])
+            waited = sum(order.waiting for order in orders) / 60_000
+            yield {
+                "hour": self._time(hour * HOUR_MS).replace(":00:00", ":00"),
+                "orders": len(orders),
+                "drivers": drivers,
+                "median_minutes": median,
+                "p90_minutes": p90,
+                "mean_wait_minutes": round(waited / (len(orders) or 1), 2),
+                "still_waiting": sum(order.status in _WAITS for order in orders),
+                "longest_queue": queue,
+                "busy_percent": round(100 * busy / on_duty) if on_duty else None,
+            }
+
+    def _time(self, time_ms: int) -> str:
+        return time_text(time_ms, self._midnight_ms)
+
+
+def _holder(order: _Outcome) -> str | None:
+    return None if order.status in _WAITS else order.driver
+
+
+def median_and_p90(minutes: list[float]) -> tuple[float | None, float | None]:
+    if not minutes:
+        return None, None
+    rank = math.ceil(len(minutes) * 9 / 10)  # Nearest rank: a time that some order really took.
+    return round(statistics.median(minutes), 2), round(sorted(minutes)[rank - 1], 2)

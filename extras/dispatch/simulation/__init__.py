@@ -1,0 +1,4 @@
+"""The `dispatch` command: play a day with simulated drivers, on a bus in place of PubNub.
+
+It may import `core`, `day`, `reporting` and `tables`.
+"""

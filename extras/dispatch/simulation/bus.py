@@ -1,0 +1,94 @@
+"""An in-process stand-in for PubNub: channels, channel groups and presence, with its limits."""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict, deque
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+from extras.dispatch.core.protocol import MAX_GROUP_CHANNELS as MAX_GROUP_CHANNELS
+from extras.dispatch.core.protocol import MAX_GROUPS as MAX_GROUPS
+from extras.dispatch.core.protocol import TICKS_PER_MS, Json, check_channel, make_event
+from extras.dispatch.day.clock import Clock
+from main import FastBoxError
+
+PRESENCE_TIMEOUT_MS = 300_000
+
+Listener = Callable[[Json], object]
+
+
+class _Subscriber(NamedTuple):
+    listener: Listener
+    with_presence: bool
+
+
+class Bus:
+    def __init__(self, clock: Clock, record: Listener | None = None) -> None:
+        """`record` hears every event, in the order of delivery."""
+        self._clock, self._record = clock, record
+        self._group_of: dict[str, str] = {}
+        self._group_sizes: Counter[str] = Counter()
+        self._by_channel: dict[str, list[_Subscriber]] = defaultdict(list)
+        self._by_group: dict[str | None, list[_Subscriber]] = defaultdict(list)
+        self._undelivered: deque[Json] = deque()
+
+    def add_channel_to_group(self, channel: str, group: str) -> None:
+        if channel in self._group_of:
+            raise FastBoxError(f"channel {channel} is already in a group")
+        if self._group_sizes[group] == MAX_GROUP_CHANNELS:
+            raise FastBoxError(f"a group holds at most {MAX_GROUP_CHANNELS} channels")
+        self._group_of[check_channel(channel)] = group
+        self._group_sizes[group] += 1
+
+    def subscribe(
+        self,
+        listener: Listener,
+        channels: Sequence[str] = (),
+        channel_groups: Sequence[str] = (),
+        with_presence: bool = False,
+    ) -> None:
+        """Each call is one client."""
+        if len(channel_groups) > MAX_GROUPS:
+            raise FastBoxError(f"a client subscribes to at most {MAX_GROUPS} groups")
+        for channel in channels:
+            self._by_channel[check_channel(channel)].append(_Subscriber(listener, with_presence))
+        for group in channel_groups:
+            self._by_group[group].append(_Subscriber(listener, with_presence))
+
+    def publish(self, channel: str, message: Json) -> None:
+        self._send(channel, message=message)
+
+    def join(self, channel: str, uuid: str) -> None:
+        self._send(channel, action="join", uuid=uuid)
+
+    def leave(self, channel: str, uuid: str) -> None:
+        self._send(channel, action="leave", uuid=uuid)
+
+    def set_state(self, channel: str, uuid: str, state: Json) -> None:
+        self._send(channel, action="state-change", uuid=uuid, state=state)
+
+    def lose_connection(self, channel: str, uuid: str) -> None:
+        """Nobody hears of it until presence times out."""
+        self._clock.after(
+            PRESENCE_TIMEOUT_MS, lambda: self._send(channel, action="timeout", uuid=uuid)
+        )
+
+    def _send(self, channel: str, **fields: Any) -> None:
+        if channel in self._group_of:
+            fields = {"subscription": self._group_of[channel], **fields}
+        timetoken = self._clock.now_ms * TICKS_PER_MS
+        self._undelivered.append(make_event(timetoken, check_channel(channel), **fields))
+        # What a listener publishes waits its turn, so that everyone hears one and the same order.
+        if len(self._undelivered) == 1:
+            while self._undelivered:
+                self._deliver(self._undelivered[0])
+                self._undelivered.popleft()
+
+    def _deliver(self, event: Json) -> None:
+        if self._record:
+            self._record(event)
+        direct = self._by_channel.get(event["channel"], [])
+        grouped = self._by_group.get(event.get("subscription"), [])
+        for listener, with_presence in dict.fromkeys(direct + grouped):
+            if with_presence or "message" in event:
+                listener(event)

@@ -1,0 +1,166 @@
+"""The `dispatch` command: its flags, its files and its terminal."""
+
+from __future__ import annotations
+
+import json
+import math
+import os
+import random
+import re
+import signal
+from argparse import SUPPRESS, ArgumentParser, ArgumentTypeError, Namespace
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+from extras.command_line import add_output_argument
+from extras.dispatch.core.protocol import Json, event_line
+from extras.dispatch.day.clock import DAY_MS
+from extras.dispatch.day.scenario import MAX_DAY_MS, Scenario, looks_like_degrees, place_on_globe
+from extras.dispatch.flags import number
+from extras.dispatch.process import handling
+from extras.dispatch.reporting.summary import day_summary
+from extras.dispatch.simulation.bus import Listener
+from extras.dispatch.simulation.fleet import Luck
+from extras.dispatch.simulation.simulate import play_day
+from extras.dispatch.simulation.timeline import Timeline
+from extras.dispatch.tables.doubts import BadRows
+from extras.dispatch.tables.load import COLUMNS, Loaded, read_tables
+from extras.dispatch.tables.stamps import time_of_day
+from extras.files import file_identity, naming_file
+from extras.terminal import show, warn
+from main import FastBoxError, load_day, safe_write
+
+_DAY_FILE, _ORDER_EVERY = "data.json", 60
+# A program written for the first release passes run_dispatch none of these.
+_LATER_FLAGS = {"orders": None, "drivers": None, "stop_minutes": 0, "at": None}
+_TABLE_FLAGS = {"column": None, "skip_bad_rows": False, "lead_minutes": None}
+
+
+def add_dispatch_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("input", nargs="?", default=_DAY_FILE, help="default: %(default)s")
+    add_output_argument(parser, "dispatch_report.json")
+    add = parser.add_argument
+    add("--log", metavar="FILE", help="save every event, ready to replay")
+    add("--l", dest="log", help=SUPPRESS)  # It was short for --log before --lead-minutes came.
+    add("--at", type=_time, metavar="HH:MM", help="show the fleet as it was then, not at the end")
+    minutes = number(0, 1440, "minutes from 0 to 1440")
+    summary = "at each pickup and each destination; default: 0"
+    add("--stop-minutes", type=minutes, default=0, metavar="M", help=summary)
+    add = parser.add_argument_group("a real day, in place of a day file").add_argument
+    columns = "order_id, pickup_lat, pickup_lng, dropoff_lat, dropoff_lng, placed_at"
+    add("--orders", metavar="FILE", help=f"CSV: {columns}, and optionally ready_at, due_at, date")
+    columns = "driver_id, lat, lng, and optionally on_at, off_at, speed_kmh, date"
+    add("--drivers", metavar="FILE", help=f"CSV: {columns}")
+    add("--column", type=_column, action="append", metavar="OURS=THEIRS", help="your own header")
+    add("--skip-bad-rows", action="store_true", help="go on without them, and count them")
+    add("--lead-minutes", type=minutes, metavar="M", help="offer an order so long before ready_at")
+    add = parser.add_argument_group("a day file").add_argument
+    add("--gps", action="store_true", help="points are [lat, lng], not grid units of 100 m")
+    seconds = number(0, math.inf, "seconds, 0 or more")
+    add("--order-every", type=seconds, default=_ORDER_EVERY, metavar="SECONDS", help="default: 60")
+    add = parser.add_argument_group("bad luck (each defaults to 0)").add_argument
+    chance = number(0, 1, "a chance from 0 to 1")
+    add("--fail-rate", type=chance, default=0, metavar="P", help="an attempt fails at the door")
+    add("--drop-rate", type=chance, default=0, metavar="P", help="an attempt loses its connection")
+    add("--seed", type=int, default=0, metavar="N", help="the same seed gives the same bytes")
+
+
+def _time(text: str) -> int:
+    """Milliseconds from the first midnight. As in the timeline, 01:30 +1d is on the next day."""
+    match = re.fullmatch(r"(.*?)\s*\+(\d{1,5})d", text)
+    try:
+        return time_of_day(match[1]) + int(match[2]) * DAY_MS if match else time_of_day(text)
+    except FastBoxError:
+        raise ArgumentTypeError(f"expected a time such as 12:30, found {text!r}") from None
+
+
+def _column(text: str) -> tuple[str, str]:
+    ours, _, theirs = (part.strip() for part in text.partition("="))
+    if ours.lower().replace("order_date", "date") not in COLUMNS or not theirs:
+        raise ArgumentTypeError(f"expected OURS=THEIRS, where OURS is one of {', '.join(COLUMNS)}")
+    return ours.lower().replace("order_date", "date"), theirs
+
+
+def run_dispatch(args: Namespace) -> None:
+    # A long run is often ended by `kill` or `timeout`, which must clear its drafts as Ctrl-C does.
+    with handling(signal.SIGTERM, signal.default_int_handler):
+        _run(Namespace(**{**_LATER_FLAGS, **_TABLE_FLAGS, **vars(args)}))
+
+
+def _run(args: Namespace) -> None:
+    from_tables = args.orders is not None or args.drivers is not None
+    scenario, notes, skipped = (
+        _load_tables(args) if from_tables else Loaded(_load_day_file(args), [], 0)
+    )
+    source, at_ms = args.orders or args.input, _moment(args.at, scenario)
+    timeline = Timeline([order["orderId"] for order in scenario.orders], scenario.midnight_ms)
+    luck = Luck(random.Random(args.seed), args.fail_rate, args.drop_rate)
+
+    def narrate(event: Json) -> None:
+        with suppress(OSError):  # `| head` must not cost the user their files.
+            show(timeline.lines(event), args.output, args.log)
+
+    with safe_write(args.output, source) as file:
+        with _recorder(args, source) as record:
+            report, monitor = play_day(
+                scenario, args.order_every, luck, narrate, record, args.stop_minutes, at_ms
+            )
+        if args.skip_bad_rows:
+            report["summary"]["skipped_rows"] = skipped
+        file.write(json.dumps(report, indent=4))
+    files = [f"Report: {args.output}", *([f"Log: {args.log}"] if args.log else [])]
+    *summary, last = day_summary(scenario, report, monitor, at_ms)
+    show([*summary, *notes, last, *files], args.output, args.log)
+
+
+def _load_day_file(args: Namespace) -> Scenario:
+    if any(getattr(args, flag) is not usual for flag, usual in _TABLE_FLAGS.items()):
+        raise FastBoxError("--column, --skip-bad-rows and --lead-minutes go with --orders")
+    day = load_day(args.input)
+    with naming_file(args.input):
+        if args.order_every * 1000 * max(len(day.packages) - 1, 0) > MAX_DAY_MS:
+            raise FastBoxError("at this --order-every, the orders would take over 100 years")
+        scenario = place_on_globe(day, args.gps)
+    if not args.gps and looks_like_degrees(day):
+        advice = "if its points are degrees, add --gps"
+        warn(f"{args.input}: warning: the whole map is under 100 m wide; {advice}")
+    return scenario.timed(args.order_every)
+
+
+def _load_tables(args: Namespace) -> Loaded:
+    if args.orders is None or args.drivers is None:
+        raise FastBoxError("--orders and --drivers go together")
+    if args.input != _DAY_FILE or args.order_every != _ORDER_EVERY:
+        raise FastBoxError("--orders and --drivers take the place of a day file and --order-every")
+    for output in filter(None, [args.output, args.log]):  # safe_write guards the other table.
+        if file_identity(output) and file_identity(output) == file_identity(args.drivers):
+            raise FastBoxError(f"{output}: the output would overwrite the input")
+    try:
+        loaded = read_tables(args.orders, args.drivers, dict(args.column or []), args.skip_bad_rows)
+    except BadRows as bad:
+        show(bad.lines()[:-1], "-")
+        raise FastBoxError(bad.lines()[-1]) from None
+    lead_ms = None if args.lead_minutes is None else round(args.lead_minutes * 60_000)
+    return loaded._replace(scenario=loaded.scenario._replace(lead_ms=lead_ms))
+
+
+def _moment(time_ms: int | None, scenario: Scenario) -> int | None:
+    """On the first day, unless that is before the start and the next day is nearer the orders."""
+    if time_ms is None:
+        return None
+    moment = scenario.midnight_ms + time_ms
+    last = max((times.placed_ms for times in scenario.times.values()), default=0)
+    return (
+        moment + DAY_MS if scenario.start_ms - moment > max(moment + DAY_MS - last, 0) else moment
+    )
+
+
+@contextmanager
+def _recorder(args: Namespace, source: str) -> Iterator[Listener | None]:
+    if args.log is None:
+        yield None
+        return
+    if args.log != os.devnull and os.path.realpath(args.log) == os.path.realpath(args.output):
+        raise FastBoxError(f"{args.log}: the log and the report cannot be the same file")
+    with safe_write(args.log, source) as log:
+        yield lambda event: log.write(event_line(event))
