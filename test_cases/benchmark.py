@@ -144,6 +144,38 @@ def benchmark_growth(folder: Path, runs: int) -> None:
         logs = [write_fleet_log(folder / f"{n}.jsonl", n, spread, drop) for n in (800, 8_000)]
         small, large = measure(runs, *(["-m", "extras", "replay", log] for log in logs))
         compare(f"Replay of 8,000 drivers against 800, {shape}", large, small, "time x15")
+    for title, sizes, coarse, flags in [
+        ("8,000 drivers, half with coarse fixes", [(800, 800), (8_000, 8_000)], True, []),
+        (
+            "--status, 1,000 drivers and 5,000 waiting",
+            [(100, 600), (1_000, 6_000)],
+            False,
+            ["--status"],
+        ),
+    ]:
+        logs = [write_queue_log(folder / f"{n}.jsonl", n, orders, coarse) for n, orders in sizes]
+        replays = [["-m", "extras", "replay", "--guards", *flags, log] for log in logs]
+        small, large = measure(runs, *replays)
+        compare(f"Replay of {title}, against a tenth", large, small, "time x15")
+
+
+def write_queue_log(path: Path, drivers: int, orders: int, coarse: bool) -> str:
+    """Those orders that outnumber the drivers wait. With `coarse`, half of the fixes are."""
+    rng, ticks = random.Random(0), count(17_900_000_000_000_000, 100_000)
+
+    def place() -> dict[str, float]:
+        return {"lat": 18.5 + rng.uniform(0, 0.1), "lng": 73.8 + rng.uniform(0, 0.1)}
+
+    events: list[dict[str, object]] = []
+    for n in range(drivers):
+        channel, fix = f"driver.D{n}.location", {**place(), "accuracy": 900 * (coarse and n % 2)}
+        events += [{"channel": channel, "action": "join", "uuid": f"D{n}"}]
+        events += [{"channel": channel, "message": fix}]
+    for n in range(orders):
+        order = {"orderId": f"O{n}", "pickup": place(), "dropoff": place()}
+        events.append({"channel": "dispatch.new-orders", "message": order})
+    path.write_text("".join(json.dumps({"timetoken": next(ticks), **e}) + "\n" for e in events))
+    return str(path)
 
 
 def write_tables(folder: Path, orders: int) -> list[str]:

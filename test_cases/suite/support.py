@@ -15,8 +15,9 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[2]
 CASES = ROOT / "test_cases"
 SAMPLE = ROOT / "data.json"
-# Scores of processes are started. Whatever the user's settings, they compile each module once.
+# The code is loaded scores of times. Whatever the user's settings, each module is compiled once.
 BYTECODE = {"PYTHONDONTWRITEBYTECODE": "", "PYTHONPYCACHEPREFIX": tempfile.mkdtemp()}
+sys.dont_write_bytecode, sys.pycache_prefix = False, BYTECODE["PYTHONPYCACHEPREFIX"]
 atexit.register(shutil.rmtree, BYTECODE["PYTHONPYCACHEPREFIX"], ignore_errors=True)
 
 

@@ -18,9 +18,9 @@ from extras.dispatch.core.track import Track
 _MAX_RETRIES = 3
 _PICKUP_METRES = 50
 _NEARBY_METRES = 200
-_FAR_METRES = 100_000
 _UNREACHABLE_SECONDS = 300  # An `assign` is tried so long, and then its driver is spared so long.
 OFFLINE, _TIMED_OUT, _UNREACHABLE = "driver-offline", "timed-out", "driver-unreachable"
+_ATTEMPTS_DEADLINES = OFFLINE, _TIMED_OUT, _UNREACHABLE
 _SPARED = "spared"  # The one deadline that is a driver's, and not an order's.
 
 
@@ -32,10 +32,12 @@ class Board:
         self.errands: list[Presence | Reassignment] = []  # Heard, and left for the next match.
         # In `live` and its journal, time passes only at a CLOCK, and a HOLD stops all matching.
         self.is_live = self.is_held = False
+        self._held_since = 0
         self.adopt(guards)
 
     def adopt(self, guards: Guards | None) -> None:
-        self.guards, self.matcher = guards, Matcher(guards and guards.radius_km)
+        self.guards, self.version_3 = guards, bool(guards and guards.rules > 2)
+        self.matcher = Matcher(guards and guards.radius_km, self.version_3)
         self.version_2 = self.orders.reuses_ids = bool(guards and guards.rules > 1)
         for driver in self.drivers.values():
             driver.track.guards, driver.is_unreachable = guards, False
@@ -52,6 +54,16 @@ class Board:
     def update_matcher(self, driver: Driver) -> None:
         position, is_coarse = driver.offered_position, driver.track.is_coarse(driver.track.fix)
         self.matcher.update_driver(driver.id, position, driver.order is not None, is_coarse)
+
+    def hold(self) -> None:
+        if not self.is_held:
+            self.is_held, self._held_since = True, self.deadlines.latest_time
+
+    def end_hold(self) -> None:
+        """Fixes that would have shown progress may have been lost, so the time does not count."""
+        if self.is_held and self.version_3:
+            self.deadlines.leave_out(self._held_since, self.outbox.timetoken, _ATTEMPTS_DEADLINES)
+        self.is_held = False
 
     def let_time_pass(self) -> None:
         for name, reason in self.deadlines.passed(self.outbox.timetoken):
@@ -78,9 +90,8 @@ class Board:
         driver.order, order.is_told = order, False
         self.update_matcher(driver)
         metres = self.tell(order, driver)
-        if self.version_2 and metres > _FAR_METRES and self.guards and not self.guards.radius_km:
-            far = f"{driver.id} is {metres / 1000:,.0f} km from the pickup of {order.id}"
-            self.diagnostics.tell(f"{far}; --radius KM would keep the order waiting")
+        if self.version_2 and self.guards:
+            self.diagnostics.doubt_assignment(order, driver, 0 if self.guards.radius_km else metres)
         if self.is_live:
             self.deadlines.start(order.id, _UNREACHABLE, _UNREACHABLE_SECONDS)
         self.move(order, "dispatched", driver.id)
@@ -114,6 +125,7 @@ class Board:
 
     def take_back(self, order: Order, reason: str) -> None:
         """Offer it again, using no retry."""
+        self._note_parcel(order)
         self.move(order, "placed", None, reason=reason)
         self._release_holder(order, reason)
         self.queue(order)
@@ -121,6 +133,7 @@ class Board:
     def take_away(self, order: Order, reason: str) -> None:
         assert order.attempt  # An order's deadlines are cleared with its attempt.
         order.taken_away += (order.attempt,)
+        self._note_parcel(order)
         self.fail(order, order.attempt.driver, reason)
 
     def fail(self, order: Order, driver: str, reason: str) -> None:
@@ -136,11 +149,29 @@ class Board:
 
     def end(self, order: Order, status: str, driver: str | None, **more: str) -> None:
         """End an order over the head of whoever holds it."""
+        if order.attempt and order.attempt.driver != driver:
+            self._note_parcel(order)
         self.move(order, status, driver, **more)
         if order.attempt:
             self._release_holder(order, more.get("reason", status))
         else:
             self.matcher.withdraw_order(order.id)
+
+    def remove(self, driver: Driver) -> None:
+        """Its fixes and its presence are no longer heard, though its reports are."""
+        order = driver.order
+        if order and order.is_picked_up:
+            self.diagnostics.tell(
+                f"{driver.id} was removed, but keeps {order.id}, as it has the parcel"
+            )
+        elif order and order.attempt and self.version_3:
+            order.taken_away += (order.attempt,)
+            self.take_back(order, "driver-removed")
+
+    def _note_parcel(self, order: Order) -> None:
+        if self.version_2 and order.attempt and order.is_picked_up:
+            driver = order.attempt.driver
+            self.diagnostics.tell(f"{driver} has lost {order.id}, but still has its parcel")
 
     def _release_holder(self, order: Order, reason: str) -> None:
         why = {"reason": reason} if self.version_2 else {}
@@ -151,7 +182,7 @@ class Board:
         driver = self.drivers[order.attempt.driver]
         driver.order = order.attempt = None
         order.changed_hands = max(order.changed_hands, self.outbox.timetoken)
-        for reason in OFFLINE, _TIMED_OUT, _UNREACHABLE:
+        for reason in _ATTEMPTS_DEADLINES:
             self.deadlines.clear(order.id, reason)
         self.update_matcher(driver)
         return driver

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import heapq
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 
 from extras.dispatch.core.protocol import TICKS_PER_MS
 
@@ -11,6 +11,7 @@ from extras.dispatch.core.protocol import TICKS_PER_MS
 class Deadlines:
     def __init__(self) -> None:
         self._due: dict[tuple[str, str], int] = {}
+        self._lengths: dict[tuple[str, str], int] = {}
         self._heap: list[tuple[int, str, str]] = []  # Also holds those since put off or cleared.
         self.latest_time = 0  # Of any event so far.
 
@@ -19,7 +20,14 @@ class Deadlines:
 
     def start(self, order: str, reason: str, seconds: float) -> None:
         """Counted from the latest time heard, or a late event would begin with its time used up."""
-        self.set(order, reason, self.latest_time + round(seconds * 1000) * TICKS_PER_MS)
+        length = self._lengths[order, reason] = round(seconds * 1000) * TICKS_PER_MS
+        self.set(order, reason, self.latest_time + length)
+
+    def leave_out(self, since: int, until: int, reasons: Container[str]) -> None:
+        """Give each as long at `until` as it had left at `since`."""
+        for key, due in self._due.items():
+            if key[1] in reasons and due >= since:
+                self._due[key] = max(due, until + min(due - since, self._lengths.get(key, 0)))
 
     def set(self, order: str, reason: str, due: int) -> None:
         # Putting it off, as each fix may, adds nothing to the heap.
@@ -29,6 +37,7 @@ class Deadlines:
 
     def clear(self, order: str, reason: str) -> None:
         self._due.pop((order, reason), None)
+        self._lengths.pop((order, reason), None)
 
     def earliest(self) -> int | None:
         while self._heap:
@@ -44,5 +53,5 @@ class Deadlines:
         """Take each order and reason whose time is over, the earliest first."""
         while (due := self.earliest()) is not None and due < now:
             _, order, reason = heapq.heappop(self._heap)
-            del self._due[order, reason]
+            self.clear(order, reason)
             yield order, reason

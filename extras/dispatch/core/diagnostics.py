@@ -1,4 +1,4 @@
-"""Say what the dispatcher passed over, and why orders are still open. It only makes the words."""
+"""Say what the dispatcher passed over, and what it doubts. It only makes the words."""
 
 from __future__ import annotations
 
@@ -6,12 +6,22 @@ from collections import Counter
 from collections.abc import Callable, Collection, Hashable, Iterator
 
 from extras.dispatch.core.geo import haversine
-from extras.dispatch.core.protocol import Cancellation, Fix, Json, Report
+from extras.dispatch.core.protocol import (
+    TICKS_PER_MS,
+    TICKS_PER_SECOND,
+    Cancellation,
+    Fix,
+    Json,
+    Report,
+)
+from extras.dispatch.core.reasons import Reasons
 from extras.dispatch.core.state import Driver, Order
 from extras.terminal import printable, text_width
 from extras.text import count_text
 
-_MAX_WARNINGS = 20  # For each cause.
+_MAX_WARNINGS = 20  # For each cause, in an hour.
+_HOUR_TICKS = 3600 * TICKS_PER_SECOND
+_FAR_METRES = 100_000
 _MAX_REMEMBERED = 10_000  # Events, so that their repeats are not counted.
 _MAX_OPEN_ORDERS = 5
 _PLURALS = {"fix": "fixes"}
@@ -23,6 +33,33 @@ class Diagnostics:
         self._warned: dict[str, set[str]] = {}
         self._counts: Counter[tuple[str, str]] = Counter()
         self._recent: set[Hashable] = set()
+        self._now = self._warned_since = 0
+
+    def set_time(self, timetoken: int) -> None:
+        self._now = timetoken
+        if timetoken - self._warned_since >= _HOUR_TICKS:
+            self.warn_afresh()
+
+    def warn_afresh(self) -> None:
+        self._warned, self._warned_since = {}, self._now
+
+    def doubt_order(self, order: Order) -> None:
+        if (metres := haversine(order.pickup, order.dropoff)) > _FAR_METRES:
+            far = f"the drop-off of {order.id} is {metres / 1000:,.0f} km from its pickup"
+            self.tell(f"{far}; are its lat and lng swapped?")
+
+    def doubt_assignment(self, order: Order, driver: Driver, metres: float) -> None:
+        if metres > _FAR_METRES:
+            far = f"{driver.id} is {metres / 1000:,.0f} km from the pickup of {order.id}"
+            self.tell(f"{far}; --radius KM would keep the order waiting")
+        fix = driver.track.fix
+        if fix and (hours := (self._now - fix.timestamp * TICKS_PER_MS) / _HOUR_TICKS) > 1:
+            warning = f"{driver.id} was given {order.id} on a position {hours:.1f} hours old"
+            self._warn("old position", driver.id, warning)
+
+    def absent_but_sending(self, driver: Driver) -> None:
+        advice = "it gets no orders until it is present on its location channel again"
+        self._warn("absent", driver.id, f"{driver.id} is absent but keeps sending fixes; {advice}")
 
     def report_not_believed(self, report: Report, cause: str) -> None:
         subject = f"{report.driver}'s report of {report.status} for {report.order}"
@@ -86,35 +123,11 @@ class Diagnostics:
         if name not in warned and len(warned) < _MAX_WARNINGS:
             warned.add(name)
             last = len(warned) == _MAX_WARNINGS
-            self._warnings.append(warning + (" (more like this are only counted)" if last else ""))
+            self.tell(warning + (" (no more like this for up to an hour)" if last else ""))
 
 
 def why_open(order: Order, drivers: Collection[Driver], radius_km: float | None = None) -> str:
-    if order.attempt:
-        return f"{order.attempt.driver} holds it, and has not reported its end"
-
-    def is_near(driver: Driver) -> bool:
-        fix = driver.track.fix
-        return not (radius_km and fix) or haversine(fix.position, order.pickup) <= radius_km * 1000
-
-    sieves: list[tuple[Callable[[Driver], object], str]] = [
-        (lambda d: d.present and not d.is_removed, "no driver is present"),
-        (lambda d: d.track.fix, "no driver who is present has a known position"),
-        (lambda d: d.taking_orders, "no driver is taking orders"),
-        (lambda d: not d.is_unreachable, "no driver can be sent an assignment"),
-        (is_near, f"no driver is within the radius of {radius_km or 0:g} km"),
-        (
-            lambda d: d.id not in order.declined_by,
-            "every driver has declined it or was taken off it",
-        ),
-        (lambda d: not d.order, "every driver who could take it is busy"),
-    ]
-    for passes, reason in sieves:
-        if not (drivers := list(filter(passes, drivers))):
-            return reason
-    if order.failed_by and [driver.id for driver in drivers] == [order.failed_by[-1]]:
-        return f"it waits for a driver other than {order.failed_by[-1]}, who failed it"
-    return "a driver is free, but not everything had been heard yet"
+    return Reasons(drivers, radius_km).why_open(order)
 
 
 def describe(update: Json, width: int = 0) -> str:

@@ -7,9 +7,8 @@ from typing import Any
 
 from extras.dispatch.core import evidence, protocol, values
 from extras.dispatch.core.board import Board
-from extras.dispatch.core.diagnostics import why_open
 from extras.dispatch.core.guards import Guards
-from extras.dispatch.core.orders import Orders, points_of
+from extras.dispatch.core.orders import Orders
 from extras.dispatch.core.outbox import Outbox, Rejected
 from extras.dispatch.core.protocol import (
     Cancellation,
@@ -21,6 +20,7 @@ from extras.dispatch.core.protocol import (
     Report,
     State,
 )
+from extras.dispatch.core.reasons import Reasons
 from extras.dispatch.core.state import Driver, Order
 from main import FastBoxError
 
@@ -39,10 +39,18 @@ class Dispatcher:
             return []
         if event["channel"] == protocol.TIMEOUT_SETTING and board.guards:
             board.adopt(protocol.read_settings(event, board.guards))
-            board.is_live = board.is_held = board.version_2
+            board.is_live = board.version_2
+            if board.is_live:
+                board.hold()
+            else:
+                board.end_hold()
+            board.diagnostics.warn_afresh()
         event_time = heard.timetoken if heard else protocol.timetoken_or_zero(event)
         board.outbox = Outbox(event_time)
         board.deadlines.latest_time = max(board.deadlines.latest_time, event_time)
+        board.diagnostics.set_time(board.deadlines.latest_time)
+        if event["channel"] == protocol.CLOCK:
+            board.end_hold()
         if not board.is_live or event["channel"] == protocol.CLOCK:
             board.let_time_pass()
         self._hear(heard or event)
@@ -58,8 +66,12 @@ class Dispatcher:
         return self._board.diagnostics.take_warnings()
 
     def why_open(self, order: Order) -> str:
+        return self.reasons().why_open(order)
+
+    def reasons(self) -> Reasons:
+        """For asking about many orders. It holds until the next event."""
         guards = self._board.guards
-        return why_open(order, self.drivers.values(), guards and guards.radius_km)
+        return Reasons(self.drivers.values(), guards and guards.radius_km)
 
     def summary(self) -> list[str]:
         everyone = self.orders.whole.values(), self.drivers.values()
@@ -77,11 +89,14 @@ class Dispatcher:
         if not (is_request and self._board.version_2 and event.get("message") is not None):
             return protocol.read_event(event)
         try:
-            return protocol.read_request(event)
+            request = protocol.read_request(event)
+            if self._board.version_3:
+                protocol.check_sendable(request)
+            return request
         except FastBoxError as error:
             cause, message = str(error), values.unwrapped(event["message"])
         name, time = values.read_name(message, "orderId"), protocol.timetoken_or_zero(event)
-        in_use = self.orders.points(name, time) is not None
+        in_use = self.orders.points(name, time) is not None and not self._may_correct(name, time)
         if in_use or not time or protocol.asks_to_reassign(message):
             raise FastBoxError(f"order {name}: {cause}")
         raise Rejected(name, cause, time)
@@ -106,17 +121,34 @@ class Dispatcher:
             self._on_note(heard["channel"], heard)
 
     def _on_order(self, new: NewOrder) -> None:
-        points = self.orders.points(new.order, new.timetoken)
-        if points is None:
-            order = self.orders.add(new)
-            self._board.outbox.status(order.id, order.status, None, 0)
-            self._board.queue(order)
-            if self.orders.cancelled_early.pop(order.id, -1) >= new.timetoken:
-                self._board.end(order, "cancelled", None, reason="customer-cancelled")
-        elif self._board.version_2 and points != points_of(new):
-            self._board.diagnostics.tell(
-                f"ignored order {new.order}: an order with other points has that ID"
-            )
+        if self.orders.points(new.order, new.timetoken) is None:
+            self._place(new)
+        elif self._board.version_2 and (differences := self.orders.what_differs(new)):
+            if self._may_correct(new.order, new.timetoken):
+                self._place(new)
+            else:
+                self._ignore(new, differences)
+
+    def _may_correct(self, name: str, timetoken: int) -> bool:
+        """A shop mends an order by cancelling it, and sending it again."""
+        return self._board.version_3 and self.orders.was_cancelled_before(name, timetoken)
+
+    def _place(self, new: NewOrder) -> None:
+        board, order = self._board, self.orders.add(new)
+        board.outbox.status(order.id, order.status, None, 0)
+        board.queue(order)
+        if board.version_2:
+            board.diagnostics.doubt_order(order)
+        if self.orders.cancelled_early.pop(order.id, -1) >= new.timetoken:
+            board.end(order, "cancelled", None, reason="customer-cancelled")
+
+    def _ignore(self, new: NewOrder, differences: str) -> None:
+        warning = f"ignored order {new.order}: an order with other {differences} has that ID"
+        order = self.orders.whole.get(new.order)
+        if order and order.is_open:
+            warning += "; to change it, cancel it and send it again"
+            order.early_correction = max(new, order.early_correction or new)  # The latest.
+        self._board.diagnostics.tell(warning)
 
     def _on_cancellation(self, cancellation: Cancellation) -> None:
         name, dated = cancellation.order, cancellation.timetoken
@@ -128,21 +160,27 @@ class Dispatcher:
             self._board.diagnostics.nothing_to_cancel(cancellation)
         elif order and order.is_open:
             self._board.end(order, "cancelled", None, reason="customer-cancelled")
+            if order.early_correction and self._may_correct(name, order.early_correction.timetoken):
+                self._on_order(order.early_correction)
 
     def _on_note(self, channel: str, note: Json) -> None:
         """What `live` knows and no feed says."""
-        if channel in (protocol.HOLD, protocol.CLOCK):
-            self._board.is_held = channel == protocol.HOLD
+        if channel == protocol.HOLD:
+            self._board.hold()
         elif channel in (protocol.HIRED, protocol.REMOVED):
             driver = self._board.driver(values.read_name(note, "driverId"))
             driver.is_removed = channel == protocol.REMOVED
             self._board.update_matcher(driver)
+            if driver.is_removed:
+                self._board.remove(driver)
         elif channel in (protocol.SENT, protocol.REFUSED):
             order = self.orders.whole.get(str(note.get("orderId")))
             about = note.get("driverId"), note.get("retryCount")
             if order and order.attempt and order.attempt[:2] == about and not order.is_told:
                 if channel == protocol.SENT:
                     self._board.has_been_told(order)
+                elif note.get("tooLarge") and self._board.version_3:  # No driver could be told.
+                    self._board.end(order, "cancelled", None, reason="too-large")
                 else:
                     self._board.cannot_tell(order)
 

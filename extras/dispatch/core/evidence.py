@@ -12,6 +12,8 @@ def hear_fix(board: Board, fix: Fix) -> None:
     order, before = driver.order, driver.track.fix
     if not (driver.has_joined or board.is_held):
         board.diagnostics.never_joined(fix)
+    elif board.version_2 and not board.is_held and driver.keeps_sending_while_absent(fix.timetoken):
+        board.diagnostics.absent_but_sending(driver)
     if fix.timetoken > driver.heard_at:
         driver.heard_at = fix.timetoken
         if order and board.version_2 and not driver.present:
@@ -30,6 +32,8 @@ def hear_presence(board: Board, presence: Presence) -> None:
     driver = board.driver(presence.driver)
     order, was_present = driver.order, driver.present
     if driver.hear_presence(presence) and order:
+        if board.is_live and was_present and not driver.present:
+            board.diagnostics.tell(f"{driver.id} has gone offline with {order.id}")
         is_sending = board.version_2 and driver.is_sending(presence.timetoken)
         if (presence.timed_out and not is_sending) or (presence.left and not board.guards):
             if board.is_live:  # Its report may be in a feed that is behind.

@@ -19,11 +19,12 @@ class Waiting(NamedTuple):
 
 
 class Matcher:
-    def __init__(self, radius_km: float | None = None) -> None:
-        self._radius_km = radius_km
+    def __init__(self, radius_km: float | None = None, follows_reach: bool = False) -> None:
+        """With `follows_reach`, a retry stops waiting for a driver who goes beyond the radius."""
+        self._radius_km, self._follows_reach = radius_km, follows_reach
+        self._awaited: dict[str, set[str]] = {}  # For each driver, the retries that wait for it.
         self._located: dict[str, Position] = {}  # Taking orders from a known position, busy or not.
-        self._available = Quadtree()
-        self._coarse: set[str] = set()  # Available, but only roughly located.
+        self._fine, self._coarse = Quadtree(), Quadtree()  # The available, by how well located.
         self._waiting: dict[str, Waiting] = {}
         # Orders that bar the same drivers share a heap, so blocked ones are skipped in one step.
         self._queues: dict[tuple[str | None, frozenset[str]], list[Waiting]] = {}
@@ -50,30 +51,30 @@ class Matcher:
         self, driver: str, position: Position | None, busy: bool, coarse: bool = False
     ) -> None:
         """`position` is None for a driver who is absent, not taking orders, or without a fix."""
-        was_available, far = driver in self._available.positions, self._out_of_reach
+        far, was_in = self._out_of_reach, self._tree_of(driver)
         if position is not None:
             self._located[driver] = position
+            if driver in self._awaited:
+                self._stop_awaiting(driver)
         elif self._located.pop(driver, None):
             self._settled = False
             for order in [order for order in far.positions if self._waiting[order].failed_by]:
                 self._call_back(order)
-        self._coarse.discard(driver)
-        if position is not None and not busy:
-            self._available.put(driver, position)
-            self._settled = self._settled and was_available
-            if coarse:
-                self._coarse.add(driver)
+        tree = None if position is None or busy else self._coarse if coarse else self._fine
+        if was_in and was_in is not tree:
+            was_in.remove(driver)
+        if tree and position:
+            tree.put(driver, position)
+            self._settled = self._settled and was_in is not None
             while far.positions and self._reaches(driver, far.positions[far.nearest(position, ())]):
                 self._call_back(far.nearest(position, ()))
-        elif was_available:
-            self._available.remove(driver)
 
     def next_match(self) -> tuple[str, str] | None:
         """Take an order off the queue, and name its driver. The caller then marks them busy."""
         if self._settled:
             return None
         match, blocked = None, []
-        while self._heads and self._available.positions and not match:
+        while self._heads and (self._fine.positions or self._coarse.positions) and not match:
             _, _, order = heapq.heappop(self._heads)
             queue = self._queues.get((order.failed_by, order.declined_by))
             if not queue or queue[0] is not order:
@@ -97,15 +98,34 @@ class Matcher:
         barred = order.declined_by
         if order.failed_by is not None:
             others = barred | {order.failed_by}
-            if any(d not in others and self._reaches(d, order.pickup) for d in self._located):
+            rivals = (
+                d for d in self._located if d not in others and self._reaches(d, order.pickup)
+            )
+            if (rival := next(rivals, None)) is not None:
                 barred = others
-        for rough in (self._coarse, set()) if self._coarse else [set()]:
-            for avoid in barred | rough | order.last_resort, barred | rough:
-                if not self._available.positions.keys() <= avoid:
-                    driver = self._available.nearest(order.pickup, avoid)
+                if self._radius_km and self._follows_reach:
+                    self._awaited.setdefault(rival, set()).add(order.order)
+        for tree in self._fine, self._coarse:
+            for avoid in barred | order.last_resort, barred:
+                if not tree.positions.keys() <= avoid:
+                    driver = tree.nearest(order.pickup, avoid)
                     if self._reaches(driver, order.pickup):
                         return driver
         return None
+
+    def _tree_of(self, driver: str) -> Quadtree | None:
+        if driver in self._fine.positions:
+            return self._fine
+        return self._coarse if driver in self._coarse.positions else None
+
+    def _stop_awaiting(self, driver: str) -> None:
+        """Call back the retries that waited for this driver, if it can no longer reach them."""
+        pickups = self._out_of_reach.positions
+        waiting = {order for order in self._awaited.pop(driver) if order in pickups}
+        if reached := {order for order in waiting if self._reaches(driver, pickups[order])}:
+            self._awaited[driver] = reached
+        for order in sorted(waiting - reached):
+            self._call_back(order)
 
     def _reaches(self, driver: str, pickup: Position) -> bool:
         radius = self._radius_km

@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+import hashlib
+import json
 from collections import Counter
+from typing import NamedTuple
 
 from extras.dispatch.core.protocol import TICKS_PER_SECOND, NewOrder, Report
 from extras.dispatch.core.state import Order
@@ -11,39 +14,65 @@ _WHOLE_TICKS = 10 * 60 * TICKS_PER_SECOND  # After its end, so that late reports
 _IN_USE_TICKS = 6 * 3600 * TICKS_PER_SECOND
 
 
+class _InUse(NamedTuple):
+    """All that need be known of an order to tell a repeat of it from a new one."""
+
+    ended: int
+    points: int
+    details: bytes
+    is_cancelled: bool
+
+
 class Orders:
     def __init__(self) -> None:
         self.whole: dict[str, Order] = {}
         self.cancelled_early: dict[str, int] = {}  # Heard before their orders, and dated when.
         self.reuses_ids = False
-        self._over: dict[str, tuple[int, int]] = {}  # When each ended, and a hash of its points.
+        self._over: dict[str, _InUse] = {}
         self._earlier: Counter[str] = Counter()  # The statuses of those no longer whole.
         self._count = 0
 
     def add(self, new: NewOrder) -> Order:
+        is_correction = self.was_cancelled_before(new.order, new.timetoken)
         if old := self.whole.pop(new.order, None):
             self._earlier[old.status] += 1
         self._over.pop(new.order, None)
         self._count += 1
         age = new.timetoken, self._count
-        self.whole[new.order] = Order(new.order, new.pickup, new.dropoff, age, details=new.details)
-        return self.whole[new.order]
+        order = Order(new.order, new.pickup, new.dropoff, age, details=new.details)
+        order.is_correction, self.whole[new.order] = is_correction, order
+        return order
 
     def points(self, name: str, timetoken: int) -> int | None:
         """A hash of the points of the order that has this ID then. None if the ID is free."""
-        if order := self.whole.get(name):
-            ended, points = timetoken if order.is_open else order.status_since, points_of(order)
-        elif name in self._over:
-            ended, points = self._over[name]
-        else:
-            return None
-        return None if self.reuses_ids and timetoken - ended >= _IN_USE_TICKS else points
+        found = self._in_use(name, timetoken)
+        return found.points if found else None
+
+    def what_differs(self, new: NewOrder) -> str:
+        """From the order that has its ID: "points", "details", or nothing."""
+        found = self._in_use(new.order, new.timetoken)
+        if not found or found.points != points_of(new):
+            return "points"
+        return "details" if found.details != _digest(new.details) else ""
+
+    def was_cancelled_before(self, name: str, timetoken: int) -> bool:
+        found = self._in_use(name, timetoken)
+        return bool(found and found.is_cancelled and found.ended < timetoken)
+
+    def _in_use(self, name: str, timetoken: int) -> _InUse | None:
+        order = self.whole.get(name)
+        found = _outline(order) if order else self._over.get(name)
+        if not found or (order and order.is_open):
+            return found
+        return None if self.reuses_ids and timetoken - found.ended >= _IN_USE_TICKS else found
 
     def meant_by(self, report: Report) -> Order | None:
         """None for a report from the time of an earlier order with the same ID."""
         order = self.whole.get(report.order)
-        is_earlier = order and self.reuses_ids and order.age[0] - report.timetoken >= _IN_USE_TICKS
-        return None if is_earlier else order
+        if not (order and self.reuses_ids):
+            return order
+        before = order.age[0] - report.timetoken
+        return None if before >= (1 if order.is_correction else _IN_USE_TICKS) else order
 
     def status_counts(self) -> Counter[str]:
         return self._earlier + Counter(order.status for order in self.whole.values())
@@ -52,15 +81,26 @@ class Orders:
         """This changes no answer, so it can be done at any time."""
         for order in list(self.whole.values()):
             if not order.is_open and now - order.status_since > _WHOLE_TICKS:
-                self._over[order.id] = order.status_since, points_of(order)
+                self._over[order.id] = _outline(order)
                 self._earlier[self.whole.pop(order.id).status] += 1
 
     def forget(self, now: int) -> None:
         """Only once everything up to `now` has been heard, or a late repeat would seem new."""
         self.shrink(now)
         since = now - _IN_USE_TICKS
-        self._over = {name: over for name, over in self._over.items() if over[0] > since}
+        self._over = {name: over for name, over in self._over.items() if over.ended > since}
         self.cancelled_early = {name: t for name, t in self.cancelled_early.items() if t > since}
+
+
+def _outline(order: Order) -> _InUse:
+    is_cancelled = order.status == "cancelled"
+    return _InUse(order.status_since, points_of(order), _digest(order.details), is_cancelled)
+
+
+def _digest(details: str) -> bytes:
+    """Whatever the order of the keys. Not hash, which for text differs from run to run."""
+    text = details and json.dumps(json.loads(details), sort_keys=True)
+    return hashlib.sha256(text.encode()).digest()[:16] if text else b""
 
 
 def points_of(order: Order | NewOrder) -> int:

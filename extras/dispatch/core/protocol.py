@@ -36,7 +36,8 @@ _LOCATION_CHANNEL = re.compile(r"driver\.([^.]+)\.location")
 _PRESENCE_ACTIONS = ("join", "leave", "timeout")
 _REPORTED = ("picked-up", "delivered", "failed", "declined", "rejected", "en-route")
 _YEAR_MS = 365 * 86_400_000
-_MAX_DETAILS_BYTES = 8 * 1024  # Even fully escaped, they fit in PubNub's 32 KiB a message.
+_MAX_DETAILS_BYTES = 8 * 1024
+_MAX_ESCAPED_BYTES = 30 * 1024  # The rest of an `assign` fits in what is left of PubNub's 32 KiB.
 
 Json = dict[str, Any]
 
@@ -182,6 +183,12 @@ def read_request(event: Json) -> NewOrder | Reassignment:
     return order._replace(details=text if details else "")
 
 
+def check_sendable(request: NewOrder | Reassignment) -> None:
+    details = request.details if isinstance(request, NewOrder) else ""
+    if details and len(json.dumps(json.loads(details))) > _MAX_ESCAPED_BYTES:
+        raise FastBoxError("its other fields are over the limit of 30 KiB once escaped")
+
+
 def asks_to_reassign(message: Any) -> bool:
     return type(message) is dict and message.get("reassign") in (True, "true")
 
@@ -219,7 +226,7 @@ def read_timeout(event: Json) -> float:
 def read_settings(event: Json, guards: Guards) -> Guards:
     """Version 1 of the journal named no rules."""
     rules, radius = event.get("rules", 1), event.get("radius")
-    if rules not in (1, 2):
+    if rules not in (1, 2, 3):
         raise FastBoxError(f"version {quote(rules)} of the rules needs a later FastBox")
     if radius is not None and not (type(radius) in (int, float) and 0 < radius <= 1e9):
         raise FastBoxError(f"radius must be a number above 0, found {quote(radius)}")

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from extras.dispatch.core.geo import Position, haversine
-from extras.dispatch.core.protocol import TICKS_PER_SECOND, Presence, Reassignment, Report
+from extras.dispatch.core.protocol import TICKS_PER_SECOND, NewOrder, Presence, Reassignment, Report
 from extras.dispatch.core.track import Track
 
 _ENDS = {"delivered", "cancelled"}
@@ -57,6 +57,8 @@ class Order:
     is_told: bool = False  # Its holder is known to have been sent the `assign`.
     least_metres: float = 0  # The nearest that its holder has been to the next stop.
     status_since: int = 0
+    is_correction: bool = False  # It follows a cancelled order with the same ID.
+    early_correction: NewOrder | None = None  # Heard before the cancellation that it follows.
 
     @property
     def is_open(self) -> bool:
@@ -112,6 +114,11 @@ class Driver:
 
     def is_sending(self, timetoken: int) -> bool:
         return timetoken - self.heard_at <= _SENDING_TICKS
+
+    def keeps_sending_while_absent(self, timetoken: int) -> bool:
+        """One fix may overtake a join, and a few may trail a leave."""
+        left = self.last_presence.timetoken if self.last_presence else timetoken
+        return not self.present and self.heard_at > left and timetoken - left > _SENDING_TICKS
 
     def hear_presence(self, presence: Presence) -> bool:
         """False for a repeat, or for presence older than the last."""

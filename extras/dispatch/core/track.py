@@ -17,6 +17,7 @@ class Track:
         self.guards = guards
         self._late_before: float = 0
         self._held_back: Fix | None = None
+        self._last_old: Fix | None = None
         self._ahead_ms: float = 0  # How fast the phone's clock is, by its promptest fix.
 
     def hear(self, fix: Fix) -> str | None:
@@ -27,7 +28,7 @@ class Track:
                 return "has a negative accuracy, which means that the phone has no fix"
             fix = self._by_true_clock(fix, guards)
         if guards and fix.timestamp < _fresh_since(fix.timetoken, guards):
-            return f"is over {guards.stale_minutes:g} minutes old"
+            return self._why_old(fix, guards)
         if fix.timestamp < self._late_before:
             return None
         if guards and (self.is_coarse(fix) or self.is_coarse(last)):
@@ -46,6 +47,17 @@ class Track:
         if is_next:
             self._held_back = None
         return None
+
+    def _why_old(self, fix: Fix, guards: Guards) -> str:
+        """A backlog arrives at once, and a stuck fix keeps its date. A slow clock keeps pace."""
+        last, self._last_old = self._last_old or fix, fix
+        dated, heard = (
+            fix.timestamp - last.timestamp,
+            (fix.timetoken - last.timetoken) / TICKS_PER_MS,
+        )
+        if abs(dated - heard) < dated / 2:
+            return f"comes from a phone whose clock is over {guards.stale_minutes:g} minutes behind"
+        return f"is over {guards.stale_minutes:g} minutes old"
 
     def is_coarse(self, fix: Fix | None) -> bool:
         return bool(fix and fix.accuracy > _COARSE_METRES and self.guards and self.guards.rules > 1)

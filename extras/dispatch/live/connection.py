@@ -22,6 +22,7 @@ from main import FastBoxError
 _TIMEOUT_SECONDS = 10
 _POLL_SECONDS = 310  # PubNub holds a quiet poll for about 280.
 _FIRST_WAIT, _LONGEST_WAIT = 0.1, 15  # Short, since PubNub's buffer fills while we wait.
+_HELD_SECONDS = 1
 _LONGEST_RETRY_AFTER = 60
 _MAX_DEPTH = 500  # Of JSON. Python gives up at about twice that.
 
@@ -67,7 +68,11 @@ class Closed(Exception):
 
 
 class Refused(FastBoxError):
-    """PubNub has said no, and asking again would not help."""
+    """PubNub has said no, and asking again at once would not help."""
+
+    def __init__(self, message: str = "", status: int = 0) -> None:
+        super().__init__(message)
+        self.status = status
 
 
 class Fault(Exception):
@@ -92,14 +97,20 @@ class Connection:
         read: Callable[[Any], _T],
         body: bytes | None = None,
         is_poll: bool = False,
+        may_be_off: bool = False,
     ) -> _T:
-        """Ask until `read` can make sense of the answer. Without retries, raise the Fault."""
+        """Ask until `read` can make sense of the answer. Without retries, raise the Fault.
+
+        A service that `may_be_off` can say so with a 200, so there nonsense is a refusal. What is
+        not even JSON may be a proxy's passing fault, and is asked for again first.
+        """
         auth = {"auth": self.account.token} if self.account.token else {}
         fields = urlencode({**query, "uuid": self.account.uuid, **auth}, safe=",", quote_via=quote)
         url, tries = f"{self.account.origin.path.rstrip('/')}{path}?{fields}", 0
         while not self._closed.is_set():
             try:
-                result = self._interpret(*self._exchange(url, body, is_poll), read)
+                status, answer = self._ask(url, body, is_poll, may_be_off and tries > 1)
+                result = self._interpret(status, answer, read, may_be_off)
             except Fault as fault:
                 if not self._retries:
                     raise
@@ -124,7 +135,7 @@ class Connection:
             self._http = kind(self.account.origin.netloc, timeout=_TIMEOUT_SECONDS)
         http, was_idle = self._http, self._http.sock is not None
         # A quiet poll gets no answer for minutes, so one that is being held counts as a return.
-        held = threading.Timer(1, self.health.regain)
+        held = threading.Timer(_HELD_SECONDS, self.health.regain)
         try:
             headers = {"Content-Type": "application/json"} if body else {}
             http.request("POST" if body else "GET", url, body, headers)
@@ -145,26 +156,35 @@ class Connection:
         finally:
             held.cancel()
 
-    def _interpret(self, status: int, text: str, retry_after: str, read: Callable[[Any], _T]) -> _T:
+    def _ask(
+        self, url: str, body: bytes | None, is_poll: bool, takes_text: bool
+    ) -> tuple[int, Any]:
+        status, text, retry_after = self._exchange(url, body, is_poll)
         if status in (408, 429) or status >= 500:
             raise Fault(f"HTTP {status}", _seconds_in(retry_after))
         try:
-            answer = _parse(text)
+            return status, _parse(text)
         except ValueError:
-            if status == 200:
+            if status == 200 and not takes_text:
                 raise Fault("the answer is not JSON") from None
-            answer = text
-        if status != 200 or _is_refusal(answer):
-            cause = self.account.redact(_describe(answer))[:300]
-            request = f"the request for {self.health.purpose}"
-            if status == 403:
-                cause += f" (a token works for one uuid, and --uuid is {self.account.uuid})"
-            self.health.regain()
-            raise Refused(f"PubNub refused {request} with HTTP {status}: {cause}")
-        try:
-            return read(answer)
-        except (LookupError, TypeError, AttributeError, ValueError):
-            raise Fault("the answer is not in PubNub's form") from None
+            return status, text
+
+    def _interpret(
+        self, status: int, answer: Any, read: Callable[[Any], _T], may_be_off: bool
+    ) -> _T:
+        if status == 200 and not _is_refusal(answer):
+            with suppress(LookupError, TypeError, AttributeError, ValueError):
+                return read(answer)
+            if not may_be_off:
+                raise Fault("the answer is not in PubNub's form")
+        cause = self.account.redact(_describe(answer))[:300]
+        is_about_rights = re.search("(?i)forbid|denied|authori|token", cause)
+        has_lapsed = re.search("(?i)expired|revoked", cause)
+        if status == 403 and self.account.token and is_about_rights and not has_lapsed:
+            cause += f" (a token works for one uuid, and --uuid is {self.account.uuid})"
+        self.health.regain()
+        request = f"the request for {self.health.purpose}"
+        raise Refused(f"PubNub refused {request} with HTTP {status}: {cause}", status)
 
 
 def _parse(text: str) -> Any:
@@ -198,7 +218,9 @@ def _describe(answer: Any) -> str:
     if isinstance(answer, dict) and "message" in answer:
         refused = f" {json.dumps(answer['payload'])}" if answer.get("payload") else ""
         return f"{answer['message']}{refused}"
-    return " ".join(str(answer[1] if isinstance(answer, list) and answer[1:] else answer).split())
+    if isinstance(answer, list) and answer[1:]:
+        answer = answer[1] if answer[0] == 0 else answer[0]
+    return " ".join(str(answer).split())
 
 
 def _seconds_in(retry_after: str) -> float:

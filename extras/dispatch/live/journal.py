@@ -15,7 +15,7 @@ from extras.dispatch.core.outbox import Rejected
 from extras.dispatch.core.protocol import CURSOR, SENT, TIMEOUT_SETTING, Json
 from extras.dispatch.live.rest import Cursor
 from extras.dispatch.logs.eventlog import parse_line
-from extras.dispatch.logs.ledger import Ledger, load_checkpoint, save_checkpoint
+from extras.dispatch.logs.ledger import Ledger, has_lost_lines, load_checkpoint, save_checkpoint
 from extras.files import naming_file
 from extras.terminal import warn
 from main import FastBoxError
@@ -58,7 +58,18 @@ class Journal:
 
     def rebuild(self, dispatcher: Dispatcher) -> Past:
         """Play the journal to the dispatcher from its checkpoint, and find what is left to do."""
+        if has_lost_lines(self._path):
+            risk = "so a finished order may be dispatched again; restore it, unless it is to be new"
+            warn(f"{self._path}: warning: the journal is shorter than its checkpoint, {risk}")
+        blank = dict(vars(dispatcher))
         ledger, start = load_checkpoint(self._path, dispatcher)
+        if start:
+            with suppress(Exception):  # If the fault is the journal's own, it is met again below.
+                return self._read_on(dispatcher, ledger, start)
+            vars(dispatcher).update(blank)
+        return self._read_on(dispatcher, Ledger(), 0)
+
+    def _read_on(self, dispatcher: Dispatcher, ledger: Ledger, start: int) -> Past:
         self.ledger, self._checkpointed = ledger, ledger.lines
         with naming_file(self._path):
             for number, line in enumerate(self._whole_lines(start), start=ledger.lines + 1):
@@ -97,8 +108,9 @@ class Journal:
                 self.append([], to_disk=True)
                 try:
                     save_checkpoint(self._path, dispatcher, self.ledger)
-                except OSError as error:
-                    warn(f"{self._path}: warning: cannot write its checkpoint: {error.strerror}")
+                except Exception as error:  # It is only a cache. Pickle balks at deep nesting.
+                    cause = getattr(error, "strerror", None) or error
+                    warn(f"{self._path}: warning: cannot write its checkpoint: {cause}")
 
     def _shrink(self, dispatcher: Dispatcher) -> None:
         dispatcher.orders.shrink(dispatcher.latest_time())

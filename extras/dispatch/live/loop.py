@@ -15,7 +15,7 @@ from extras.dispatch.core.protocol import ORDER_CHANNELS, Json
 from extras.dispatch.live.groups import owner
 from extras.dispatch.live.journal import Journal, cursor_line, journal_line
 from extras.dispatch.live.network import CaughtUp, Heard, Mail, Network
-from extras.dispatch.live.roster import Roster, missed_events
+from extras.dispatch.live.roster import Roster, Staff
 from extras.dispatch.logs.eventlog import answer_line
 from extras.dispatch.logs.ledger import identity
 from extras.terminal import show, warn
@@ -34,9 +34,11 @@ class Loop:
         self._warned: set[str] = set()
         self._whole_after: int | None = None  # So many losses of a feed. None while held.
         self._doubts: dict[tuple[str, bool], object] = {}  # The absences that we have asked about.
+        self._staff = Staff(dispatcher.drivers)
 
     def run(self) -> None:
         """Until asked to stop. An error in any thread is raised here."""
+        say("Assigning is held until history and presence have been read")
         while self._open(self._collect(_WAKE_SECONDS)):
             due = self._dispatcher.next_deadline()
             if self._whole_after is None or (due is not None and self._network.now() > due):
@@ -84,6 +86,7 @@ class Loop:
         if self._whole_after not in (None, self._network.losses()):
             self._whole_after = None
             self.hear([{"channel": protocol.HOLD}], [])
+            say("Assigning is held until the lost feed is back, and history and presence are read")
         heard = [item for item in mail if isinstance(item, Heard)]
         events = [event for item in heard for event in item.batch.events if self._is_news(event)]
         events += [item for item in mail if isinstance(item, dict)]
@@ -94,13 +97,15 @@ class Loop:
         rosters = [item for item in mail if isinstance(item, Roster)]
         self.hear(sorted(events, key=protocol.timetoken_or_zero), cursors)
         for roster in rosters:
-            self.hear(list(missed_events(roster, self._dispatcher.drivers)), [])
+            self.hear(self._staff.hear(roster, say), [])
         for event in events:
             self._doubt_absence(event)
         for item in mail:
             if isinstance(item, Exception):
                 raise item
             if isinstance(item, CaughtUp) and item.losses == self._network.losses():
+                if self._whole_after is None:
+                    say("Caught up: assigning resumes")
                 self._whole_after = item.losses
                 self.hear([protocol.make_event(item.timetoken, protocol.CLOCK)], [])
         return None not in mail
@@ -118,6 +123,8 @@ class Loop:
         """Presence says that a driver has gone, and its fixes that it has not: ask Here Now."""
         channel = event["channel"].removesuffix(protocol.PRESENCE_SUFFIX)
         driver = self._dispatcher.drivers.get(owner(channel) or "")
+        if driver and driver.is_removed:  # Only members are heard, so it may have been hired again.
+            self._network.review_soon()
         if driver and not driver.present and driver.is_sending(self._dispatcher.latest_time()):
             doubt = driver.id, channel == event["channel"]  # Once as it goes, once at its next fix.
             if self._doubts.get(doubt, ()) != driver.last_presence:

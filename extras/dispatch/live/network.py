@@ -20,6 +20,7 @@ from extras.dispatch.core.protocol import (
 )
 from extras.dispatch.live import rest
 from extras.dispatch.live.connection import Account, Closed, Connection, Health, Refused
+from extras.dispatch.live.gaps import Gaps
 from extras.dispatch.live.groups import fill_groups, owner, read_groups
 from extras.dispatch.live.publisher import Publisher
 from extras.dispatch.live.rest import Batch, Cursor
@@ -57,17 +58,24 @@ class Network:
         self.unsent: set[int] = set()
         self.wants_roster, self.wants_news = threading.Event(), threading.Event()
         self._account, self._on_sent = account, on_sent
-        self._publisher = Publisher(Health("publishing", self.inbox.put), self._on_done)
+        too_large = partial(self._on_done, is_too_large=True)
+        self._publisher = Publisher(Health("publishing", self.inbox.put), self._on_done, too_large)
         self._publishers = [self._link("publishing", retries=False) for _ in range(_PUBLISHERS)]
-        self._links = {name: self._link(name) for name in ("groups", "presence", "catching up")}
+        self._links = {
+            name: self._link(name) for name in ("groups", "presence", "history", "the time")
+        }
+        self._links["roll call"] = self._link("presence")  # Catching up has a thread of its own.
+        self._links["history, once"] = self._link("history", retries=False)
+        self._gaps = Gaps(self.inbox.put, self.now)
         self._feeds: dict[str, Connection] = {}
         self._cursors: dict[str, Cursor] = {}
         self._groups: dict[str, list[str]] = {}
+        self._listed_at = self._review_at = 0.0  # When the groups were read, and will be again.
         self._regrouping = threading.Lock()
         self._offset = 0  # PubNub's clock less ours.
         self._former_losses = 0  # Of feeds that have been replaced.
         self._mended = 0  # How many losses of the orders feed history has made good.
-        self._warned_from = self._last_overflow = 0.0
+        self._last_overflow = 0.0
 
     def start(self, channels: dict[str, str], group_size: int, cursors: dict[str, Cursor]) -> None:
         self._cursors, self._mended = dict(cursors), -1 if "orders" in cursors else 0
@@ -80,6 +88,10 @@ class Network:
     def now(self) -> int:
         """PubNub's time, never ahead of it. This machine's date plays no part."""
         return self._offset + time.monotonic_ns() // 100
+
+    def review_soon(self) -> None:
+        self._review_at = 0
+        self.wants_news.set()
 
     def is_listening(self) -> bool:
         feeds = list(self._feeds.values())
@@ -119,9 +131,9 @@ class Network:
         thread.start()
         return thread
 
-    def _on_done(self, number: int, answer: Json, refusal: str) -> None:
+    def _on_done(self, number: int, answer: Json, refusal: str, is_too_large: bool = False) -> None:
         message = answer["message"]
-        about: Json = {"answer": number}
+        about: Json = {"answer": number, **({"tooLarge": True} if is_too_large else {})}
         if message.get("type") == "assign":  # The dispatcher must hear how that went.
             about |= {key: message[key] for key in ("orderId", "retryCount")}
             about |= {"driverId": owner(answer["channel"].removesuffix("commands") + "location")}
@@ -145,10 +157,11 @@ class Network:
         began = self._set_clock()
         for link in self._publishers:
             self._spawn(partial(self._publisher.work, link))
-        if "orders" not in self._cursors:  # History from before the first run is not our business.
+        if "orders" not in self._cursors:
             self._deliver("history", Batch([], Cursor(str(began)), False))
         elif "drivers" in self._cursors:  # Version 1 of the journal had one feed for all.
             self._cursors.setdefault("more drivers", self._cursors["drivers"])
+        self._gaps.first_run = int(self._cursors.get("history", Cursor()).timetoken)
         # Orders have a connection, and so a buffer, of their own, which no flood of fixes can fill.
         self._open_feed("orders", [])
         self._regroup(groups)
@@ -160,8 +173,9 @@ class Network:
     def _regroup(self, groups: dict[str, list[str]] | None = None) -> None:
         """Subscribe anew wherever the members have changed. PubNub refuses an empty group."""
         with self._regrouping:
-            groups = groups or read_groups(self._links["groups"])
+            began, groups = time.monotonic(), groups or read_groups(self._links["groups"])
             before, self._groups = self._groups, {g: sorted(m) for g, m in groups.items() if m}
+            self._listed_at, self._review_at = began, began + _REVIEW_SECONDS
             for feed, numbers in _DRIVER_FEEDS.items():
                 names = [f"fleet-{number}" for number in numbers]
                 if any(before.get(name) != self._groups.get(name) for name in names):
@@ -188,9 +202,9 @@ class Network:
                     raise
                 return
             if feed == "orders":
-                if batch.may_have_gaps or self._mended != link.health.losses:
-                    self._recover(link, batch)
-            elif batch.may_have_gaps or any(map(_asks_for_refresh, batch.events)):
+                self._deliver_orders(batch, link.health.losses)
+                continue
+            if batch.may_have_gaps or any(map(_asks_for_refresh, batch.events)):
                 self._last_overflow = time.monotonic()
                 self.wants_roster.set()
             self._deliver(feed, batch)
@@ -199,54 +213,60 @@ class Network:
         self.inbox.put(Heard(feed, batch))
         self._cursors[feed] = batch.cursor
 
+    def _deliver_orders(self, batch: Batch, losses: int) -> None:
+        if batch.may_have_gaps or self._mended != losses:
+            link, since = self._links["history, once"], int(self._cursors["orders"].timetoken)
+            missed = self._gaps.try_now(link, since, batch.may_have_gaps)
+            batch, self._mended = batch._replace(events=batch.events + missed), losses
+        is_whole = not self._gaps.are_open()
+        # While a gap is open the journal's cursor stays before it, so that a restart fills it.
+        self.inbox.put(Heard("orders" if is_whole else "", batch))
+        self._cursors["orders"] = batch.cursor
+        if not is_whole:
+            self.wants_news.set()
+
     # Catching up
 
     def _keep_up(self) -> None:
         """Catch up with PubNub: at the start, after a loss, for a deadline, and on review."""
-        link, reviewed, settled = self._links["catching up"], time.monotonic(), -1
+        settled = -1
         while True:
             losses = self.losses()
             if not self.is_listening():
                 time.sleep(0.05)
                 continue
             now = self._set_clock()
-            self._recover(link)
+            self._recover()
             time.sleep(_IN_FLIGHT_SECONDS)
             if losses != settled:  # A leave may be lost from the buffer, yet not be in the cache.
                 time.sleep(max(self._last_overflow + _CACHE_SECONDS - time.monotonic(), 0))
                 self.wants_roster.set()
-            self._take_roster(link)
+            self._take_roster(self._links["roll call"])
             self.wants_news.clear()
-            self.inbox.put(CaughtUp(now, settled := losses))
-            self.wants_news.wait(reviewed + _REVIEW_SECONDS - time.monotonic())
-            if time.monotonic() >= reviewed + _REVIEW_SECONDS:
-                reviewed = time.monotonic()
+            if not self._gaps.are_open():  # One may have opened meanwhile.
+                self.inbox.put(CaughtUp(now, settled := losses))
+                self.wants_news.wait(self._review_at - time.monotonic())
+            if time.monotonic() >= self._review_at:
                 self._regroup()
 
     def _set_clock(self) -> int:
-        now = rest.time_now(self._links["catching up"])
+        now = rest.time_now(self._links["the time"])
         self._offset = now - time.monotonic_ns() // 100
         return now
 
-    def _recover(self, link: Connection, batch: Batch | None = None) -> None:
-        """Hand in the order channels' history from the feed's cursor on, with the batch in hand."""
-        since = max(
-            int(self._cursors.get(name, Cursor()).timetoken) for name in ("orders", "history")
-        )
-        health = self._feeds["orders"].health
+    def _recover(self) -> None:
+        """Hand in the order channels' history from the feed's cursor on."""
+        link, health = self._links["history"], self._feeds["orders"].health
         losses, is_over = health.losses, not health.is_down
-        events = list(batch.events) if batch else []
-        for channel in ORDER_CHANNELS:
-            try:
-                events += rest.history(link, channel, since)
-            except Refused as refusal:
-                if (batch or losses != self._mended) and since != self._warned_from:
-                    self._warned_from, span = since, f"from {_local(since)} to {_local(self.now())}"
-                    self.inbox.put(f"warning: orders and reports {span} may be missing: {refusal}")
-                if not batch:  # If the feed is only slow, this will be as slow.
-                    rest.subscribe(link, ORDER_CHANNELS, [], Cursor())
-                break
-        self.inbox.put(Heard("", Batch(events, Cursor(), False)))
+
+        def hand_in(events: list[Json]) -> None:
+            self.inbox.put(Heard("", Batch(events, Cursor(), False)))
+
+        self._gaps.fill(
+            link, int(self._cursors["orders"].timetoken), losses != self._mended, hand_in
+        )
+        if self._gaps.is_refused:  # If the feed is only slow, this will be as slow.
+            rest.subscribe(link, ORDER_CHANNELS, [], Cursor())
         if is_over:
             self._mended = losses
 
@@ -261,7 +281,7 @@ class Network:
 
     def _take_roster(self, link: Connection) -> None:
         dated = self.now() - round(_CACHE_SECONDS * TICKS_PER_SECOND)
-        groups, occupants = self._groups, {}
+        listed_at, groups, occupants = self._listed_at, self._groups, {}
         try:
             for group in groups:
                 occupants.update(rest.here_now(link, group))
@@ -271,11 +291,7 @@ class Network:
                 raise
             return self._take_roster(link)
         members = frozenset(owner(channel) for group in groups.values() for channel in group)
-        self.inbox.put(Roster(occupants, dated, members))
-
-
-def _local(timetoken: int) -> str:
-    return time.strftime("%Y-%m-%d %H:%M:%S", time.localtime(timetoken // TICKS_PER_SECOND))
+        self.inbox.put(Roster(occupants, dated, members, listed_at))
 
 
 def _asks_for_refresh(event: Json) -> bool:

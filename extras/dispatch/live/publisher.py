@@ -12,12 +12,17 @@ from collections.abc import Callable
 from extras.dispatch.core.protocol import NEW_ORDERS, Json
 from extras.dispatch.live import rest
 from extras.dispatch.live.connection import Connection, Fault, Health, Refused
+from extras.dispatch.live.refusals import Refusals
+
+_OnDone = Callable[[int, Json, str], None]  # An answer's number, the answer, and any refusal.
 
 
 class Publisher:
-    def __init__(self, health: Health, on_done: Callable[[int, Json, str], None]) -> None:
-        """`on_done` gets an answer's number, the answer, and why it was refused, if it was."""
-        self._health, self._on_done = health, on_done
+    def __init__(
+        self, health: Health, on_done: _OnDone, on_too_large: _OnDone | None = None
+    ) -> None:
+        self._health, self._on_done, self._on_too_large = health, on_done, on_too_large or on_done
+        self._refusals = Refusals()
         self._changed = threading.Condition()
         self._queues: dict[str, deque[tuple[int, Json]]] = {}
         self._turns: list[tuple[float, str]] = []  # When each channel may next be tried.
@@ -36,7 +41,7 @@ class Publisher:
             channel = self._take_turn()
             number, answer = self._queues[channel][0]
             try:
-                self._on_done(number, answer, _publish(link, answer))
+                self._publish(link, number, answer)
             except Fault as fault:
                 with self._changed:
                     self._health.lose(f"{link.account.redact(fault.cause)} on {channel}")
@@ -52,6 +57,24 @@ class Publisher:
                 else:
                     del self._queues[channel]
 
+    def _publish(self, link: Connection, number: int, answer: Json) -> None:
+        """Raises a Fault if the answer is to be kept, and tried again."""
+        began = time.monotonic()
+        try:
+            rest.publish(link, answer["channel"], answer["message"])
+        except Refused as refusal:
+            # A bad key or an expired token is no channel's fault. It ends the run, losing nothing.
+            if re.search(r"invalid (\w+ )?key", str(refusal), re.IGNORECASE):
+                raise
+            if refusal.status == 413 or re.search("too (large|big)", str(refusal), re.IGNORECASE):
+                return self._on_too_large(number, answer, str(refusal))
+            rest.subscribe(link, [NEW_ORDERS], [], rest.Cursor())
+            if refusal.status != 414 and not self._refusals.blame(number, answer, began):
+                raise Fault(str(refusal)) from None
+            return self._on_done(number, answer, str(refusal))
+        self._refusals.accept(number, answer, began)
+        self._on_done(number, answer, "")
+
     def _give_turn(self, channel: str, wait: float) -> None:
         is_urgent = channel.startswith("driver.") and not wait  # Ahead of a backlog of statuses.
         heapq.heappush(self._turns, (0 if is_urgent else time.monotonic() + wait, channel))
@@ -62,15 +85,3 @@ class Publisher:
             while not self._turns or self._turns[0][0] > time.monotonic():
                 self._changed.wait(self._turns[0][0] - time.monotonic() if self._turns else None)
             return heapq.heappop(self._turns)[1]
-
-
-def _publish(link: Connection, answer: Json) -> str:
-    try:
-        rest.publish(link, answer["channel"], answer["message"])
-    except Refused as refusal:
-        # A bad key or an expired token is no channel's fault. It ends the run, and loses nothing.
-        if re.search(r"invalid (\w+ )?key", str(refusal), re.IGNORECASE):
-            raise
-        rest.subscribe(link, [NEW_ORDERS], [], rest.Cursor())
-        return str(refusal)
-    return ""

@@ -12,7 +12,7 @@ from extras.dispatch.live.connection import Connection
 
 BUFFER = 100  # Messages that PubNub keeps for a connection between polls.
 _ADD_AT_ONCE = 100  # So many of the longest names, escaped, still fit in a URL.
-_MESSAGE_TYPES = None, 0, 1  # A message or a signal; not a file, a reaction or App Context.
+_NOT_MESSAGES = "2", "3", "4"  # App Context, a reaction and a file. A message has many spellings.
 
 
 class Cursor(NamedTuple):
@@ -52,12 +52,12 @@ def history(link: Connection, channel: str, after: int) -> list[Json]:
     path = f"/v3/history/sub-key/{_names([link.account.subscribe_key])}/channel/{channel}"
     query: Json = {"max": BUFFER, "end": after + 1}
     query |= {"include_uuid": "true", "include_message_type": "true"}
-    page = entries = link.call(path, query, _read_page)
+    page = entries = link.call(path, query, _read_page, may_be_off=True)
     while len(page) >= BUFFER and query.get("start") != page[0]["timetoken"]:
         query["start"] = page[0]["timetoken"]
-        page = link.call(path, query, _read_page)
+        page = link.call(path, query, _read_page, may_be_off=True)
         entries = page + entries
-    kept = [each for each in entries if each.get("message_type") in _MESSAGE_TYPES]
+    kept = [each for each in entries if str(each.get("message_type")) not in _NOT_MESSAGES]
     return [_event(channel, e["timetoken"], e.get("message"), e.get("uuid")) for e in kept]
 
 
@@ -99,7 +99,7 @@ def _presence_path(link: Connection, channels: Sequence[str]) -> str:
 
 def _read_batch(answer: Any) -> Batch:
     cursor, envelopes = Cursor(str(int(answer["t"]["t"])), answer["t"].get("r")), list(answer["m"])
-    wanted = [e for e in envelopes if isinstance(e, dict) and e.get("e") in _MESSAGE_TYPES]
+    wanted = [e for e in envelopes if isinstance(e, dict) and str(e.get("e")) not in _NOT_MESSAGES]
     return Batch(list(map(_read_envelope, wanted)), cursor, len(envelopes) >= BUFFER)
 
 

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+import math
+import time
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 from extras.dispatch.core.protocol import (
@@ -23,6 +25,37 @@ class Roster(NamedTuple):
     # dispatcher's own rule, to ignore presence older than a driver's last, allows for the cache.
     timetoken: int
     members: frozenset[str | None] | None = None  # The drivers in the groups.
+    listed_at: float = math.inf  # When those began to be read, by time.monotonic.
+
+
+class Staff:
+    """Who is in the fleet, by lists of the groups that may be out of date when they are used."""
+
+    def __init__(self, drivers: Mapping[str, Driver]) -> None:
+        self._drivers = drivers
+        self._known_since = dict.fromkeys(drivers, -math.inf)
+        self._last: Roster | None = None
+
+    def hear(self, roster: Roster, say: Callable[[str], None]) -> list[Json]:
+        """The events that the dispatcher has missed."""
+        last, now = self._last or roster, time.monotonic()
+        if roster.members is None:
+            return list(missed_events(roster, self._drivers))
+        if roster.listed_at < last.listed_at:  # It was overtaken by a roster from a newer list.
+            return []
+        self._last, before = roster, last.members or frozenset()
+        # One who was in no list, and was first heard after this one was read, has just been hired.
+        new = {n for n in self._drivers if self._known_since.setdefault(n, now) > roster.listed_at}
+        new -= before
+        events = list(missed_events(roster._replace(members=roster.members | new), self._drivers))
+        for note, verb, names in [
+            (HIRED, "Hired", roster.members - before),
+            (REMOVED, "Removed", before - roster.members),
+        ]:
+            names |= {event["driverId"] for event in events if event["channel"] == note}
+            for name in sorted(filter(None, names)):
+                say(f"{verb}: {name}")
+        return events
 
 
 def missed_events(roster: Roster, drivers: Mapping[str, Driver]) -> Iterator[Json]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import math
+import time
 from collections import defaultdict
 from collections.abc import Iterator
 
@@ -29,23 +30,29 @@ from main import safe_write
 def status(dispatcher: Dispatcher) -> Iterator[str]:
     now, fleet = dispatcher.latest_time() // TICKS_PER_MS, Fleet(dispatcher.drivers)
     yield f"At {clock_text(now // 1000 % 86_400)} UTC: {fleet.counts()}"
+    if now:  # All else is as of then, so a journal whose `live` has died would look healthy.
+        yield f"That was the last event, {_age_text(time.time() * 1000 - now)} ago."
     rows = [["Driver", "State", "Position", "Age", "Order"]]
     for name, state in sorted(fleet.states().items()):
         driver, fix = dispatcher.drivers[name], dispatcher.drivers[name].track.fix
-        if driver.is_removed or driver.is_unreachable:
-            state = "removed" if driver.is_removed else "unreachable"
-        seconds = round(max(now - fix.timestamp, 0) / 1000) if fix else 0
-        age = "-" if not fix else f"{seconds} s" if seconds < 120 else f"{seconds // 60} min"
+        age = _age_text(now - fix.timestamp) if fix else "-"
         rows.append([name, state, fleet.where(name), age, driver.order.id if driver.order else "-"])
     yield from format_table(rows, "<<<><")
     yield ""
-    rows = [["Order", "Status", "Driver", "Minutes", "Why it waits"]]
+    rows, reasons = [["Order", "Status", "Driver", "Minutes", "Why it waits"]], dispatcher.reasons()
     for order in sorted(dispatcher.orders.whole.values(), key=lambda order: order.age):
         if order.is_open:
             minutes = f"{(now - order.age[0] // TICKS_PER_MS) / 60_000:.1f}"
             holder = order.attempt.driver if order.attempt else "-"
-            rows.append([order.id, order.status, holder, minutes, dispatcher.why_open(order)])
+            rows.append([order.id, order.status, holder, minutes, reasons.why_open(order)])
     yield from format_table(rows, "<<<><") if rows[1:] else ["No order is open."]
+
+
+def _age_text(milliseconds: float) -> str:
+    seconds = round(max(milliseconds, 0) / 1000)
+    if seconds >= 2 * 86_400:
+        return f"{seconds // 86_400} days"
+    return f"{seconds} s" if seconds < 120 else f"{seconds // 60} min"
 
 
 class DayRecord:
@@ -82,7 +89,9 @@ class DayRecord:
     def save(self, path: str, source: str) -> list[str]:
         """Write the report, and return its summary."""
         metres = {name: self._metres[name] for name in self._dispatcher.drivers}
-        report = self._book.report(metres, self._duties)
+        end = self._dispatcher.latest_time() // TICKS_PER_MS  # Nothing is known beyond it.
+        duties = {name: [(a, min(b, end)) for a, b in own] for name, own in self._duties.items()}
+        report = self._book.report(metres, duties)
         with safe_write(path, source) as file:
             file.write(json.dumps(report, indent=4))
         summary = day_summary(None, report, Fleet(self._dispatcher.drivers), None)

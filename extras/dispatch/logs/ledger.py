@@ -11,6 +11,7 @@ import os
 import pickle
 import sys
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -68,7 +69,8 @@ def save_checkpoint(journal: str, dispatcher: Dispatcher, ledger: Ledger) -> Non
 
 def load_checkpoint(journal: str, dispatcher: Dispatcher) -> tuple[Ledger, int]:
     """Bring a new dispatcher up to it, and say at which byte to read on: 0, if it is of no use."""
-    with suppress(OSError, ValueError, OverflowError, pickle.UnpicklingError):
+    with suppress(Exception):  # Whatever is wrong with it, the journal has all that it held.
+        _source_digest()  # Now, while the files on disk are still the code that is running.
         sealed = Path(journal + CHECKPOINT_SUFFIX).read_bytes()
         seal, data = sealed[:32], sealed[32:]
         if seal == _seal(journal, data):
@@ -78,21 +80,31 @@ def load_checkpoint(journal: str, dispatcher: Dispatcher) -> tuple[Ledger, int]:
     return Ledger(), 0
 
 
+def has_lost_lines(journal: str) -> bool:
+    """Whether the checkpoint beside it stood for more than the journal now holds."""
+    with suppress(OSError), open(journal + CHECKPOINT_SUFFIX, "rb") as file:
+        head = file.read(41)
+        is_intact = head[32:34] == b"\0\0" and head[40:] == pickle.PROTO
+        return is_intact and int.from_bytes(head[32:40], "big") > os.path.getsize(journal)
+    return False
+
+
 def _seal(journal: str, data: bytes) -> bytes:
     """It breaks if the checkpoint is damaged, or is from another journal, FastBox or Python."""
     digest, offset = hashlib.sha256(data + sys.version.encode()), int.from_bytes(data[:8], "big")
     with open(journal, "rb") as file:
         file.seek(max(offset - 4096, 0))
         digest.update(file.read(min(offset, 4096)))
-    for source in _sources():
-        digest.update(source.read_bytes())
+    digest.update(_source_digest())
     return digest.digest()
 
 
-def _sources() -> list[Path]:
-    """All that turns a journal's lines into the state that is saved."""
+@cache
+def _source_digest() -> bytes:
+    """Of all that turns a journal's lines into the state that is saved."""
     folders = Path(core.__file__).parent, Path(__file__).parent
-    return [Path(main.__file__), *sorted(path for each in folders for path in each.glob("*.py"))]
+    sources = [Path(main.__file__), *sorted(path for each in folders for path in each.glob("*.py"))]
+    return hashlib.sha256(b"".join(source.read_bytes() for source in sources)).digest()
 
 
 class _OwnClassesOnly(pickle.Unpickler):

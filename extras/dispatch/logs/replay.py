@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from argparse import ArgumentParser, Namespace
+from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from itertools import chain, count
@@ -12,7 +13,7 @@ from typing import NamedTuple
 from extras.dispatch.core.dispatcher import Dispatcher
 from extras.dispatch.core.guards import Guards
 from extras.dispatch.core.outbox import Rejected
-from extras.dispatch.core.protocol import REFUSED, TIMEOUT_SETTING, Json, event_line
+from extras.dispatch.core.protocol import REFUSED, SENT, TIMEOUT_SETTING, Json, event_line
 from extras.dispatch.flags import add_radius_argument, add_timeout_argument, read_guards
 from extras.dispatch.logs import desk
 from extras.dispatch.logs.eventlog import answer_line as answer_line
@@ -54,23 +55,48 @@ def run_replay(args: Namespace) -> int:
 
 def replay(path: str, guards: Guards | None = None) -> int:
     """Write the dispatcher's answers to stdout. Returns 1 if any line was bad."""
-    dispatcher, numbers, refused = Dispatcher(guards), count(), set[int]()
-
-    def publish(_: str, answers: list[Json]) -> None:
-        if answers:
-            published = (each for each in answers if next(numbers) not in refused)
-            print("".join(map(event_line, published)), end="", flush=True)
-
+    dispatcher, published = Dispatcher(guards), _Published()
     try:
         log = _open(path)
-        if guards and log.is_journal and os.path.isfile(path):
-            refused.update(_refused_answers(path))
-        result = _feed(dispatcher, log, publish)
+        result = _feed(dispatcher, log, published.take if guards and log.is_journal else _print)
     except KeyboardInterrupt:  # The usual end of a live feed, which deserves its summary too.
         result = 130
+    published.finish()
     for line in dispatcher.summary():
         warn(line)
     return result
+
+
+def _print(_: str, answers: list[Json]) -> None:
+    if answers:
+        print("".join(map(event_line, answers)), end="", flush=True)
+
+
+class _Published:
+    """Prints a journal's answers in order, each once a note says that PubNub did not refuse it."""
+
+    def __init__(self) -> None:
+        self._numbers = count()
+        self._waiting: deque[tuple[int, Json]] = deque()
+        self._was_sent: dict[int, bool] = {}
+
+    def take(self, line: str, answers: list[Json]) -> None:
+        self._waiting.extend((next(self._numbers), answer) for answer in answers)
+        if SENT in line or REFUSED in line:
+            with suppress(LookupError, TypeError, ValueError, OverflowError):
+                if (note := parse_line(line))["channel"] in (SENT, REFUSED):
+                    self._was_sent[int(note["answer"])] = note["channel"] == SENT
+        while self._waiting and self._waiting[0][0] in self._was_sent:
+            self._print_next()
+
+    def finish(self) -> None:
+        """The rest are still to be sent."""
+        while self._waiting:
+            self._print_next()
+
+    def _print_next(self) -> None:
+        number, answer = self._waiting.popleft()
+        _print("", [answer] if self._was_sent.pop(number, True) else [])
 
 
 def _show_desk(path: str, guards: Guards | None, status: bool, report: str | None) -> int:
@@ -126,15 +152,6 @@ def _feed(
                 if not quiet:
                     warn(f"{log.name}: line {number}: warning: {warning}")
     return result
-
-
-def _refused_answers(path: str) -> Iterator[int]:
-    """By number. `live` decided on them, but PubNub would not publish them."""
-    for line in read_lines(path, path):
-        if REFUSED in line:
-            with suppress(FastBoxError, LookupError, TypeError, ValueError, RecursionError):
-                if (note := parse_line(line))["channel"] == REFUSED:
-                    yield int(note["answer"])
 
 
 def _without_torn_end(lines: Iterator[str]) -> Iterator[str]:

@@ -42,8 +42,10 @@ class Fleet:
 
 
 def _believed_state(driver: Driver) -> str:
-    is_present, has_fix = driver.present and not driver.is_removed, bool(driver.track.fix)
-    return state_word(is_present, has_fix, bool(driver.order), driver.taking_orders)
+    if driver.is_removed or driver.is_unreachable:
+        return "removed" if driver.is_removed else "unreachable"
+    has_fix, is_busy = bool(driver.track.fix), bool(driver.order)
+    return state_word(driver.present, has_fix, is_busy, driver.taking_orders)
 
 
 def state_word(is_present: bool, has_fix: bool, is_busy: bool, is_taking_orders: bool) -> str:

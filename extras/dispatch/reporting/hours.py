@@ -28,11 +28,20 @@ def sweep(spans: Iterable[Span], hours: Sequence[int]) -> Iterator[tuple[int, fl
 
 def hours_touched(spans: Iterable[Span]) -> Iterator[Span]:
     """One driver's spans, widened to whole hours, with no hour given twice."""
+    return merged(
+        (start // HOUR_MS * HOUR_MS, end if end == math.inf else math.ceil(end / HOUR_MS) * HOUR_MS)
+        for start, end in spans
+        if start < end
+    )
+
+
+def merged(spans: Iterable[Span]) -> Iterator[Span]:
+    """With no moment given twice. Late events can make one driver's jobs seem to overlap."""
     done = -math.inf
-    for start, end in sorted(span for span in spans if span[0] < span[1]):
-        until = end if end == math.inf else math.ceil(end / HOUR_MS) * HOUR_MS
-        yield max(start // HOUR_MS * HOUR_MS, done), until
-        done = until
+    for start, end in sorted(spans):
+        if end > done:
+            yield max(start, done), end
+            done = end
 
 
 def overlaps(these: Iterable[Span], those: Sequence[Span]) -> Iterator[Span]:

@@ -12,7 +12,7 @@ from itertools import chain
 from extras.dispatch.core.protocol import TICKS_PER_MS, Json
 from extras.dispatch.day.clock import midnight_before, time_text
 from extras.dispatch.day.scenario import Scenario
-from extras.dispatch.reporting.hours import HOUR_MS, Span, hours_touched, overlaps, sweep
+from extras.dispatch.reporting.hours import HOUR_MS, Span, hours_touched, merged, overlaps, sweep
 from main import Score, best_agent, report_rows
 
 MAX_HOURS = 48  # Of a longer day, only the hours that have orders are given.
@@ -72,7 +72,7 @@ class OrderBook:
             order.attempts, order.driver = order.attempts + 1, update["driverId"]
         elif order.status == "failed":
             failure = {"driver": update["driverId"], "reason": update.get("reason")}
-            order.failures.append({**failure, "at": self._time(now)})
+            order.failures.append({**failure, "at": now})
         elif order.status == "delivered":
             order.driver = update.get("driverId", order.driver)
             order.late = bool(times and times.due_ms and now > times.due_ms)
@@ -95,7 +95,7 @@ class OrderBook:
         }
 
     def _open(self, name: str, order: _Outcome) -> _Outcome:
-        if not (self._orders or self._scenario.times):
+        if not self._scenario.times and (not self._orders or order.placed < self._midnight_ms):
             self._midnight_ms = midnight_before(order.placed)
         key = name
         while key in self._orders:
@@ -128,7 +128,7 @@ class OrderBook:
             "placed_at": self._time(order.placed),
             "ended_at": self._time(order.since) if has_ended else None,
             "late": order.late,
-            "failures": order.failures,
+            "failures": [{**each, "at": self._time(each["at"])} for each in order.failures],
             "split": dict(zip(_PARTS, parts)) if has_ended else None,
         }
 
@@ -146,7 +146,7 @@ class OrderBook:
             sweep(spans[None], hours),
             sweep(chain(*map(hours_touched, duties.values())), hours),
             sweep(chain(*duties.values()), hours),
-            sweep(chain(*(overlaps(spans[name], duties[name]) for name in duties)), hours),
+            sweep(chain(*(overlaps(merged(spans[name]), duties[name]) for name in duties)), hours),
         ):
             orders = by_hour[hour]
             median, p90 = median_and_p90([o.minutes for o in orders if o.status == "delivered"])

@@ -44,7 +44,7 @@ class Checkpoint(ScratchTest):
         self.assertEqual(self.dispatcher.orders.whole["O1"].attempt[:2], ("A", 1))
 
     def test_it_calls_nothing_but_our_own_classes(self):
-        for call in (os.mkdir, ("made",)), (Path, ("made",)):
+        for call in (os.mkdir, ("made",)), (Path, ("made",)), (Ledger, (1, 2)):
             ledger = Ledger()
             ledger.cursors = Calls(*call)
             save_checkpoint("journal", Dispatcher(), ledger)
@@ -62,3 +62,6 @@ class Checkpoint(ScratchTest):
         with next(Path("extras").rglob("matching.py")).open("a") as source:
             source.write("# Changed.\n")
         self.assertEqual([*starts, int(run("-c", START)[1])], [0, 8, 0])
+        pull = "open('extras/dispatch/core/state.py', 'a').write('# Pulled while running.')\n"
+        run("-c", START.replace("\nsave_checkpoint", f"\n{pull}save_checkpoint"))
+        self.assertEqual(int(run("-c", START)[1]), 0)

@@ -3,6 +3,7 @@
 import json
 import re
 from pathlib import Path
+from unittest import mock
 
 from extras.__main__ import main as extras
 from extras.dispatch.core.dispatcher import Dispatcher
@@ -22,7 +23,7 @@ from test_cases.suite.dispatch.events import (
     presence,
     report,
 )
-from test_cases.suite.support import CASES, ROOT, ScratchTest, call
+from test_cases.suite.support import CASES, ROOT, ScratchTest, call, run
 
 HOUR = -START % 3600  # The seconds from START to the first whole hour.
 
@@ -113,6 +114,42 @@ class Views(ScratchTest):
         self.assertRegex(
             out, "\nZ driver-arrived-pickup A 3.0 A holds.*\nY placed - 0.5 .* is busy"
         )
+
+    def test_the_status_gives_the_age_of_the_last_event_and_counts_as_it_lists(self):
+        about = {"orderId": "O1", "driverId": "A", "retryCount": 0}
+        events = [{"channel": "fastbox.timeout", "minutes": 60, "rules": 3}]
+        events += at(
+            0, event("fastbox.clock"), *online("A"), order(), event("fastbox.refused", **about)
+        )
+        with mock.patch("time.time", return_value=START + 600):
+            out = self.replay(events, "--status")
+        self.assertIn("0 available, 0 busy, 0 offline, 1 unreachable\n", out)
+        self.assertIn("last event, 10 min ago", out)
+
+    def test_a_journal_from_stdin_prints_no_refused_answer(self):
+        folder = CASES / "suite/format_2"
+        with open(folder / "journal.jsonl", "rb") as journal:
+            _, out, _ = run("-m", "extras", "replay", "--guards", "-", stdin=journal)
+        self.assertEqual(
+            out.splitlines(), (folder / "journal_answers.jsonl").read_bytes().splitlines()
+        )
+
+    def hours(self, *events):
+        self.replay(events, "--report", "out")
+        return [
+            (h["hour"], h["busy_percent"]) for h in json.loads(Path("out").read_text())["hours"]
+        ]
+
+    def test_busy_stops_at_the_logs_end_and_counts_no_moment_twice(self):
+        ready, done = at(HOUR, *online("A")), at(HOUR + 600, report("A", "delivered"))
+        self.assertEqual(self.hours(*ready, *at(HOUR, order()), *done), [("15:00", 100)])
+        self.assertEqual(self.hours(*ready, *at(HOUR + 600, order())), [("15:00", 0)])
+        late = at(HOUR + 100, order(2))
+        self.assertEqual(self.hours(*ready, *at(HOUR, order()), *done, *late), [("15:00", 100)])
+
+    def test_hours_count_from_the_earliest_order_however_late_it_is_heard(self):
+        hours = self.hours(*at(HOUR + 10 * 3600, order()), *at(HOUR, order(2)))
+        self.assertEqual((hours[0][0], hours[-1][0]), ("15:00", "01:00 +1d"))
 
     def test_a_journal_implies_the_guards_and_may_end_in_half_a_line(self):
         text = (CASES / "suite/format_1/journal.jsonl").read_text()

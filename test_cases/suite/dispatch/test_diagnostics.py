@@ -3,7 +3,18 @@
 import json
 
 from extras.__main__ import main as extras
-from test_cases.suite.dispatch.events import at, cancel, event, fix, online, order, presence, report
+from test_cases.suite.dispatch.events import (
+    START,
+    at,
+    cancel,
+    event,
+    fix,
+    north,
+    online,
+    order,
+    presence,
+    report,
+)
 from test_cases.suite.support import ScratchTest, call
 
 
@@ -54,6 +65,87 @@ class Diagnostics(ScratchTest):
             ([*two, report("A", "failed")], "a driver other than A"),
         ]:
             self.assertRegex("\n".join(self.stderr(events)), f"Open: O1, .*{reason}")
+
+    def test_drivers_with_different_reasons_are_each_accounted_for(self):
+        resting = presence("B", state={"status": "break"}), fix("B")
+        events = [*online("A"), *resting, order(), report("A", "declined")]
+        self.assertRegex(
+            self.stderr(events)[0], "placed: A has declined .*, and B is not taking orders$"
+        )
+        events += [*online("C", 5000), *online("D", 6000), presence("E")]
+        self.assertRegex(
+            self.stderr(events[:4] + events[6:] + events[4:6], "--guards", "--radius", 2)[0],
+            "A has declined .*2 drivers are beyond the radius of 2 km, and B .*E has no position$",
+        )
+
+    def warnings(self, *events):
+        return [
+            line.partition("warning: ")[2]
+            for line in self.stderr(events, "--guards")
+            if "warning" in line
+        ]
+
+    def test_the_cap_lapses_after_an_hour_and_at_a_restart(self):
+        strays = [fix(f"D{n}") for n in range(30)]
+        self.assertEqual(len(self.warnings(*at(0, *strays), *at(3599, *strays))), 20)
+        self.assertEqual(len(self.warnings(*at(0, *strays), *at(3600, *strays))), 40)
+        restart = {"channel": "fastbox.timeout", "minutes": 60}
+        self.assertEqual(len(self.warnings(*at(0, *strays), restart, *at(1, *strays))), 40)
+
+    def test_what_the_desk_is_warned_of_and_its_nearest_quiet_case(self):
+        def dated(second, behind):
+            return at(second, fix("A", timestamp=(START + second - behind) * 1000))
+
+        ready, gone = at(0, *online("A")), at(10, presence("A", "leave"))
+        holding = [*ready, *at(1, order())]
+        picked_up = [*holding, *at(2, report("A", "picked-up"))]
+        for words, events, quiet in [
+            (
+                "other details .* cancel it and send it again",
+                [*holding, order(note="x")],
+                [*holding, order()],
+            ),
+            ("position 1.0 hours old", [*ready, *at(3601, order())], [*ready, *at(3599, order())]),
+            (
+                "drop-off of O1 is 101 km",
+                [order(dropoff=north(101_000))],
+                [order(dropoff=north(99_000))],
+            ),
+            (
+                "A is absent but",
+                [*ready, *gone, *dated(20, 0), *dated(41, 0)],
+                [*ready, *gone, *dated(20, 0), *dated(40, 0)],
+            ),
+            (
+                "A is absent but",
+                [*ready, *gone, *dated(98, 0), *dated(99, 0)],
+                [*ready, *gone, *dated(99, 0)],
+            ),
+            (
+                "A has lost O1, but still",
+                [*picked_up, *at(3, cancel())],
+                [*holding, *at(3, cancel())],
+            ),
+            (
+                "A has lost O1",
+                [*picked_up, *at(3, order(reassign=True))],
+                [*picked_up, *at(3, report("A", "failed"))],
+            ),
+            ("A has lost O1", [*picked_up, *gone, *at(71, event("chat"))], [*picked_up, *gone]),
+            (
+                "clock",
+                [*ready, *dated(5, 3600), *dated(35, 3600)],
+                [*ready, *dated(5, 3600), *dated(35, 3630)],
+            ),
+            (
+                "clock",
+                [*ready, *dated(5, 3600), *dated(35, 3600)],
+                [*ready, *dated(5, 3600), *dated(6, 3500)],
+            ),
+        ]:
+            with self.subTest(words):
+                self.assertRegex("|".join(self.warnings(*events)), words)
+                self.assertNotRegex("|".join(self.warnings(*quiet)), words)
 
     def test_the_timeout_flag(self):
         events = [

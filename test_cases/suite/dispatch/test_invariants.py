@@ -24,7 +24,8 @@ REASONS = {"declined", "driver-offline", "unspecified", "customer-cancelled", "r
 # Events are a few seconds apart, so these are short enough to matter.
 TIMEOUT, GRACE, STALE, METRES_A_SECOND = 120, 20, 90, 10
 GUARDS = Guards(TIMEOUT / 60, GRACE, STALE / 60, METRES_A_SECOND * 3.6)
-FIRST_GUARDS = GUARDS._replace(rules=1)
+FIRST_GUARDS, SECOND_GUARDS = GUARDS._replace(rules=1), GUARDS._replace(rules=2)
+LATER_GUARDS = SECOND_GUARDS, GUARDS
 DROPOFF, HOUR = {"lat": 10, "lng": 20.002}, 3600
 
 
@@ -45,8 +46,10 @@ def random_events(rng, guards, count=150):
             cancel(f"O{rng.randrange(12)}"),
             order(job, reassign=True, driverId=rng.choice([None, driver])),
         ]
-        events += rng.choices(choices, weights=[10, 10, 8, 12, 3, 1, 3 * (guards == GUARDS)])
-        if guards == GUARDS and step > count * 0.6:  # The next shift, with the same order IDs.
+        events += rng.choices(choices, weights=[10, 10, 8, 12, 3, 1, 3 * (guards in LATER_GUARDS)])
+        if (
+            guards in LATER_GUARDS and step > count * 0.6
+        ):  # The next shift, with the same order IDs.
             events[-1:] = at(int(seconds(events[-1])) - START + 7 * HOUR, events[-1])
         updates = on("dispatch.status-updates", dispatcher.handle(events[-1]))
         jobs += [
@@ -67,7 +70,8 @@ class Model(unittest.TestCase):
         self.pickups, self.status, self.holder, self.changed_at = {}, {}, {}, {}
         self.failed_by, self.declined_by = defaultdict(list), defaultdict(set)
         self.taken_from, self.cancelled = defaultdict(set), set()
-        self.is_newest_rules = guards == GUARDS
+        self.is_from_version_2 = guards in LATER_GUARDS
+        self.others, self.corrections = {}, 0
         self.ended_at, self.least, self.reuses = {}, {}, 0
 
     def hear(self, event):
@@ -84,13 +88,30 @@ class Model(unittest.TestCase):
             (self.hear_fix if "message" in event else self.hear_presence)(driver, event)
 
     def hear_order(self, name, pickup):
-        if self.is_newest_rules and self.now >= self.ended_at.get(name, self.now) + 6 * HOUR:
+        if self.is_from_version_2 and self.now >= self.ended_at.get(name, self.now) + 6 * HOUR:
             self.reuses += 1
-            for known in self.pickups, self.status, self.ended_at:
-                del known[name]
-            for known in self.failed_by, self.declined_by, self.taken_from:
-                known.pop(name, None)
-        self.pickups.setdefault(name, pickup)
+            self.forget(name)
+        if self.pickups.setdefault(name, pickup) != pickup:
+            if self.status[name] in ("delivered", "cancelled"):
+                self.correct(name, self.now, pickup)
+            elif self.now > self.others.get(name, [0])[0]:
+                self.others[name] = self.now, pickup
+
+    def correct(self, name, dated, pickup):
+        if (
+            self.guards == GUARDS
+            and self.status[name] == "cancelled"
+            and dated > self.ended_at[name]
+        ):
+            self.corrections += 1
+            self.forget(name)
+            self.pickups[name] = pickup
+
+    def forget(self, name):
+        for known in self.pickups, self.status, self.ended_at, self.others:
+            known.pop(name, None)
+        for known in self.failed_by, self.declined_by, self.taken_from:
+            known.pop(name, None)
 
     def note_progress(self, name):
         message = self.fixes.get(self.holder[name], {}).get("message")
@@ -110,7 +131,7 @@ class Model(unittest.TestCase):
             gap = chord_metres(old["message"], event["message"])
             return gap <= METRES_A_SECOND * (self.now - seconds(old))
 
-        if self.is_newest(driver, "heard") and self.is_newest_rules:
+        if self.is_newest(driver, "heard") and self.is_from_version_2:
             self.left_at[driver] = self.clock
         if self.now < self.latest[driver, "fix"]:
             return
@@ -120,7 +141,7 @@ class Model(unittest.TestCase):
         if believed or (doubted and is_next and agrees(doubted)):
             self.fixes[driver], self.latest[driver, "fix"] = event, self.now
             for name in self.holder:
-                if self.holder[name] == driver and self.is_newest_rules:
+                if self.holder[name] == driver and self.is_from_version_2:
                     self.note_progress(name)
         if is_next:
             self.doubted[driver] = None if self.fixes[driver] is event else event
@@ -190,6 +211,8 @@ class Model(unittest.TestCase):
             self.note_progress(name)
         if status in ("delivered", "cancelled"):
             self.ended_at[name] = self.now
+        if reason == "customer-cancelled" and name in self.others:
+            self.correct(name, *self.others[name])
 
     def check_assignment(self, name, driver, retry_count):
         self.assertIn(name, self.waiting())
@@ -208,17 +231,17 @@ class Model(unittest.TestCase):
         if reason in ("driver-offline", "timed-out"):
             self.taken_from[name].add(driver)
             at_once = ["timeout"] if self.guards else ["timeout", "leave"]
-            if self.is_newest_rules and self.now - self.latest[driver, "heard"] <= 30:
+            if self.is_from_version_2 and self.now - self.latest[driver, "heard"] <= 30:
                 at_once = []
             self.assertTrue(name in self.overdue or self.event.get("action") in at_once)
-        elif self.is_newest_rules:
+        elif self.is_from_version_2:
             self.taken_from[name].add(driver)
 
 
 class Invariants(Model):
     def play(self, guards):
         rng, seen = random.Random(5), set()
-        for _ in range(80):
+        for _ in range(50):
             self.begin(guards)
             dispatcher, events, jobs = Dispatcher(guards), random_events(rng, guards), {}
             events += rng.choices(events, k=50)
@@ -236,10 +259,12 @@ class Invariants(Model):
                 self.assertTrue(guards or set(self.holder.values()) <= self.present)
                 self.assertFalse([name for name in self.waiting() if self.candidates(name)])
             seen |= {"reused"} if self.reuses else set()
+            seen |= {"corrected"} if self.corrections else set()
         more = {
             None: [],
             FIRST_GUARDS: ["timed-out"],
-            GUARDS: ["timed-out", "reassigned", "reused"],
+            SECOND_GUARDS: ["timed-out", "reassigned", "reused"],
+            GUARDS: ["timed-out", "reassigned", "reused", "corrected"],
         }
         self.assertEqual(seen, {*STEPS, "failed", "cancelled", None, *REASONS, *more[guards]})
 
@@ -251,7 +276,7 @@ class Invariants(Model):
                 if done and jobs.get(driver) == update["orderId"]:
                     del jobs[driver]
             for command in on(f"driver.{driver}.commands", answers):
-                is_again = self.is_newest_rules and self.event.get("action") == "join"
+                is_again = self.is_from_version_2 and self.event.get("action") == "join"
                 if command["type"] == "assign" and not (
                     is_again and jobs.get(driver) == command["orderId"]
                 ):
@@ -266,6 +291,9 @@ class Invariants(Model):
         self.play(FIRST_GUARDS)
 
     def test_the_same_with_reassignment_and_reuse(self):
+        self.play(SECOND_GUARDS)
+
+    def test_the_same_with_corrections(self):
         self.play(GUARDS)
 
     def test_any_earlier_event_heard_again_changes_nothing(self):

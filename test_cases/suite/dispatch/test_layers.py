@@ -12,7 +12,7 @@ LAYERS = "core", "day", "reporting", "tables", "simulation", "logs", "live"  # F
 PURE = (
     "__future__ bisect collections contextlib dataclasses datetime functools heapq itertools json"
 )
-PURE += " math re typing urllib extras main"
+PURE += " hashlib math re typing urllib extras main"
 
 
 def imported(path):

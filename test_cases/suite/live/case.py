@@ -11,6 +11,7 @@ from test_cases.suite.support import ScratchTest, call
 
 JOURNAL = Path("live_log.jsonl")
 ORDERS, DRIVERS = "dispatch.new-orders,", "-pnpres"  # Parts of each feed's URL.
+REVIEWING = "network._REVIEW_SECONDS = 0.05"
 
 
 class LiveTest(ScratchTest):
@@ -69,6 +70,16 @@ class LiveTest(ScratchTest):
         self.online("B", 500)
         self.journalled("fastbox.clock")
         return live
+
+    def let_pass(self, seconds):
+        """PubNub's clock jumps. With REVIEWING, `live` soon asks it for the time."""
+        with self.hub.changed:
+            self.hub.seconds_ahead += seconds
+            self.hub.publish("", None)
+
+    def caught_up(self, times=2):
+        """Until `live` has let time pass twice more, so that once it began after this call."""
+        self.journalled("fastbox.clock", JOURNAL.read_text("utf-8").count("fastbox.clock") + times)
 
     def assert_replay_gives_what_was_published(self):
         status, out, _ = call(extras, "replay", "--guards", JOURNAL)

@@ -16,9 +16,10 @@ KEYS = {
 HURRIED = """
 import sys
 from extras.__main__ import main
-from extras.dispatch.live import command, connection, journal, loop, network
-network._CACHE_SECONDS, command._LAST_SENDS_SECONDS = 0.2, 0.5
-network._IN_FLIGHT_SECONDS, loop._WAKE_SECONDS, connection._LONGEST_WAIT = 0.05, 0.02, 0.2
+from extras.dispatch.live import command, connection, gaps, journal, loop, network
+network._CACHE_SECONDS, network._IN_FLIGHT_SECONDS, gaps._LAG_SECONDS = 0.05, 0.02, 0.05
+connection._FIRST_WAIT, connection._LONGEST_WAIT, connection._HELD_SECONDS = 0.01, 0.05, 0.1
+loop._WAKE_SECONDS, command._LAST_SENDS_SECONDS = 0.01, 0.1
 {}
 sys.exit(main())
 """
@@ -29,13 +30,13 @@ def wait_for(condition, explain=str):
     while not condition():
         if time.monotonic() > until:
             raise AssertionError(f"waited in vain: {explain()}")
-        time.sleep(0.005)
+        time.sleep(0.01)
 
 
 class Live:
     def __init__(self, origin, *arguments, env=(), hurried=True, patch=""):
         assert "//127.0.0.1:" in origin
-        entry = ["-c", HURRIED.format(patch)] if hurried else ["-m", "extras"]
+        entry = ["-S", "-c", HURRIED.format(patch)] if hurried else ["-m", "extras"]
         command = *entry, "live", "--origin", origin, *arguments
         self.process = spawn(*command, env={**KEYS, **dict(env)}, stderr=subprocess.STDOUT)
         self.output = ""

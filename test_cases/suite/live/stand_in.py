@@ -18,12 +18,14 @@ class StandIn(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), Handler)
         self.origin = f"http://127.0.0.1:{self.server_port}"
         self.changed = threading.Condition()
+        self.seconds_ahead = 0  # Raise it to let time pass, which `live` learns at its next review.
         self.times, self.envelopes, self.requests = [self.timetoken()], [{"c": ""}], []
         self.groups, self.occupants = defaultdict(list), defaultdict(dict)
         self.faults = []  # (part of a URL, status, body, headers). Status 0 hangs up.
         self.blocked = ()  # Parts of URLs that get a 503 for as long as they are here.
         self.lasting = []  # Faults that strike for as long as they are here.
         self.cached_occupants, self.has_history = None, True
+        self.history_lag, self.message_type = 0, None  # In seconds; and how history spells 0.
         self.expired_until = 0  # The buffer has forgotten everything up to this timetoken.
         self.publish_seconds, self.on_publish, self.closing = 0, lambda *_: None, False
 
@@ -42,7 +44,7 @@ class StandIn(ThreadingHTTPServer):
         """Clients are killed on purpose."""
 
     def timetoken(self):
-        return time.time_ns() // 100
+        return time.time_ns() // 100 + self.seconds_ahead * 10**7
 
     def publish(self, channel, message, **more):
         with self.changed:
@@ -115,7 +117,7 @@ class StandIn(ThreadingHTTPServer):
         with self.changed:
             self.join(channels, query["uuid"])
             while not (self.closing or self.since(channels, query) or self.fault_for(url)):
-                self.changed.wait(0.05)
+                self.changed.wait(0.02)
 
     def join(self, channels, uuid):
         for channel in sorted(channels):
@@ -134,10 +136,15 @@ class StandIn(ThreadingHTTPServer):
         if not self.has_history:
             return 403, {"status": 403, "error": True, "error_message": "Storage is off"}, {}
         first = bisect.bisect_left(self.times, int(query.get("end", 0)))
-        last = bisect.bisect_left(self.times, int(query.get("start", 10**18)))
+        stored = self.timetoken() - int(self.history_lag * 1e7) if self.history_lag else 10**18
+        last = bisect.bisect_left(self.times, min(int(query.get("start", 10**18)), stored))
         kept = [e for e in self.envelopes[first:last] if e["c"] == channel and e.get("e") != 1]
         page = [
-            {"message": e["d"], "timetoken": e["p"]["t"], "message_type": e.get("e")}
+            {
+                "message": e["d"],
+                "timetoken": e["p"]["t"],
+                "message_type": e.get("e", self.message_type),
+            }
             | ({"uuid": e.get("i")} if query.get("include_uuid", "").lower() == "true" else {})
             for e in kept[-min(int(query.get("max", 100)), 100) :]
         ]

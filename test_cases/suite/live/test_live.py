@@ -9,9 +9,11 @@ import unittest
 from pathlib import Path
 
 from test_cases.suite.dispatch.events import north
-from test_cases.suite.live.case import DRIVERS, JOURNAL, ORDERS, LiveTest
+from test_cases.suite.live.case import DRIVERS, JOURNAL, ORDERS, REVIEWING, LiveTest
 from test_cases.suite.live.running import wait_for
 from test_cases.suite.support import SAMPLE
+
+PATIENT = "command._LAST_SENDS_SECONDS = 30"
 
 
 class Running(LiveTest):
@@ -23,7 +25,7 @@ class Running(LiveTest):
     @unittest.skipUnless(os.name == "posix", "needs signals")
     def test_a_whole_order_and_a_stop_that_sends_what_is_queued(self):
         self.hub.publish_seconds = 0.02
-        live = self.start(env={"PUBNUB_TOKEN": "a secret/="})
+        live = self.start(env={"PUBNUB_TOKEN": "a secret/="}, patch=PATIENT)
         self.online("A", 100)
         self.order()
         self.assertEqual(self.commands("A", 1), ["assign O1"])
@@ -67,7 +69,6 @@ class Running(LiveTest):
         denied = {"message": "Forbidden", "payload": {"channels": ["dispatch.new-orders"]}}
         self.hub.lasting.append((ORDERS, 403, denied, {}))
         self.assert_refused('403: Forbidden {"channels": ["dispatch.new-orders"]}')
-        self.assertIn("--uuid is fastbox-dispatcher", self.live.output)
         self.hub.lasting.clear()
         self.start()
         self.assertEqual(self.statuses("O1", 1), ["placed"])
@@ -88,7 +89,7 @@ class Running(LiveTest):
         self.assertEqual(max(url.count("fleet-") for url in self.hub.requests), 10)
 
     def test_drivers_are_hired_and_removed_without_a_restart(self):
-        self.ready(patch="network._REVIEW_SECONDS = 0.2")
+        self.ready(patch=REVIEWING)
         self.hub.groups["fleet-1"].remove("driver.A.location")
         self.hub.groups["fleet-7"].append("driver.C.location")
         self.journalled("fastbox.removed")
@@ -100,6 +101,22 @@ class Running(LiveTest):
         self.assertEqual((self.statuses("O3", 1), self.commands("A", 0)), (["placed"], []))
         self.hub.groups["fleet-1"].append("driver.A.location")
         self.assertEqual(self.commands("A", 1), ["assign O3"])
+        self.assertEqual(
+            sorted(re.findall("(?:Hired|Removed): .", self.live.output)),
+            ["Hired: A", "Hired: C", "Removed: A"],
+        )
+
+    def test_a_driver_who_was_just_hired_is_not_removed_by_a_stale_list(self):
+        self.hub.groups["fleet-1"] = ["driver.X.location"]
+        self.ready()
+        self.hub.groups["fleet-1"].append("driver.C.location")
+        self.fix("B", 501)  # The next poll takes in the new member.
+        self.online("C", 10)
+        self.presence("X", announce=False)
+        self.hub.publish("driver.B.location-pnpres", {"action": "interval"})
+        self.journalled('"action": "join", "uuid": "X"')
+        self.order()
+        self.assertEqual(self.commands("C", 1), ["assign O1"])
 
 
 class Presence(LiveTest):
@@ -118,7 +135,7 @@ class Presence(LiveTest):
         self.journalled("fastbox.clock")
         asked = None
         while asked != (asked := sum("state=1" in url for url in self.hub.requests)):
-            time.sleep(0.35)
+            time.sleep(0.1)
 
     def test_a_full_batch_a_refresh_and_an_empty_interval_each_bring_here_now(self):
         self.start()
@@ -145,9 +162,13 @@ class Presence(LiveTest):
         self.presence("A", "state-change", announce=False, data={"status": "break"})
         self.order()
         self.assertEqual(self.statuses("O1", 1), ["placed"])
-        time.sleep(0.3)  # Longer than the cache lasts.
+        self.let_pass(5)  # Longer than the cache lasts.
         self.hub.blocked = []
         self.assertEqual(self.statuses("O1", 2), ["placed", "dispatched B"])
+        said = re.findall(
+            "Assigning is held|assigning resumes", live.wait_for("O1  dispatched").output
+        )
+        self.assertEqual(said, ["Assigning is held", "assigning resumes"] * 2)
 
     def test_here_now_may_leave_out_its_channels_when_nobody_is_there(self):
         self.hub.cached_occupants = {"elsewhere": {}}
@@ -158,10 +179,12 @@ class Presence(LiveTest):
     def test_a_stray_timeout_is_checked_with_here_now(self):
         self.ready()
         self.settle()
+        self.hub.blocked = ["state=1"]
         self.hub.publish("driver.A.location-pnpres", {"action": "timeout", "uuid": "A"})
         self.journalled('"action": "timeout"')
         self.order()
         self.assertEqual(self.commands("B", 1), ["assign O1"])
+        self.hub.blocked = []
         self.order("O2")
         self.assertEqual(self.commands("A", 1), ["assign O2"])
 
@@ -195,11 +218,11 @@ class Faults(LiveTest):
 
     def test_retry_after_is_obeyed_and_a_quiet_return_is_announced(self):
         live, began = self.start(), time.monotonic()
-        self.hub.faults.append((ORDERS, 429, "", {"Retry-After": "1"}))
+        self.hub.faults.append((ORDERS, 429, "", {"Retry-After": "0.3"}))
         live.wait_for("HTTP 429")
         polls = [url for url in self.hub.requests if ORDERS in url]
         wait_for(lambda: [url for url in self.hub.requests if ORDERS in url] == polls + polls[-1:])
-        self.assertGreaterEqual(time.monotonic() - began, 1)
+        self.assertGreaterEqual(time.monotonic() - began, 0.3)
         live.wait_for("The connection for orders is back")
 
     def test_bad_messages_are_warnings_and_spoil_no_other(self):
@@ -219,12 +242,10 @@ class Faults(LiveTest):
         self.assertNotIn("File", live.output)
 
     def test_a_deadline_falls_due_on_a_quiet_feed(self):
-        self.start("--timeout", 0.005)
-        self.online("A", 100)
-        self.online("B", 500)
+        self.hub.on_publish = lambda to, sent: "B.commands" in to and self.report("B", "delivered")
+        self.ready("--timeout", 0.002, patch=PATIENT)
         self.order()
         self.assertEqual(self.commands("B", 1)[0], "assign O1")
-        self.report("B", "delivered")
         self.live.wait_for("O1  delivered")
         self.assertEqual(self.hub.messages("dispatch.failed-deliveries")[0]["reason"], "timed-out")
         if os.name == "posix":

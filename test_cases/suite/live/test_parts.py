@@ -1,29 +1,42 @@
-"""What a run against the stand-in cannot show: the order of writes, and long waits."""
+"""The parts of `live` on their own, for what a whole run shows slowly or not at all."""
 
 import errno
 import json
 import pickle
+import time
 import unittest
+from contextlib import closing
+from itertools import count
 from pathlib import Path
 from unittest import mock
+from urllib.parse import urlsplit
 
+from extras.__main__ import main as extras
 from extras.dispatch.core.dispatcher import Dispatcher
 from extras.dispatch.core.guards import Guards
-from extras.dispatch.live.connection import Fault
+from extras.dispatch.core.state import Driver
+from extras.dispatch.live import rest
+from extras.dispatch.live.connection import Account, Connection, Fault, Health, Refused
+from extras.dispatch.live.gaps import Gaps
 from extras.dispatch.live.journal import Journal
 from extras.dispatch.live.loop import Loop
 from extras.dispatch.live.network import Heard
+from extras.dispatch.live.refusals import Refusals
 from extras.dispatch.live.rest import Batch, Cursor
+from extras.dispatch.live.roster import Roster, Staff
+from extras.dispatch.logs.ledger import Ledger, save_checkpoint
 from main import FastBoxError
 from test_cases.suite.dispatch.events import (
     DispatcherTest,
     at,
     event,
+    fix,
     online,
     order,
     presence,
     report,
 )
+from test_cases.suite.live.stand_in import PUBLISH_KEY, SUBSCRIBE_KEY, StandIn
 from test_cases.suite.support import ScratchTest, call
 
 
@@ -48,6 +61,153 @@ class Writing(ScratchTest):
         patched = mock.patch("extras.dispatch.live.journal._lock", side_effect=failure)
         with patched, self.assertRaisesRegex(FastBoxError, "cannot lock: No locks available"):
             Journal("journal")
+
+
+class Checkpoints(ScratchTest):
+    def setUp(self):
+        super().setUp()
+        events = [{"channel": "fastbox.timeout", "minutes": 60, "rules": 3}, event("fastbox.clock")]
+        events += [*online("A"), order(), *(fix("A", 500) for _ in range(60))]  # Over 4 KiB.
+        self.whole = "".join(json.dumps(each) + "\n" for each in events).encode()
+        self.save(self.whole, "journal")
+        self.restart(lambda journal: journal.checkpoint(self.dispatcher, after_lines=1))
+        self.saved = Path("journal.checkpoint").read_bytes()
+
+    def restart(self, then=id):
+        """What it says on stderr."""
+        self.dispatcher = Dispatcher(Guards())
+        with closing(Journal("journal")) as journal:
+            return call(lambda _: (journal.rebuild(self.dispatcher), then(journal)))[2]
+
+    def assert_restored(self):
+        self.assertEqual(self.dispatcher.orders.whole["O1"].attempt.driver, "A")
+
+    def test_a_good_one_spares_the_journal_and_a_bad_one_falls_back_on_it(self):
+        saved, spoilt = self.saved, self.whole.replace(b'"action"', b'"act"on"', 1)
+        cases = [(self.whole, bad) for bad in (saved.replace(b"O1", b"O9"), saved[:99], None)]
+        for journal, kept in [(spoilt, saved), *cases]:
+            self.save(journal, "journal")
+            Path("journal.checkpoint").unlink()
+            if kept:
+                self.save(kept, "journal.checkpoint")
+            status, out, err = call(extras, "replay", "--status", "journal")
+            self.assertEqual((status, err), (0, ""))
+            self.assertRegex(out, r"O1 +dispatched +A ")
+            with mock.patch("extras.dispatch.live.journal._CHECKPOINT_LINES", 9):
+                self.assertEqual("no usable checkpoint" in self.restart(), kept != saved)
+            self.assert_restored()
+
+    def test_one_that_fails_in_use_falls_back_too(self):
+        del self.dispatcher._board.deadlines
+        save_checkpoint("journal", self.dispatcher, Ledger())
+        self.save(self.whole + json.dumps(fix("A", 500)).encode() + b"\n", "journal")
+        self.assertEqual(self.restart(), "")
+        self.assert_restored()
+
+    def test_one_that_cannot_be_written_is_only_a_warning(self):
+        Path("journal.checkpoint").unlink()
+        with mock.patch("pickle.dumps", side_effect=RecursionError("too deep")):
+            said = self.restart(lambda journal: journal.checkpoint(self.dispatcher, after_lines=1))
+        self.assertEqual(said, "journal: warning: cannot write its checkpoint: too deep\n")
+
+    def test_a_journal_that_is_shorter_or_new_is_said_to_be(self):
+        self.assertEqual(self.restart(), "")
+        for left in self.whole[:-200], b"":
+            self.save(left, "journal")
+            self.assertIn("shorter than its checkpoint", self.restart())
+
+
+class Requests(unittest.TestCase):
+    def setUp(self):
+        self.hub = StandIn().__enter__()
+        self.addCleanup(self.hub.__exit__)
+
+    def link(self, token=""):
+        account = Account(urlsplit(self.hub.origin), PUBLISH_KEY, SUBSCRIBE_KEY, token, "desk")
+        link = Connection(account, Health("history", id))
+        self.addCleanup(lambda: link._http.close())
+        return link
+
+    def test_history_drops_only_what_is_no_message(self):
+        for kind in None, 0, "", "1", 1, 2, "3", 4:
+            self.hub.publish("orders", kind, **{"e": kind} if kind != 1 else {})
+        kept = [each["message"] for each in rest.history(self.link(), "orders", 0)]
+        self.assertEqual(kept, [None, 0, "", "1", 1])
+
+    def test_history_is_read_from_ten_seconds_back_but_not_from_before_the_first_run(self):
+        times = []
+        for self.hub.seconds_ahead in 0, 5, 11:
+            times.append(int(self.hub.publish("dispatch.new-orders", len(times))))
+        gaps = Gaps(id, self.hub.timetoken)
+        for gaps.first_run, kept in (0, [1, 2]), (times[1], [2]):
+            found = gaps.try_now(self.link(), times[2], False)
+            self.assertEqual([each["message"] for each in found], kept)
+
+    def test_a_200_that_is_not_history_is_a_refusal_unless_it_passes(self):
+        self.hub.faults = [("/history/", 200, "<html>", {})]
+        with mock.patch("extras.dispatch.live.connection._FIRST_WAIT", 0):
+            self.assertEqual(rest.history(self.link(), "orders", 0), [])
+            for answer in "<html>", {}, [["Off"], 0, 0]:
+                self.hub.lasting = [("/history/", 200, answer, {})]
+                self.assertRaises(Refused, rest.history, self.link(), "orders", 0)
+
+    def test_the_hint_about_a_token_comes_only_where_it_can_be_the_cause(self):
+        for token, cause, has_hint in [
+            ("secret", "Forbidden", True),
+            ("", "Forbidden", False),
+            ("secret", "Storage is off", False),
+            ("secret", "Token is expired", False),
+        ]:
+            self.hub.lasting = [("/history/", 403, {"message": cause}, {})]
+            with self.assertRaises(Refused) as caught:
+                rest.history(self.link(token), "orders", 0)
+            self.assertEqual("--uuid is desk" in str(caught.exception), has_hint)
+
+
+class Blame(unittest.TestCase):
+    def blamed(self, *steps):
+        """Each step is "+" or "-", for accepted or refused, and a channel. The blamed steps."""
+        refusals, numbers, found = Refusals(), {}, []
+        with mock.patch("time.monotonic", count().__next__):
+            for step, (sign, channel) in enumerate(steps):
+                message = {"type": "assign"} if channel == "A" else {}
+                name = "dispatch.status-updates" if channel == "U" else channel
+                publish = numbers.setdefault(channel, step), {"channel": name, "message": message}
+                if sign == "+":
+                    refusals.accept(*publish, time.monotonic())
+                elif refusals.blame(*publish, time.monotonic()):
+                    found.append(step)
+        return found
+
+    def test_a_channel_is_blamed_once_another_is_accepted_between_its_refusals(self):
+        self.assertEqual(self.blamed("+U", "-O", "-O", "-O", "+U", "-O", "-O"), [5, 6])
+        self.assertEqual(self.blamed("-O", "+U", "-O", "+O", "-O"), [2])
+
+    def test_but_not_while_the_shared_channel_is_refused(self):
+        self.assertEqual(self.blamed("-O", "-A", "+X", "-U", "-O", "-A"), [])
+
+    def test_for_an_assign_the_statuses_that_went_with_it_will_do(self):
+        self.assertEqual(self.blamed("-A", "-A", "+U", "-A"), [3])
+        refusals, assign = Refusals(), {"channel": "A", "message": {"type": "assign"}}
+        refusals.accept(8, {"channel": "U"}, 0)
+        self.assertEqual([refusals.blame(n, assign, 0) for n in (7, 9, 7)], [False, False, True])
+
+
+class Lists(unittest.TestCase):
+    def test_a_driver_is_removed_only_by_a_list_that_is_newer_than_our_knowledge(self):
+        drivers, said = {"Old": Driver("Old", None)}, []
+        staff = Staff(drivers)
+
+        def removed(listed_at, *members):
+            roster = Roster({}, 0, frozenset(members), time.monotonic() + listed_at)
+            return [event["driverId"] for event in staff.hear(roster, said.append)]
+
+        self.assertEqual(removed(-9, "Listed"), ["Old"])
+        drivers.clear()
+        drivers.update({name: Driver(name, None) for name in ("Listed", "New")})
+        self.assertEqual(removed(-99), [])  # Overtaken.
+        self.assertEqual(removed(-5), ["Listed"])
+        self.assertEqual(removed(5, "Listed"), ["New"])
 
 
 class Waiting(unittest.TestCase):
@@ -106,4 +266,4 @@ class Notes(DispatcherTest):
 
     def test_a_journal_from_later_rules_is_refused(self):
         with self.assertRaisesRegex(FastBoxError, "needs a later FastBox"):
-            self.send({"channel": "fastbox.timeout", "minutes": 60, "rules": 3})
+            self.send({"channel": "fastbox.timeout", "minutes": 60, "rules": 4})

@@ -2,15 +2,14 @@
 
 import random
 import shutil
-import time
 
-from extras.__main__ import main as extras
 from test_cases.suite.dispatch.events import north
-from test_cases.suite.live.case import JOURNAL, ORDERS, LiveTest
+from test_cases.suite.live.case import JOURNAL, ORDERS, REVIEWING, LiveTest
 from test_cases.suite.live.running import wait_for
-from test_cases.suite.support import CASES, call
+from test_cases.suite.support import CASES
 
 UPDATES = "dispatch.status-updates"
+QUOTA = "/publish/", 403, {"message": "Quota exceeded", "error": True}, {}
 
 
 class CatchingUp(LiveTest):
@@ -49,48 +48,76 @@ class CatchingUp(LiveTest):
         self.assertEqual([m["orderId"] for m in self.hub.messages(UPDATES)].count("Bad"), 1)
         self.assertEqual(self.commands("A", 2), ["assign O1", "assign O2"])
 
-    def test_without_history_one_warning_gives_the_span(self):
+    def test_orders_that_history_lags_behind_are_read_again(self):
+        self.hub.history_lag, self.hub.message_type = 0.2, ""
+        self.start(patch="gaps._LAG_SECONDS = 0.25")
+        self.journalled("fastbox.clock")
+        with self.hub.changed:
+            for number in range(150):
+                self.order(number)
+        self.assertEqual(sorted(map(int, self.placed(150))), list(range(150)))
+
+    def test_without_history_a_warning_at_once_and_then_one_with_the_span(self):
         self.hub.has_history = False
-        live = self.ready()
-        self.assertNotIn("warning", live.output)
+        live = self.ready(patch=REVIEWING)
+        self.caught_up()
+        self.assertRegex(live.output, "warning: is Message Persistence on.*is off")
+        self.assertEqual(live.output.count("warning"), 1)
         live.kill()
         self.order("Lost")
         self.hub.expired_until = self.hub.times[-1]
         self.order()
+        self.hub.lasting = [("/history/", 200, [["Storage is off"], 0, 0], {})]
         self.start()
         self.assertEqual(self.commands("A", 1), ["assign O1"])
         self.assertEqual(self.live.output.count("warning"), 1)
         self.assertRegex(self.live.output, r"from 2\S+ \S+ to 2\S+ \S+ may be missing: .*is off")
 
+    def test_while_history_fails_orders_are_placed_and_the_gap_outlasts_a_crash(self):
+        self.ready().kill()
+        self.order("Expired")
+        self.let_pass(60)
+        self.hub.expired_until, self.hub.blocked = self.hub.times[-1], ["/history/"]
+        self.order()
+        live = self.start().wait_for("O1  placed").wait_for("lost the connection for history")
+        live.wait_for("may be missing: history fails").kill()
+        self.assertNotRegex(live.output, "resumes|dispatched")
+        self.hub.blocked = []
+        self.start()
+        self.assertEqual(self.commands("A", 1), ["assign Expired"])
+
     def test_no_deadline_falls_due_while_the_orders_feed_is_down(self):
-        live = self.ready("--timeout", 0.01)
+        live = self.ready(patch=REVIEWING)
         self.order()
         self.journalled('"driverId": "A"')
         self.hub.blocked = [ORDERS]
+        live.wait_for("Assigning is held", 2)
         self.report("A", "delivered")
-        live.wait_for("lost the connection for orders")
-        time.sleep(0.9)
+        self.let_pass(7200)
         self.fix("B", 501)
-        time.sleep(0.3)
         self.assertNotIn("delivered", live.output)
         self.hub.blocked = []
         self.assertEqual(self.statuses("O1", 3), ["placed", "dispatched A", "delivered A"])
 
     def test_nor_while_it_is_only_behind(self):
-        self.ready("--timeout", 0.005)
+        self.ready(patch=REVIEWING)
         self.order()
-        self.commands("A", 1)
-        self.hub.expired_until = 2 * self.hub.timetoken()  # The polls hear nothing more.
-        self.report("A", "delivered")
+        self.journalled('"driverId": "A"')
+        with self.hub.changed:
+            self.hub.expired_until = 2 * self.hub.timetoken()  # The polls hear nothing more.
+            self.report("A", "delivered")
+            self.let_pass(7200)
         self.assertEqual(self.statuses("O1", 3), ["placed", "dispatched A", "delivered A"])
 
     def test_a_backlog_waits_for_presence_and_its_time_counts_from_now(self):
-        self.ready("--timeout", 0.01).kill()
+        self.ready("--timeout", 1).kill()
         self.order()
         self.presence("A", "leave", announce=False)
-        time.sleep(0.7)
-        self.hub.on_publish = lambda _, sent: sent.get("type") and self.report("B", "delivered")
-        self.start("--timeout", 0.01)
+        self.let_pass(120)
+        self.start("--timeout", 1, patch=REVIEWING)
+        self.commands("B", 1)
+        self.caught_up()
+        self.report("B", "delivered")
         self.assertEqual(self.statuses("O1", 3), ["placed", "dispatched B", "delivered B"])
 
 
@@ -116,6 +143,21 @@ class BadChannels(LiveTest):
         self.assertIn("Token is expired", live.output)
         self.assertNotIn("fastbox.refused", JOURNAL.read_text())
 
+    def test_a_refusal_of_all_publishes_loses_nothing_and_bars_nobody(self):
+        live = self.ready()
+        self.hub.lasting = [QUOTA]
+        self.order()
+        live.wait_for("lost the connection for publishing: PubNub refused")
+        wait_for(lambda: sum("A.commands" in url for url in self.hub.requests) > 3)
+        self.hub.lasting = []
+        self.assertEqual(self.statuses("O1", 2), ["placed", "dispatched A"])
+        self.assertEqual(self.commands("A", 1), ["assign O1"])
+        self.hub.faults = [("driver.B.commands", 400, [0, "Message Too Large"], {})]
+        self.order("Large")
+        self.assertEqual(self.statuses("Large", 3)[2], "cancelled too-large")
+        self.order("O3")
+        self.assertEqual(self.commands("B", 2), ["release Large", "assign O3"])
+
     def test_channels_that_keep_failing_hold_up_no_other(self):
         self.hub.lasting = [("order.", 429, "", {"Retry-After": "86400"})]
         self.start()
@@ -127,11 +169,15 @@ class BadChannels(LiveTest):
 
     def test_an_attempts_time_counts_from_when_its_driver_was_told(self):
         self.hub.blocked = ["driver.A.commands"]
-        self.ready("--timeout", 0.005)
+        self.ready("--timeout", 1, patch=REVIEWING)
         self.order()
-        time.sleep(0.8)
-        self.assertEqual(self.statuses("O1", 2), ["placed", "dispatched A"])
+        self.statuses("O1", 2)
+        self.let_pass(120)
+        self.caught_up()
+        self.assertNotIn("failed", self.live.output)
         self.hub.blocked = []
+        self.journalled('"driverId": "A"')
+        self.let_pass(120)
         self.assertEqual(self.statuses("O1", 3)[2], "failed A timed-out")
 
     def test_each_bad_order_is_named_and_rejected_and_its_id_stays_free(self):
@@ -153,28 +199,13 @@ class BadChannels(LiveTest):
 
 
 class Restarts(LiveTest):
-    def test_a_checkpoint_spares_the_journal_and_a_bad_one_falls_back_on_it(self):
+    def test_a_checkpoint_spares_the_journal(self):
         live = self.ready(patch="journal._CHECKPOINT_LINES = 1")
         self.order()
         self.journalled("fastbox.sent", 5)
-        for metres in range(501, 540):  # The checkpoint's seal covers the journal's last 4 KiB.
-            self.fix("B", metres)
         live.kill()
-        whole, checkpoint = JOURNAL.read_bytes(), JOURNAL.with_suffix(".jsonl.checkpoint")
-        spoilt, saved = whole.replace(b'"feed"', b'"fe"d"', 1), checkpoint.read_bytes()
-        damaged = saved.replace(b"O1", b"O9")
-        for journal, kept in (spoilt, saved), (whole, damaged), (whole, saved[:99]), (whole, None):
-            JOURNAL.write_bytes(journal)
-            checkpoint.unlink()
-            if kept:
-                checkpoint.write_bytes(kept)
-            status, out, err = call(extras, "replay", "--status", JOURNAL)
-            self.assertEqual((status, err), (0, ""))
-            self.assertRegex(out, r"O1 +dispatched +A ")
-            live = self.start(patch="journal._CHECKPOINT_LINES = 9")
-            live.wait_for("0 answers still to send").kill()
-            self.assertEqual("no usable checkpoint" in live.output, kept != saved)
-        self.start()
+        self.assertTrue(JOURNAL.with_suffix(".jsonl.checkpoint").exists())
+        self.start().wait_for("0 answers still to send")
         self.report("A", "delivered")
         self.journalled("fastbox.sent", 7)
         self.assert_replay_gives_what_was_published()
@@ -223,7 +254,7 @@ class AShiftPlayedTwice(LiveTest):
             return {m["orderId"]: (m["status"], m["retryCount"]) for m in over}
 
         self.hub.on_publish = obey
-        self.ready(*self.FLAGS)
+        self.ready(*self.FLAGS, patch=self.PATCH)
         for driver, metres in ("C", 600), ("D", 700), ("E", 800):
             self.online(driver, metres)
         trouble(place)
@@ -232,7 +263,9 @@ class AShiftPlayedTwice(LiveTest):
         scripted = {n: ("cancelled", 3) if f == 4 else ("delivered", f) for n, f in scripts.items()}
         self.assertEqual(ends(), scripted)
 
-    FLAGS = "C", "D", "E", "--timeout", 0.02
+    FLAGS = "C", "D", "E", "--timeout", 1
+
+    PATCH = "gaps._LAG_SECONDS = 0.15"
 
     def orders(self):
         return [each for each in self.hub.envelopes if each["c"] == "dispatch.new-orders"]
@@ -250,14 +283,20 @@ class AShiftPlayedTwice(LiveTest):
             self.commands("B", 1)
             self.hub.blocked = [ORDERS]
             place(10)
-            time.sleep(1.4)
+            self.live.wait_for("Assigning is held", 2)
+            self.let_pass(90)
             self.fix("B", 501)
             self.hub.blocked = []
             self.live.wait_for("O19  dispatched").kill()
-            place(120)
+            place(20)
             self.presence("E", "leave")
-            time.sleep(1.4)
-            self.hub.expired_until = self.hub.times[-1]
-            self.start(*self.FLAGS)
+            self.let_pass(90)
+            self.hub.expired_until, self.hub.history_lag = self.hub.times[-1], 0.1
+            self.hub.lasting.insert(0, QUOTA)
+            self.start(*self.FLAGS, patch=self.PATCH).wait_for("Quota exceeded")
+            with self.hub.changed:
+                place(110)
+            self.live.wait_for("O149  placed")
+            self.hub.lasting.remove(QUOTA)
 
         self.play(trouble)

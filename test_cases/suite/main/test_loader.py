@@ -4,6 +4,7 @@ import json
 import os
 import random
 from pathlib import Path
+from unittest import mock
 
 import main
 from test_cases.suite.damage import damage, damage_bytes
@@ -79,8 +80,11 @@ class Loader(ScratchTest):
         self.assert_refused(sample(agents={"A1": [0, -1.000001e12]}), "agent A1", "1e12")
         day = main.load_day(self.save(sample(agents={"A1": [1e12, -(10**12)]})))
         self.assertEqual(day.agents, {"A1": (1e12, -1e12)})
-        os.truncate("day.json", 512 * 2**20 + 1)
-        self.assertIn("512 MiB", call(main.main, "day.json")[2])
+        self.assertEqual(main._MAX_BYTES, 512 * 2**20)
+        for limit, status in (len(TEXT), 0), (len(TEXT) - 1, 1):
+            with mock.patch.object(main, "_MAX_BYTES", limit):
+                found, _, err = call(main.main, self.save(TEXT))
+            self.assertEqual((found, "512 MiB" in err), (status, status))
 
     def test_missing_parts_and_wrong_types(self):
         self.assert_refused([1], "expected an object", "[1]")

@@ -1,0 +1,87 @@
+"""Fill the gaps in the orders feed from PubNub's history, or say what may be missing."""
+
+from __future__ import annotations
+
+import threading
+import time
+from collections.abc import Callable
+from typing import NamedTuple
+
+from extras.dispatch.core.protocol import ORDER_CHANNELS, TICKS_PER_SECOND, Json
+from extras.dispatch.live import rest
+from extras.dispatch.live.connection import Connection, Fault, Refused
+
+_OVERLAP_TICKS = 10 * TICKS_PER_SECOND  # A message can be dated before the cursor that missed it.
+_LAG_SECONDS = 3.0  # A message reaches history a little after it is published.
+
+
+class _Gap(NamedTuple):
+    since: int  # The feed's cursor before it.
+    readable_at: float  # By time.monotonic.
+
+
+class Gaps:
+    def __init__(self, say: Callable[[str], None], now: Callable[[], int]) -> None:
+        self.first_run = 0  # History from before the journal's first run is not our business.
+        self.is_refused = False
+        self._say, self._now, self._lock = say, now, threading.Lock()
+        self._open: list[_Gap] = []
+        self._warned_from = -1
+
+    def are_open(self) -> bool:
+        return bool(self._open)
+
+    def try_now(self, link: Connection, since: int, is_overflow: bool) -> list[Json]:
+        """For the feed, which must not wait: `link` does not retry. What is left, `fill` reads."""
+        events: list[Json] = []
+        try:
+            events = self._read(link, since, is_gap=True)
+            is_open = is_overflow and not self.is_refused
+        except Fault as fault:
+            cause, is_open = (
+                f"history fails with {link.account.redact(fault.cause)}; retrying",
+                True,
+            )
+            if not self._open:
+                self._warn(since, cause)
+        if is_open:
+            with self._lock:
+                self._open.append(_Gap(since, time.monotonic() + _LAG_SECONDS * is_overflow))
+        return events
+
+    def fill(
+        self, link: Connection, since: int, was_away: bool, hand_in: Callable[[list[Json]], None]
+    ) -> None:
+        """Read from `since`, or from the earliest open gap once history has had time for it."""
+        gaps = self._open[:]
+        time.sleep(max([0, *(gap.readable_at - time.monotonic() for gap in gaps)]))
+        hand_in(
+            self._read(link, min([since, *(gap.since for gap in gaps)]), was_away or bool(gaps))
+        )
+        with self._lock:  # Only now, or the journal's cursor could pass what it does not hold.
+            del self._open[: len(gaps)]
+
+    def _read(self, link: Connection, since: int, is_gap: bool) -> list[Json]:
+        events: list[Json] = []
+        try:
+            for channel in ORDER_CHANNELS:
+                events += rest.history(link, channel, max(since - _OVERLAP_TICKS, self.first_run))
+        except Refused as refusal:
+            if is_gap and since != self._warned_from:
+                self._warned_from = since
+                self._warn(since, str(refusal))
+            elif not (is_gap or self.is_refused):
+                risk = "orders sent while `live` is away, or in a burst, can be lost"
+                self._say(f"warning: is Message Persistence on? Without it, {risk}. {refusal}")
+            self.is_refused = True
+        else:
+            self.is_refused = False
+        return events
+
+    def _warn(self, since: int, cause: str) -> None:
+        span = f"from {_local(max(since, self.first_run))} to {_local(self._now())}"
+        self._say(f"warning: orders and reports {span} may be missing: {cause}")
+
+
+def _local(timetoken: int) -> str:
+    return time.strftime("%Y-%m-%d %H:%M:%S", time.localtime(timetoken // TICKS_PER_SECOND))
