@@ -16,9 +16,11 @@ ROOT = Path(__file__).resolve().parents[2]
 CASES = ROOT / "test_cases"
 SAMPLE = ROOT / "data.json"
 # The code is loaded scores of times. Whatever the user's settings, each module is compiled once.
-BYTECODE = {"PYTHONDONTWRITEBYTECODE": "", "PYTHONPYCACHEPREFIX": tempfile.mkdtemp()}
-sys.dont_write_bytecode, sys.pycache_prefix = False, BYTECODE["PYTHONPYCACHEPREFIX"]
-atexit.register(shutil.rmtree, BYTECODE["PYTHONPYCACHEPREFIX"], ignore_errors=True)
+if not os.environ.get("PYTHONPYCACHEPREFIX"):
+    sys.pycache_prefix = os.environ["PYTHONPYCACHEPREFIX"] = tempfile.mkdtemp()
+    atexit.register(shutil.rmtree, sys.pycache_prefix, ignore_errors=True)
+os.environ["LANGUAGE"] = "C"  # Or argparse looks on disk for a translation of each phrase.
+sys.dont_write_bytecode, os.environ["PYTHONDONTWRITEBYTECODE"] = False, ""
 
 
 def sample(**sections):
@@ -57,7 +59,7 @@ def call(entry_point, *arguments):
 def spawn(*arguments, env=(), **streams):
     """Start Python as a user would, for what only a real process shows."""
     streams = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, **streams}
-    env = {**os.environ, "PYTHONPATH": str(ROOT), "PYTHONUNBUFFERED": "", **BYTECODE, **dict(env)}
+    env = {**os.environ, "PYTHONPATH": str(ROOT), "PYTHONUNBUFFERED": "", **dict(env)}
     return subprocess.Popen([sys.executable, *map(str, arguments)], env=env, **streams)
 
 

@@ -71,6 +71,8 @@ def played(day, metric=math.dist, moving=False, most=math.inf, home=False):
 
 
 class Changed(ScratchTest):
+    runs_apart = True
+
     def change(self, *edits):
         """Edit a copy of main.py, and load the extras afresh on top of it."""
         source = (ROOT / "main.py").read_text()

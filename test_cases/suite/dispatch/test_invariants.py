@@ -239,6 +239,8 @@ class Model(unittest.TestCase):
 
 
 class Invariants(Model):
+    runs_apart = True
+
     def play(self, guards):
         rng, seen = random.Random(5), set()
         for _ in range(50):

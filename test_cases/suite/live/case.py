@@ -15,6 +15,8 @@ REVIEWING = "network._REVIEW_SECONDS = 0.05"
 
 
 class LiveTest(ScratchTest):
+    runs_apart = True
+
     def setUp(self):
         super().setUp()
         self.hub = StandIn().__enter__()
