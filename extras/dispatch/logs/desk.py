@@ -90,8 +90,7 @@ class DayRecord:
         """Write the report, and return its summary."""
         metres = {name: self._metres[name] for name in self._dispatcher.drivers}
         end = self._dispatcher.latest_time() // TICKS_PER_MS  # Nothing is known beyond it.
-        duties = {name: [(a, min(b, end)) for a, b in own] for name, own in self._duties.items()}
-        report = self._book.report(metres, duties)
+        report = self._book.report(metres, self._duties, end)
         with safe_write(path, source) as file:
             file.write(json.dumps(report, indent=4))
         summary = day_summary(None, report, Fleet(self._dispatcher.drivers), None)

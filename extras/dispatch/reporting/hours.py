@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
 
 from extras.dispatch.day.clock import HOUR_MS as HOUR_MS
@@ -42,6 +43,17 @@ def merged(spans: Iterable[Span]) -> Iterator[Span]:
         if end > done:
             yield max(start, done), end
             done = end
+
+
+def gaps_between(spans: Iterable[Span]) -> list[Span]:
+    edges = [-math.inf, *(edge for span in merged(spans) for edge in span), math.inf]
+    return [(start, end) for start, end in zip(edges[::2], edges[1::2]) if start < end]
+
+
+def meets(these: Iterable[Span], those: Sequence[Span]) -> bool:
+    """`those` are in order and do not overlap, so only the last to begin in time need be tried."""
+    latest = ((start, bisect_left(those, (end,))) for start, end in these)
+    return any(index and start < those[index - 1][1] for start, index in latest)
 
 
 def overlaps(these: Iterable[Span], those: Sequence[Span]) -> Iterator[Span]:

@@ -12,7 +12,16 @@ from itertools import chain
 from extras.dispatch.core.protocol import TICKS_PER_MS, Json
 from extras.dispatch.day.clock import midnight_before, time_text
 from extras.dispatch.day.scenario import Scenario
-from extras.dispatch.reporting.hours import HOUR_MS, Span, hours_touched, merged, overlaps, sweep
+from extras.dispatch.reporting.hours import (
+    HOUR_MS,
+    Span,
+    gaps_between,
+    hours_touched,
+    meets,
+    merged,
+    overlaps,
+    sweep,
+)
 from main import Score, best_agent, report_rows
 
 MAX_HOURS = 48  # Of a longer day, only the hours that have orders are given.
@@ -32,8 +41,16 @@ class _Outcome:
     driver: str | None = None
     late: bool = False
     failures: list[Json] = field(default_factory=list)
-    waiting: int = 0
+    waits: list[Span] = field(default_factory=list)  # For a driver, and over.
     standing: int = 0
+
+    @property
+    def waiting(self) -> float:
+        return sum(end - start for start, end in self.waits)
+
+    @property
+    def every_wait(self) -> list[Span]:
+        return self.waits + [(self.since, math.inf)] * (self.status in _WAITS)
 
     @property
     def minutes(self) -> float:
@@ -52,6 +69,7 @@ class OrderBook:
         self._scenario, self._midnight_ms = scenario, scenario.midnight_ms
         self._orders: dict[str, _Outcome] = {}
         self._latest: dict[str, _Outcome] = {}  # An ID can be used again.
+        self._unready: list[Span] = []  # When a driver stood at a pickup until its order was ready.
         self._uses: Counter[str] = Counter()
         self._spans: dict[str | None, list[Span]] = defaultdict(list)  # With each driver, or none.
 
@@ -63,10 +81,13 @@ class OrderBook:
             order = self._open(name, _Outcome(times.placed_ms if times else now, now, now))
         now = max(now, order.since)  # A late event takes no time back.
         self._spans[_holder(order)].append((order.since, now))
-        if order.status in _WAITS:
-            order.waiting += now - order.since
+        if order.status in _WAITS and now > order.since:
+            order.waits.append((order.since, now))
         elif order.status in _AT_A_STOP:
-            order.standing += max(now - max(order.since, self.moved_at.get(order.driver, 0)), 0)
+            stood = max(now - max(order.since, self.moved_at.get(order.driver, 0)), 0)
+            order.standing += stood
+            if stood and times and now == times.ready_ms:
+                self._unready.append((now - stood, now))
         order.status, order.since = update["status"], now
         if order.status == "dispatched":
             order.attempts, order.driver = order.attempts + 1, update["driverId"]
@@ -78,9 +99,12 @@ class OrderBook:
             order.late = bool(times and times.due_ms and now > times.due_ms)
 
     def report(
-        self, metres: dict[str, float], duties: Mapping[str, list[Span]] | None = None
+        self,
+        metres: dict[str, float],
+        duties: Mapping[str, list[Span]] | None = None,
+        end_ms: float = math.inf,
     ) -> Json:
-        """`metres` is how far each driver went, failed attempts included."""
+        """`metres` is how far each driver went, failed attempts included. A log has an end."""
         delivered = [order for order in self._orders.values() if order.status == "delivered"]
         counts = Counter(order.driver for order in delivered)
         scores = {driver: Score(counts[driver], metres[driver] / 1000) for driver in metres}
@@ -91,7 +115,7 @@ class OrderBook:
             "orders": {name: self._row(order) for name, order in self._orders.items()},
             "summary": self._summary([order.minutes for order in delivered]),
             "mean_minutes": dict(zip(_PARTS, means)) or None,
-            "hours": list(self._hours(duties or self._scenario.duties_by_driver())),
+            "hours": list(self._hours(duties or self._scenario.duties_by_driver(), end_ms)),
         }
 
     def _open(self, name: str, order: _Outcome) -> _Outcome:
@@ -132,7 +156,9 @@ class OrderBook:
             "split": dict(zip(_PARTS, parts)) if has_ended else None,
         }
 
-    def _hours(self, duties: Mapping[str, list[Span]]) -> Iterator[Json]:
+    def _hours(self, duties: Mapping[str, list[Span]], end_ms: float) -> Iterator[Json]:
+        nobody, unready = gaps_between(chain(*duties.values())), list(merged(self._unready))
+        duties = {name: [(a, min(b, end_ms)) for a, b in own] for name, own in duties.items()}
         by_hour = defaultdict(list)
         spans = defaultdict(list, {holder: own[:] for holder, own in self._spans.items()})
         for order in self._orders.values():
@@ -151,16 +177,24 @@ class OrderBook:
             orders = by_hour[hour]
             median, p90 = median_and_p90([o.minutes for o in orders if o.status == "delivered"])
             waited = sum(order.waiting for order in orders) / 60_000
+            unserved = sum(
+                order.status in _WAITS for order in orders
+            )  # Their waits have no length.
             yield {
                 "hour": self._time(hour * HOUR_MS).replace(":00:00", ":00"),
                 "orders": len(orders),
                 "drivers": drivers,
                 "median_minutes": median,
                 "p90_minutes": p90,
-                "mean_wait_minutes": round(waited / (len(orders) or 1), 2),
-                "still_waiting": sum(order.status in _WAITS for order in orders),
+                "mean_wait_minutes": round(waited / len(orders), 2)
+                if orders and not unserved
+                else None,
+                "still_waiting": unserved,
                 "longest_queue": queue,
                 "busy_percent": round(100 * busy / on_duty) if on_duty else None,
+                "late": sum(order.late for order in orders),
+                "waited_with_none_on_duty": sum(meets(o.every_wait, nobody) for o in orders),
+                "waited_while_drivers_stood": sum(meets(o.every_wait, unready) for o in orders),
             }
 
     def _time(self, time_ms: int) -> str:

@@ -1,4 +1,4 @@
-"""What the terminal says after a day: the fleet, each hour, the totals, and what would help."""
+"""What the terminal says after a day: the fleet, each hour, the totals, and who waited."""
 
 from __future__ import annotations
 
@@ -15,49 +15,52 @@ from extras.terminal import format_table
 from extras.text import count_text, list_text
 
 _BAR = 20
-_LONG_WAIT_MINUTES = 2  # In an hour whose orders wait so long on average, drivers are short.
-_BOOKING_MINUTES = 45  # Food is ready sooner than this.
 
 
 def day_summary(
     scenario: Scenario | None, report: Json, monitor: Fleet, at_ms: int | None
 ) -> Iterator[str]:
     """A log has no scenario."""
+    has_due_times = bool(scenario and any(times.due_ms for times in scenario.times.values()))
     yield ""
     if scenario and at_ms is not None:
         yield f"At {time_text(at_ms, scenario.midnight_ms)}: {monitor.counts()}"
     yield from monitor.table()
     if report["hours"]:
         yield ""
-        yield from _hourly_table(report["hours"])
+        yield from _hourly_table(report["hours"], has_due_times)
     yield ""
-    yield from _totals(scenario, report)
+    yield from _totals(scenario, report, has_due_times)
     if mean := report["mean_minutes"]:
         parts = "{waiting:.2f} waiting for a driver, {travelling:.2f} travelling"
         parts += ", {standing:.2f} standing at stops"
         booked = ", after {booked_ahead:.2f} booked ahead" if mean["booked_ahead"] else ""
-        yield f"Mean minutes: {parts}{booked}".format(**mean)
+        whose = " of those delivered" if report["summary"]["open"] else ""
+        yield f"Mean minutes{whose}: {parts}{booked}".format(**mean)
     if report["hours"]:
-        yield _verdict(report["hours"]) + (_booking_hint(scenario, report) if scenario else "")
+        yield from _waiting(report["hours"], bool(scenario and scenario.orders))
 
 
-def _hourly_table(hours: list[Json]) -> Iterator[str]:
+def _hourly_table(hours: list[Json], has_due_times: bool) -> Iterator[str]:
     peak = max(hour["orders"] for hour in hours)
     rows = [["Hour", "Orders", "Drivers", "Median min", "90th pct", "Wait min", "Queue", "Busy"]]
-    rows[0].append("")  # Over the bar.
+    counts = {"Late": "late"} if has_due_times else {}
+    counts |= {"Unserved": "still_waiting"} if _hours_with(hours, "still_waiting") else {}
+    rows[0] += [*counts, ""]  # The last is over the bar.
     for hour in hours[:MAX_HOURS]:
         minutes = hour["median_minutes"], hour["p90_minutes"], hour["mean_wait_minutes"]
         cells = [hour["hour"], str(hour["orders"]), str(hour["drivers"])]
         cells += ["-" if figure is None else f"{figure:.2f}" for figure in minutes]
         busy = "-" if hour["busy_percent"] is None else f"{hour['busy_percent']}%"
         bar = "#" * math.ceil(_BAR * hour["orders"] / peak)
-        rows.append([*cells, str(hour["longest_queue"]), busy, bar])
-    yield from format_table(rows, "<>>>>>>><")
+        cells += [str(hour["longest_queue"]), busy, *(str(hour[key]) for key in counts.values())]
+        rows.append([*cells, bar])
+    yield from format_table(rows, "<" + ">" * (len(rows[0]) - 2) + "<")
     if len(hours) > MAX_HOURS:
         yield f"... and {count_text(len(hours) - MAX_HOURS, 'more hour')}"
 
 
-def _totals(scenario: Scenario | None, report: Json) -> Iterator[str]:
+def _totals(scenario: Scenario | None, report: Json, has_due_times: bool) -> Iterator[str]:
     summary, best = report["summary"], report["best_agent"]
     if best:
         row = report["agents"][best]
@@ -74,35 +77,36 @@ def _totals(scenario: Scenario | None, report: Json) -> Iterator[str]:
         yield f"{count_text(summary['open'], 'order')} still open{cause}"
     if "skipped_rows" in summary:
         yield f"{count_text(summary['skipped_rows'], 'bad row')} skipped"
-    if scenario and any(times.due_ms for times in scenario.times.values()):
+    if has_due_times:
         yield f"{summary['late']} delivered late"
     if summary["delivered"]:
         times = "median {median_minutes:.2f}, 90th percentile {p90_minutes:.2f}".format(**summary)
         yield f"Minutes to deliver: {times}"
 
 
-def _booking_hint(scenario: Scenario, report: Json) -> str:
-    held = [
-        name
-        for name, times in scenario.times.items()
-        if (times.ready_ms or 0) - times.placed_ms > _BOOKING_MINUTES * 60_000
-        and (report["orders"][name]["split"] or {}).get("standing", 0) > _BOOKING_MINUTES / 2
-    ]
-    if not held or scenario.lead_ms is not None:
-        return ""
-    advice = "--lead-minutes 20 offers an order only 20 minutes before it is ready"
-    return f" But drivers stood waiting for advance bookings ({list_text(held)}); {advice}."
+def _waiting(hours: list[Json], is_simulated: bool) -> Iterator[str]:
+    """Only facts. Whether more drivers would help takes a second run, with more drivers."""
+    when = _hours_with(hours, "mean_wait_minutes", "still_waiting")
+    when = when or _hours_with(hours, "longest_queue")  # A wait too short to show in a mean.
+    if not when:
+        yield "Orders did not wait for a driver."
+        return
+    queue = count_text(max(hour["longest_queue"] for hour in hours), "order")
+    yield f"Orders from {when} waited for a driver, and the queue reached {queue}."
+    if when := _hours_with(hours, "waited_with_none_on_duty"):
+        yield f"Nobody was on duty while some from {when} waited."
+    if count := sum(hour["still_waiting"] for hour in hours):
+        fate = "never served" if is_simulated else "still waiting at the end"
+        yield f"{count_text(count, 'order')} {fate}, from {_hours_with(hours, 'still_waiting')}."
+    if _hours_with(hours, "waited_while_drivers_stood"):
+        pointer = "--lead-minutes M offers one only M minutes before it is ready"
+        yield f"Meanwhile drivers stood at pickups for orders that were not ready; {pointer}."
 
 
-def _verdict(hours: list[Json]) -> str:
-    def is_short(hour: Json) -> bool:
-        return bool(hour["mean_wait_minutes"] >= _LONG_WAIT_MINUTES or hour["still_waiting"])
+def _hours_with(hours: list[Json], *keys: str) -> str:
+    def counts(hour: Json) -> bool:
+        return any(map(hour.get, keys))
 
-    runs = [[hour["hour"] for hour in run] for short, run in groupby(hours, is_short) if short]
-    if not runs:
-        wait = f"in every hour, orders wait under {_LONG_WAIT_MINUTES} minutes for one on average"
-        return f"More drivers would help little: {wait}."
+    runs = [[hour["hour"] for hour in run] for found, run in groupby(hours, counts) if found]
     when = list_text([run[0] if len(run) == 1 else f"{run[0]} to {run[-1]}" for run in runs])
-    queue = max(hour["longest_queue"] for hour in hours if is_short(hour))
-    where = f"in the hour{'s' if sum(map(is_short, hours)) > 1 else ''} of {when}"
-    return f"More drivers would help {where}: the queue reached {count_text(queue, 'order')}."
+    return when and f"the hour{'s' if sum(map(len, runs)) > 1 else ''} of {when}"

@@ -47,9 +47,9 @@ def add_dispatch_arguments(parser: ArgumentParser) -> None:
     summary = "at each pickup and each destination; default: 0"
     add("--stop-minutes", type=minutes, default=0, metavar="M", help=summary)
     add = parser.add_argument_group("a real day, in place of a day file").add_argument
-    columns = "order_id, pickup_lat, pickup_lng, dropoff_lat, dropoff_lng, placed_at"
-    add("--orders", metavar="FILE", help=f"CSV: {columns}, and optionally ready_at, due_at, date")
-    columns = "driver_id, lat, lng, and optionally on_at, off_at, speed_kmh, date"
+    columns = "pickup_lat, pickup_lng, dropoff_lat, dropoff_lng, placed_at, and optionally order_id"
+    add("--orders", metavar="FILE", help=f"CSV: {columns}, ready_at, due_at, date")
+    columns = "lat, lng, and optionally driver_id, on_at, off_at, speed_kmh, date"
     add("--drivers", metavar="FILE", help=f"CSV: {columns}")
     add("--column", type=_column, action="append", metavar="OURS=THEIRS", help="your own header")
     add("--skip-bad-rows", action="store_true", help="go on without them, and count them")
@@ -109,8 +109,7 @@ def _run(args: Namespace) -> None:
             report["summary"]["skipped_rows"] = skipped
         file.write(json.dumps(report, indent=4))
     files = [f"Report: {args.output}", *([f"Log: {args.log}"] if args.log else [])]
-    *summary, last = day_summary(scenario, report, monitor, at_ms)
-    show([*summary, *notes, last, *files], args.output, args.log)
+    show([*day_summary(scenario, report, monitor, at_ms), *notes, *files], args.output, args.log)
 
 
 def _load_day_file(args: Namespace) -> Scenario:

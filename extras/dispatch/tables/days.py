@@ -1,18 +1,23 @@
-"""Which day each time in the tables falls on."""
+"""Which day each time in the tables falls on.
+
+A time with no date stays on the day of what it belongs with, unless the day before or after brings
+it nearer. A row's later times belong with its first, and that belongs with the day's work.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import Optional
+from typing import Any, Optional
 
 from extras.dispatch.day.clock import DAY_MS, HOUR_MS, START_MS, midnight_before
 from extras.dispatch.day.scenario import OrderTimes, Shift
 from extras.dispatch.tables.sheet import Cell, Row
 from extras.dispatch.tables.stamps import Written, parse_date, parse_time, ways_to_read
 
-_SMALL_HOURS_MS = 6 * HOUR_MS
-_BREAK_MS = 3 * HOUR_MS  # With no pause so long, the tables go round the clock.
+_NEAR_MS = 6 * HOUR_MS  # A row changes its day only to come so near to dated work.
+_BREAK_MS = 3 * HOUR_MS  # A shorter pause does not end a stretch of work.
 
+_Span = tuple[int, int]
 Stamps = tuple[Optional[Written], ...]  # A row's placed, ready and due; or its on and off.
 
 
@@ -50,6 +55,15 @@ def _all_times(orders: list[OrderTimes], shifts: list[Shift]) -> Iterator[int]:
     return (time for row in (*orders, *(shift[:2] for shift in shifts)) for time in row if time)
 
 
+def _first(row: Stamps) -> Written:
+    return next(filter(None, row))
+
+
+def _limits(row: Stamps) -> _Span:
+    """How long after a row's first time a later one may be. Food can be ready before its order."""
+    return (1 - 12 * HOUR_MS, 21 * HOUR_MS) if len(row) > 2 else (0, DAY_MS)
+
+
 class _Calendar:
     """Puts the written times on days, under one way of reading the dates."""
 
@@ -58,73 +72,78 @@ class _Calendar:
         # The clock keeps the first zone that is written. Times in another are converted to it.
         zones = (each.zone_ms for row in orders + drivers for each in row if each)
         self._zone_ms = next((zone for zone in zones if zone is not None), 0)
-        self._first_day = self._day_begins = 0
-        dated = [self._start(row[0]) for row in orders if row[0] and row[0].date]
+        dated = [self._written(row[0]) for row in orders if row[0] and row[0].date]
         self._first_day = midnight_before(min(dated or days.values(), default=START_MS))
-        placed = sorted(self._start(row[0]) - self._first_day for row in orders if row[0])
-        self._first_order = self._first_day + min(placed, default=0)
-        if placed and not dated:
-            self._day_begins = self._end_of_night(placed)
+        self._work = self._find_work()
 
     def place(self) -> tuple[list[OrderTimes], list[Shift]]:
-        return list(map(self._order, self._orders)), list(map(self._shift, self._drivers))
+        orders = [OrderTimes(*self._times(row, self._move(row))) for row in self._orders]
+        return orders, [Shift(*self._times(row, self._move(row))) for row in self._drivers]
 
-    def _end_of_night(self, placed: list[int]) -> int:
-        """If the shifts run past midnight, the middle of the break after them. Otherwise 0."""
-        spans = []
-        for on, off, _ in map(self._shift, self._drivers):
-            end = off - self._first_day if off else DAY_MS
-            start = on - self._first_day if on else 0
-            if not on and 0 < end % DAY_MS <= min(_SMALL_HOURS_MS, placed[-1] - 1):
-                # With no on_at, a night's work begins when the orders do.
-                later = [end % DAY_MS, *(time for time in placed if time > end % DAY_MS)]
-                start, end = _longest_gap(later)[1], end % DAY_MS + DAY_MS
-            spans.append((start, end))
-        night = max((end - DAY_MS for _, end in spans), default=0)
-        if night <= 0 or _longest_gap([*placed, placed[0] + DAY_MS])[0] < _BREAK_MS:
+    def _move(self, row: Stamps) -> int:
+        """By no days, unless one either way brings an undated row nearer to the day's work."""
+        if not any(row) or _first(row).date:
             return 0
-        for start, end in sorted(spans):
-            if start > night:
-                return (night + start) // 2 if start - night >= _BREAK_MS else 0
-            if start == 0 and end > _SMALL_HOURS_MS:  # A calendar day's first shift.
-                break
-            night = max(night, end)
-        return 0
+        later = [self._written(each) for each in row if each and each.date]
+        if later and min(later) - self._written(_first(row)) < _limits(row)[0]:
+            return -DAY_MS
+        if not self._work:
+            return 0
+        (start, end), (begins, ends) = self._span(row), self._work
+        away = {by: max(begins - end - by, start + by - ends, 0) for by in (0, DAY_MS, -DAY_MS)}
+        move = min(away, key=away.__getitem__)
+        return move if away[move] <= (_NEAR_MS if self._days else 0) else 0
 
-    def _order(self, row: Stamps) -> OrderTimes:
-        assert row[0]
-        placed = self._start(row[0])
-        # Food can be ready, and an order overdue, a little before it is placed.
-        return OrderTimes(placed, *(self._after(each, row[0], DAY_MS // 2) for each in row[1:]))
-
-    def _shift(self, row: Stamps) -> Shift:
-        on, off = row
-        if on or not off:
-            return Shift(self._start(on), self._after(off, on, 1)) if on else Shift()
-        end = self._start(off)
-        is_night = off.time_ms <= _SMALL_HOURS_MS and end < self._first_order
-        return Shift(None, end + DAY_MS if is_night and not off.date else end)
-
-    def _on(self, written: Written, usual_day: int) -> int:
-        time_ms, day, zone_ms = written
-        conversion = 0 if zone_ms is None else self._zone_ms - zone_ms
-        return (self._days[day] if day else usual_day) + time_ms + conversion
-
-    def _start(self, written: Written) -> int:
-        time = self._on(written, self._first_day)
-        is_night = not written.date and 0 <= time - self._first_day < self._day_begins
-        return time + DAY_MS if is_night else time
-
-    def _after(self, written: Written | None, first: Written, early_ms: int) -> int | None:
-        """With no date, a time that is `early_ms` or more before the first is on the next day."""
-        if not written:
+    def _find_work(self) -> _Span | None:
+        """The stretch of work that holds the dated rows, or with none, runs through midnight."""
+        rows = [row for row in self._orders + self._drivers if any(row)]
+        dated = {self._span(row) for row in rows if _first(row).date}
+        spans = {self._span(row) for row in rows if not _first(row).date}
+        if not (self._days or any(map(any, self._drivers))):  # Everyone works round the clock.
             return None
-        start = self._start(first)
-        own_day = self._days[first.date] if first.date else self._first_day  # For 24:05 and on.
-        time = self._on(written, own_day if written.time_ms > DAY_MS else midnight_before(start))
-        return time + DAY_MS if not written.date and start - time >= early_ms else time
+        known = dated or {(self._first_day + DAY_MS - 1, self._first_day + DAY_MS)}
+        first, last = min(start for start, _ in known), max(end for _, end in known)
+        spans = {(a + by, b + by) for a, b in spans for by in (-DAY_MS, 0, DAY_MS)}
+        begins = ends = -DAY_MS
+        for start, end in sorted(spans | ({(first, last)} if dated else set())):
+            if start - ends >= _BREAK_MS:
+                if start > first:
+                    break
+                begins = start
+            ends = max(ends, end)
+        if last <= ends < begins + DAY_MS:
+            return begins, ends
+        # It never pauses. Several days hold every time, so let one just ahead of them stay there.
+        return (first - _BREAK_MS * (last - first > DAY_MS), last) if dated else None
 
+    def _span(self, row: Stamps) -> _Span:
+        """As written. A shift with one end runs to or from midnight, or is the end of a night."""
+        start, end = self._times(row, 0)[:2]
+        if len(row) > 2:  # An order.
+            return start, start
+        if start is None:
+            is_night = end % DAY_MS <= _NEAR_MS
+            return end - DAY_MS // 2 if is_night else midnight_before(end), end
+        return start, midnight_before(start) + DAY_MS if end is None else end
 
-def _longest_gap(times: list[int]) -> tuple[int, int]:
-    """Its length, and when it ends."""
-    return max((later - earlier, later) for earlier, later in zip(times, times[1:]))
+    def _times(self, row: Stamps, move: int) -> list[Any]:
+        return [written and self._time(written, row, move) for written in row]
+
+    def _time(self, written: Written, row: Stamps, move: int) -> int:
+        first, (least, most) = _first(row), _limits(row)
+        if written.date:
+            return self._written(written)
+        zone_ms = first.zone_ms if written.zone_ms is None else written.zone_ms
+        after = self._clock(written._replace(zone_ms=zone_ms)) - self._clock(first)
+        if after < least or (after > most and (written.time_ms < DAY_MS or move > 0)):  # Not 33:00.
+            after = least + (after - least) % DAY_MS
+        return self._written(first) + move + after
+
+    def _clock(self, written: Written) -> int:
+        return written.time_ms + (0 if written.zone_ms is None else self._zone_ms - written.zone_ms)
+
+    def _written(self, written: Written) -> int:
+        """On its own date, or else on the first day."""
+        if written.date:
+            return self._days[written.date] + self._clock(written)
+        return self._first_day + self._clock(written) % DAY_MS + midnight_before(written.time_ms)

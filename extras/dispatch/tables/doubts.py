@@ -7,7 +7,7 @@ import time
 from collections import Counter
 from collections.abc import Iterator
 
-from extras.dispatch.day.clock import HOUR_MS, time_text
+from extras.dispatch.day.clock import DAY_MS, HOUR_MS, time_text
 from extras.dispatch.day.scenario import Scenario, Shift
 from extras.dispatch.tables.days import Stamps
 from extras.dispatch.tables.sheet import BadRow, Table
@@ -51,8 +51,41 @@ def assumptions(tables: list[Table], drivers: int, no_shift: int, no_speed: int)
         yield f"{lack(no_shift, 'shift')}, so {who} works all day"
     if no_speed:
         yield f"{lack(no_speed, 'speed')}, so {Shift().speed_kmh} km/h"
+    for table, column in zip(tables, ("order_id", "driver_id")):
+        if column not in table.columns:
+            yield f"no {column}, so rows are named by their numbers (or use --column {column}=...)"
     if paths := [table.path for table in tables if table.is_cp1252]:
         yield f"Windows-1252 for {list_text(paths)}, so save as UTF-8 if names look garbled"
+
+
+def times_as_read(scenario: Scenario, orders: list[Stamps], drivers: list[Stamps]) -> str:
+    """So that a misreading can be seen."""
+    if not scenario.times:
+        return ""
+    is_dated = _has(orders + drivers, "date")
+
+    def text(moment: float) -> str:
+        if moment == math.inf:
+            return "no end"
+        if is_dated or moment < scenario.midnight_ms:
+            form = "%Y-%m-%d %H:%M" if is_dated else "%H:%M:%S the day before"
+            return time.strftime(form, time.gmtime(max(moment, 0) // 1000))
+        return time_text(int(moment), scenario.midnight_ms)
+
+    placed, duties = [times.placed_ms for times in scenario.times.values()], scenario.duties()
+    line = f"Times as read: orders from {text(min(placed))} to {text(max(placed))}"
+    if duties and any(map(any, drivers)):
+        first, last = min(on for on, _ in duties), max(off for _, off in duties)
+        line += f", shifts from {text(first)} to {text(last)}"
+    if (zoned := _has(orders, "zone_ms")) != _has(drivers, "zone_ms"):
+        line += f"; only the {'orders' if zoned else 'shifts'} have a time zone, so both are in it"
+    early = sum(min(filter(None, t)) < t.placed_ms - _MISS_MS for t in scenario.times.values())
+    odd = f"; {count_text(early, 'order')} ready or due hours before being placed"
+    return line + odd if early else line
+
+
+def _has(rows: list[Stamps], part: str) -> bool:
+    return any(each and getattr(each, part) is not None for row in rows for each in row)
 
 
 def missed_orders(
@@ -68,28 +101,16 @@ def missed_orders(
     late = sum(moment >= last for moment in placed)
     if not (early or late):
         return "", False
-    stamps = [[each for row in table for each in row if each] for table in (orders, drivers)]
-    zoned = [any(each.zone_ms is not None for each in table) for table in stamps]
-    dated = [any(each.date for each in table) for table in stamps]
-
-    def text(moment: float) -> str:
-        if moment == math.inf:
-            return "no end"
-        if any(dated):
-            return time.strftime("%Y-%m-%d %H:%M", time.gmtime(max(moment, 0) // 1000))
-        return time_text(int(moment), scenario.midnight_ms)
-
-    if max(first - placed[0], placed[-1] - last) > 300 * 24 * HOUR_MS:
+    if max(first - placed[0], placed[-1] - last) > 300 * DAY_MS:
         cause = "Is a year mistyped?"
-    elif zoned[0] != zoned[1]:
-        cause = f"Only the {'orders' if zoned[0] else 'shifts'} have a time zone; give both one."
-    elif dated == [True, False] and placed[-1] - placed[0] > 24 * HOUR_MS:
-        cause = "Shifts with no date are on the first day only; give them a date column."
+    elif _has(orders, "zone_ms") != _has(drivers, "zone_ms"):
+        cause = "Give both tables a time zone."
+    elif placed[-1] - placed[0] > DAY_MS and not _has(drivers, "date"):
+        cause = "Shifts with no date are on one day only; give them a date column."
     else:
         cause = "Is a shift missing, or do times past midnight need their dates?"
     counts = (early, "hours before the first shift"), (late, "after the last shift")
     what = " and ".join(f"{count_text(n, 'order')} placed {words}" for n, words in counts if n)
-    spans = f"orders run from {text(placed[0])} to {text(placed[-1])}"
-    spans += f", and shifts from {text(first)} to {text(last)}"
     is_serious = bool(early) or late == len(placed) or placed[-1] - last >= _MISS_MS
-    return f"{what}: {spans}. {cause}", is_serious
+    spans = f"{times_as_read(scenario, orders, drivers)}. " if is_serious else ""
+    return f"{what}. {spans}{cause}", is_serious

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import re
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
@@ -18,17 +19,17 @@ from extras.dispatch.day.scenario import (
     check_range,
 )
 from extras.dispatch.tables.days import Stamps, Timetable
-from extras.dispatch.tables.doubts import BadRows, assumptions, missed_orders
-from extras.dispatch.tables.sheet import BadRow, Row, Table
+from extras.dispatch.tables.doubts import BadRows, assumptions, missed_orders, times_as_read
+from extras.dispatch.tables.sheet import DATE, BadRow, Cell, Row, Table
 from extras.files import naming_file
-from extras.terminal import warn
+from extras.terminal import show, warn
 from extras.text import number_text
 from main import FastBoxError, quote
 
-_ORDER_COLUMNS = "order_id", "pickup_lat", "pickup_lng", "dropoff_lat", "dropoff_lng", "placed_at"
-_ORDER_EXTRAS = "ready_at", "due_at", "date"
-_DRIVER_COLUMNS = "driver_id", "lat", "lng"
-_DRIVER_EXTRAS = "on_at", "off_at", "speed_kmh", "date"
+_ORDER_COLUMNS = "pickup_lat", "pickup_lng", "dropoff_lat", "dropoff_lng", "placed_at"
+_ORDER_EXTRAS = "order_id", "ready_at", "due_at", "date"
+_DRIVER_COLUMNS = "lat", "lng"
+_DRIVER_EXTRAS = "driver_id", "on_at", "off_at", "speed_kmh", "date"
 COLUMNS = *_ORDER_COLUMNS, *_ORDER_EXTRAS[:-1], *_DRIVER_COLUMNS, *_DRIVER_EXTRAS
 _PREFIXES = {False: ["pickup_", "dropoff_"], True: [""]}  # Of an order's places, and a driver's.
 _SLOWEST, _FASTEST = 0.1, 500
@@ -77,6 +78,9 @@ def read_tables(
     rota = _rota(drivers_path, drivers, hours, bad)
     if bad.first and not skip:
         raise bad
+    if bad.first and not (orders and rota):
+        show(bad.lines("cannot go on without"), "-")
+        raise FastBoxError(f"--skip-bad-rows leaves no {'driver' if orders else 'order'}")
     times = {entry.name: each for entry, each in zip(orders, order_times)}
     orders.sort(key=lambda entry: times[entry.name].placed_ms)
     if orders and times[orders[-1].name].placed_ms - times[orders[0].name].placed_ms > MAX_DAY_MS:
@@ -98,16 +102,18 @@ def read_tables(
     no_shift = sum(not any(entry.stamps) for entry in drivers)
     no_speed = len({entry.name for entry in drivers if entry.speed_kmh is None})
     assumed = "; ".join(assumptions(tables, len(rota), no_shift, no_speed))
-    notes = [assumed and f"Assumed: {assumed}", "" if is_serious else missed]
+    notes = [times_as_read(scenario, *stamps), assumed and f"Assumed: {assumed}"]
+    notes.append("" if is_serious else missed)
     return Loaded(scenario, list(filter(None, notes)), sum(bad.causes.values()))
 
 
 def _entries(table: Table, timetable: Timetable, bad: BadRows) -> Iterator[_Entry]:
-    is_driver, first_rows, is_undated = "driver_id" in table.columns, dict[str, int](), False
+    is_driver, first_rows, is_undated = "lat" in table.columns, dict[str, int](), False
     for number, texts in table.records():
         try:
             row = table.row(number, texts)
-            cell = row["driver_id" if is_driver else "order_id"]
+            column = "driver_id" if is_driver else "order_id"
+            cell = row.get(column) or Cell(table.path, number, column, str(number))
             if not cell.text.isprintable():
                 raise cell.error("an ID must be printable text")
             if not is_driver and first_rows.setdefault(cell.text, number) != number:
@@ -124,8 +130,12 @@ def _entries(table: Table, timetable: Timetable, bad: BadRows) -> Iterator[_Entr
             bad.add(error, is_driver)
     for title, dates in table.other_dates.items():
         if is_undated and len(dates) > 1 and "date" not in table.columns:
-            cause = f"the times have no dates, but the column {quote(title)} holds {len(dates)}"
+            cause = (
+                f"the times have no dates, but the column {quote(title)} holds {len(dates)} days"
+            )
             advice = f"use it with --column date={quote(title)}, or remove it"
+            if not all(re.match(DATE, each) for each in dates):
+                advice = 'put full dates in a column "date"; or, if it is all one day, remove it'
             raise FastBoxError(f"{table.path}: {cause}; {advice}")
 
 

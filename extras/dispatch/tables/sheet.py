@@ -86,6 +86,7 @@ class Table:
             self._header = self._find_header(set(map(_plain, known.values())))
             self.columns = _place_columns(self._header, known, needed)
         self._unknown = {*range(len(self._header.titles))} - {*self.columns.values()}
+        self._about_days = {n for n in self._unknown if _names_a_day(self._header.titles[n])}
 
     def records(self) -> Iterator[tuple[int, list[str]]]:
         """Each row that is not empty, with its number as a spreadsheet would show it."""
@@ -116,11 +117,13 @@ class Table:
             self._filled.add(index)
             if date := re.match(rf"({DATE})(?![\d./-])", texts[index]):
                 self.other_dates[titles[index]].add(date[0])
+            elif index in self._about_days and texts[index].lower() not in _EMPTY:
+                self.other_dates[titles[index]].add(texts[index])
         for column, index in self.columns.items():
             cell = Cell(self.path, number, column, texts[index])
             if cell.text.lower() not in _EMPTY or (cell.text and column.endswith("_id")):
                 row[column] = cell
-            elif column in self._needed:
+            elif column in self._needed or column.endswith("_id"):
                 raise cell.error("the cell is empty")
         return row
 
@@ -160,6 +163,13 @@ class Table:
 def _plain(title: str) -> str:
     letters = re.sub(r"[\W_]", "", title.lower()) or title
     return re.sub("(longitude|long|lon)$", "lng", letters).replace("latitude", "lat")
+
+
+def _names_a_day(title: str) -> bool:
+    """As "Day of Month" and "pickupDate" do, and "Time of day", "Same day" and "Update" do not."""
+    words = " ".join(re.findall("[A-Z]+(?![a-z])|[A-Z]?[a-z]+", title)).lower()
+    words = re.sub(r"(time of|part of|same|next|per) day|day part", "", words)
+    return bool(re.search(r"\b((week)?day(of\w+)?|date)\b", words))
 
 
 def _place_columns(header: _Header, known: dict[str, str], needed: Sequence[str]) -> dict[str, int]:

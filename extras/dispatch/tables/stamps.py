@@ -15,7 +15,9 @@ _TIME = re.compile(
     rf"(?: (?P<date> {DATE} ) (?:T|,?\ ) )?"
     r"""(?P<hour>\d\d?)
     (?: : (?P<minute>\d\d) (?: : (?P<second>\d\d (?:[.,]\d+)? ) )? | (?=\ ?[AP]) )
-    (?: \ ? (?P<half>[AP]) \.?M\.? | \ ? (?P<zone> Z | UTC | [-+][01]\d (?: :?[0-5]\d )? ) )?""",
+    (?: \ ? (?P<half>[AP]) \.?M\.? | \ ? (?P<zone> Z | UTC | [-+][01]\d (?: :?[0-5]\d )? )
+    # The zone's name adds nothing to its offset: UTC, -03, [Asia/Kolkata] or (Pacific Time).
+    (?: \ (?![AP]\.?M) (?: [A-Z][\w/]+ | [-+]\d+ ) | \ ?\[ [\w/+-]+ \] | \ \( [\w\ ]+ \) )? )?""",
     re.ASCII | re.IGNORECASE | re.VERBOSE,
 )
 _YEARS = range(1971, 2200)  # Well inside what a timetoken's 17 digits can hold.

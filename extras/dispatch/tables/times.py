@@ -1,7 +1,5 @@
 """The times of rows that are already read, as `read_sheet` gives them."""
 
-from __future__ import annotations
-
 from extras.dispatch.day.scenario import OrderTimes, Shift
 from extras.dispatch.tables.days import Timetable
 from extras.dispatch.tables.sheet import Row

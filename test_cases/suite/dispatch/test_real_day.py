@@ -61,11 +61,19 @@ class RealDay(ScratchTest):
         self.assertEqual(counts, [3, 1, 1, 0])
         self.assertIn("\n12:14:00 O1 delivered A\n", self.out)
         # O2 waits 13 minutes and O3 44. A is busy all its 15 minutes, and B 12 of its 30.
-        self.assertIn(f"\n12:00 3 1 25.00 56.00 19.00 1 100% {'#' * 20}\n", self.out)
-        self.assertIn("\n13:00 0 1 - - 0.00 0 40%\n14:00 1 0 - - 0.00 1 - #", self.out)
+        self.assertIn(f"\n12:00 3 1 25.00 56.00 19.00 1 100% 1 0 {'#' * 20}\n", self.out)
+        self.assertIn("\n13:00 0 1 - - - 0 40% 0 0\n14:00 1 0 - - - 1 - 0 1 #", self.out)
         # O1 travels 6 minutes and stands 8. O2 and O3 each travel 8 and stand 4.
         self.assertIn("19.00 waiting for a driver, 7.33 travelling, 5.33 standing", self.out)
-        self.assertIn("More drivers would help in the hours of 12:00, 14:00: the queue", self.out)
+        self.assertIn(
+            "the hours of 12:00, 14:00 waited for a driver, and the queue reached 1", self.out
+        )
+        self.assertIn("Nobody was on duty while some from the hours of 12:00, 14:00", self.out)
+        self.assertIn("1 order never served, from the hour of 14:00.", self.out)
+        # O2 waits while A stands for O1. O3 and O4 wait with nobody on duty.
+        keys = "late", "waited_while_drivers_stood", "waited_with_none_on_duty"
+        facts = [[hour[key] for key in keys] for hour in report["hours"]]
+        self.assertEqual(facts, [[1, 1, 1], [0, 0, 0], [0, 0, 1]])
         self.assertIn("Best agent: B, with 1 delivery in 2.00 km\n", self.out)
         self.assertIn("1 order still open", self.out)
 
@@ -97,13 +105,27 @@ class RealDay(ScratchTest):
         figures = hour["longest_queue"], hour["mean_wait_minutes"], hour["busy_percent"]
         self.assertEqual(figures, (2, 2, 50))
 
+    def test_the_few_that_were_served_do_not_stand_for_the_hour(self):
+        orders = [f"O{n},{km(0)},{km(5)},9:0{n},," for n in range(3)]
+        [hour] = self.play(orders, [f"A,{km(0)},9:00,9:05,"])["hours"]
+        self.assertEqual((hour["mean_wait_minutes"], hour["still_waiting"]), (None, 2))
+
+    def test_no_pointer_to_the_lead_unless_it_could_help(self):
+        for ready, flags in ("", ["--stop-minutes", 9]), ("9:05", ["--stop-minutes", 9]):
+            orders = [f"O1,{km(0)},{km(1)},9:00,{ready},", f"O2,{km(0)},{km(1)},9:01,,"]
+            self.play(orders, [f"A,{km(0)}"], *flags)
+            self.assertIn("waited for a driver", self.out)
+            self.assertNotRegex(self.out, "--lead-minutes|Nobody|never served")
+        self.play([f"O1,{km(0)},{km(1)},9:00,9:10,", f"O2,{km(0)},{km(1)},9:10,,"], [f"A,{km(0)}"])
+        self.assertNotIn("--lead-minutes", self.out)
+
     def test_an_advance_booking(self):
         orders = [f"O1,{km(0)},{km(1)},9:00,12:00,", f"O2,{km(0)},{km(1)},9:10,,"]
         self.assertEqual(self.play(orders, [f"A,{km(0)}"])["orders"]["O2"]["minutes"], 176)
-        self.assertIn("advance bookings (O1); --lead-minutes", self.out)
+        self.assertIn("not ready; --lead-minutes", self.out)
         report = self.play(orders, [f"A,{km(0)}"], "--lead-minutes", 20)
         self.assertEqual([row["minutes"] for row in report["orders"].values()], [2, 182])
-        self.assertRegex(self.out, "\nMore drivers would help little")
+        self.assertRegex(self.out, "\nOrders did not wait")
         self.assertNotIn("--lead-minutes", self.out)
 
     def test_printed_and_saved_figures_agree(self):

@@ -84,6 +84,9 @@ class Tables(ScratchTest):
             ("12:15pm", 12.25),
             ("9:30:00\N{NARROW NO-BREAK SPACE}p.m.", 21.5),
             ("2026-03-04T09:30:00.000Z", 9.5),
+            ("2026-03-02 09:30:00 +0000 UTC", 9.5),
+            ("2026-03-02 09:30:00 -0300 -03", 9.5),
+            ("2026-03-02T09:30+05:30[Asia/Kolkata]", 9.5),
             ("3/4/26 9:30 PM", 21.5),
             ("04.03.2026 09:30", 9.5),
             ("31-03-2026 9 AM", 9),
@@ -122,6 +125,54 @@ class Tables(ScratchTest):
         for shift, hours in ("5:00,2:00", 24.5), ("4:59,2:00", 0.5):
             self.assertEqual(self.hours("0:30", "22:30", shift=shift)[0], hours)
 
+    def test_a_later_time_may_be_just_before_midnight(self):
+        self.assertEqual(self.hours("2026-04-01 0:30,23:45,21:30"), [0.5, -0.25, 21.5])
+        out = self.run_on(timed("23:00,12:00"))[1]
+        self.assertIn("1 order ready or due hours before being placed", out)
+
+    def test_a_calendar_day_stays_one(self):
+        self.assertEqual(self.hours("2026-04-01 19:00", shift="5:00,8:00"), [19, 5, 8])
+        self.assertEqual(self.hours("1:00", "20:00", shift="18:00,21:00"), [1, 20, 18, 21])
+        self.assertEqual(self.hours("2026-04-01 9:00", "8:50", "2026-04-03 9:00")[1], 8 + 5 / 6)
+        self.assertEqual(self.hours("1:00", "19:00", shift="0:00,5:00"), [1, 19, 0, 5])
+        self.assertEqual(self.hours("12:00", "19:00", shift=",2:00"), [12, 19, 26])
+        self.assertEqual(self.hours("23:58,2026-04-01 0:30"), [23 + 29 / 30, 24.5])
+
+    def test_how_the_times_were_read_is_always_said(self):
+        out = self.run_on(timed("23:30", "0:30"), DRIVERS.replace(",,,", ",20:00,3:00,"))[1]
+        spans = "orders from 23:30:00 to 00:30:00 +1d, shifts from 20:00:00 to 03:00:00 +1d"
+        self.assertIn(f"\nTimes as read: {spans}\n", out)
+        out = self.run_on(timed("12:00Z"), DRIVERS.replace(",,,", ",9:00,17:00,"))[1]
+        self.assertIn("only the orders have a time zone", out)
+
+    def test_a_column_that_is_named_for_a_day(self):
+        orders = timed("9:00,,3", "9:00,,4")
+        for title in "Day of Month", "weekday", "pickupDate", "DAYOFWEEK":
+            self.assert_refused(
+                f'"{title}" holds 2 days; put full', orders.replace("due_at", title)
+            )
+        for title in "Time of day", "same_day", "Update", "holiday":
+            self.load(orders.replace("due_at", title))
+        for harmless in timed("9:00,,3", "9:00,,3"), orders.replace("9:00", "2026-03-04 9:00"):
+            self.assertEqual(len(self.load(harmless.replace("due_at", "Day")).orders), 2)
+
+    def test_rows_with_no_id_column_are_numbered(self):
+        def without_ids(text):
+            return re.sub("(?m)^[^,\n]*,", "", text)
+
+        day = self.load(without_ids(ORDERS), without_ids(DRIVERS))
+        self.assertEqual((list(day.times), list(day.starts)), (["2", "3"], ["2"]))
+        self.assertIn("no order_id, so rows are named", self.run_on(without_ids(ORDERS))[1])
+
+    def test_skipping_must_leave_an_order_and_a_driver(self):
+        for what, tables in (
+            ("order", [timed("soon"), DRIVERS]),
+            ("driver", [ORDERS, DRIVERS.replace("22.5", "0")]),
+        ):
+            status, out, err = self.run_on(*tables, "--skip-bad-rows")
+            self.assertEqual((status, out, os.path.exists("dispatch_report.json")), (1, "", False))
+            self.assertRegex(err, f"row 2.*\n--skip-bad-rows leaves no {what}")
+
     def test_a_date_in_its_own_column(self):
         orders = timed("23:00,0:30,2026-03-04", "9:00,,2026-03-06")
         drivers = DRIVERS.replace("speed_kmh", "Date").replace(",,22.5", "8:00,7:00,2026-03-05")
@@ -153,6 +204,8 @@ class Tables(ScratchTest):
             ("18.502,-73.8", "18.5,73.8", 'dropoff_lng "73.8": '),
             ("18.502,-73.8", "0,0", "exactly 0,0"),
             ("13:00", "13:00 PM", 'row 3, placed_at "13:00 PM": there is no such time'),
+            ("13:00", "1:00 +0000 PM", "expected a time"),
+            ("O2", "", 'row 3, order_id "": the cell is empty'),
             ("13:00", "noon", "expected a time"),
             ("13:00", "31/03 9:00", "the date has no year"),
             ("O2", "Заказ" * 3, "counts the ID's encoded form"),
@@ -213,7 +266,7 @@ class Tables(ScratchTest):
         for placed, shift, words in [
             ("4:00Z", "9:00,17:00", "from 04:00:00 to 04:00:00.* from 09:00:00 to 17:00:00.*zone"),
             ("2026-03-04 9:00", "2025-03-04 8:00,17:00", "after the last shift.*year"),
-            ("0:30", "9:00,23:00", "hours before the first shift.*midnight"),
+            ("0:30", "9:00,21:00", "hours before the first shift.*midnight"),
         ]:
             status, _, err = self.run_on(timed(placed), DRIVERS.replace(",,,", f",{shift},"))
             self.assertEqual(status, 0)

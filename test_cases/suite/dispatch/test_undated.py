@@ -1,0 +1,66 @@
+"""A seeded day gives the same times, and so the same figures, however its dates are left out."""
+
+import io
+import itertools
+import random
+from contextlib import redirect_stderr
+from datetime import datetime, timedelta, timezone
+
+from extras.dispatch.tables.load import load_tables
+from test_cases.suite.support import ScratchTest
+
+ORDERS = "order_id,pickup_lat,pickup_lng,dropoff_lat,dropoff_lng,placed_at,ready_at,due_at,date"
+DRIVERS = "driver_id,lat,lng,on_at,off_at,date"
+DATES = "on every time", "on the first time", "in a column", "nowhere"
+HOME, AWAY = timezone(timedelta(hours=5, minutes=30)), timezone(timedelta(hours=-7))
+ZONES = [(None, None), (HOME, None), (None, HOME), (HOME, HOME), (timezone.utc, AWAY)]
+
+
+def random_day(rng):
+    """Up to 18 hours of work from any hour, with no pause of 3 hours, so its dates add nothing."""
+    begins = datetime(2026, 3, 31, rng.randrange(24), tzinfo=HOME)
+    length = rng.randint(2, 16) * 60
+
+    def at(*minutes):
+        return [begins + timedelta(minutes=each) for each in minutes]
+
+    placed = [m + rng.randrange(60) for m in range(0, length, 60)]
+    orders = [at(m, m + rng.randint(-20, 90), m + rng.randint(20, 180)) for m in placed]
+    ons = [rng.randrange(0, length + 1, 30) for _ in range(rng.randint(1, 4))]
+    shifts = [at(on, rng.randrange(on + 30, length + 121, 30)) for on in ons]
+    rng.shuffle(orders)
+    return orders, shifts
+
+
+def table(header, place, rows, dates, zone):
+    def cell(index, time):
+        is_dated = dates == DATES[0] or (dates == DATES[1] and not index)
+        return time.strftime("%Y-%m-%d " * is_dated + "%H:%M" + "%z" * bool(zone))
+
+    lines = [header]
+    for number, row in enumerate(rows):
+        row = [time.astimezone(zone or HOME) for time in row]
+        date = f"{row[0]:%Y-%m-%d}" * (dates == DATES[2])
+        lines.append(",".join([str(number), place, *itertools.starmap(cell, enumerate(row)), date]))
+    return "\n".join(lines)
+
+
+class Undated(ScratchTest):
+    runs_apart = True
+
+    def test_every_way_of_leaving_out_dates_and_zones(self):
+        rng = random.Random(25)
+        for _ in range(10):
+            orders, shifts = random_day(rng)
+            true = [round(time.timestamp() * 1000) for row in orders + shifts for time in row]
+            for way in itertools.product(DATES, DATES, ZONES):
+                texts = (
+                    table(ORDERS, "1,1,1,1", orders, way[0], way[2][0]),
+                    table(DRIVERS, "1,1", shifts, way[1], way[2][1]),
+                )
+                with redirect_stderr(io.StringIO()):
+                    day = load_tables(*map(self.save, texts, "od"))
+                rows = [*day.times.values(), *(shift[:2] for shift in day.shifts.values())]
+                read = [time for row in rows for time in row]
+                offsets = {found - time for found, time in zip(read, true)}
+                self.assertEqual((len(read), len(offsets)), (len(true), 1), "\n".join(texts))
