@@ -31,6 +31,11 @@ class ReleasedNames(ScratchTest):
         )
         self.assertEqual((status, out.strip()), (0, b"1.5"))
 
+    def test_the_extras_do_not_lean_on_the_forwarder(self):
+        """mypy cannot tell, since a module with __getattr__ seems to have every name."""
+        script = "import sys, extras.__main__, extras.dispatch.live.command"
+        self.assertEqual(run("-c", f"{script}; exit('extras.moved' in sys.modules)")[0], 0)
+
     def test_the_names_that_nothing_of_ours_calls(self):
         day = main.Day({}, {"B": (1, 0), "A": (0, 1)}, [None] * 2500, {})
         self.assertFalse(main.is_large(day))
