@@ -114,6 +114,11 @@ class Pairing(Submission):
         files = {"a.json": larger, "b.json": DAY, "report.json": RIGHT}
         self.assertEqual(self.check(files), ["no report", "same values"])
 
+    def test_a_day_that_lacks_one_of_its_idle_agents_comes_last(self):
+        larger = {**DAY, "agents": {**DAY["agents"], "A3": [50, 900]}}
+        files = {"a.json": DAY, "b/c.json": larger, "report.json": {**RIGHT, "A3": row(0, 0, 0)}}
+        self.assertEqual(self.check(files), ["no report", "same values"])
+
     def test_no_guess_between_different_days_but_copies_share(self):
         files = {"a.json": DAY, "b.json": SHORT_DAY, "c.json": OTHER_DAY, "report.json": RIGHT}
         self.assertEqual(self.check(files), ["no report"] * 3)

@@ -26,7 +26,7 @@ class Deadlines:
     def leave_out(self, since: int, until: int, reasons: Container[str]) -> None:
         """Give each as long at `until` as it had left at `since`."""
         for key, due in self._due.items():
-            if key[1] in reasons and due >= since:
+            if key[1] in reasons:
                 self._due[key] = max(due, until + min(due - since, self._lengths.get(key, 0)))
 
     def set(self, order: str, reason: str, due: int) -> None:

@@ -62,6 +62,7 @@ class Checkpoint(ScratchTest):
         with next(Path("extras").rglob("matching.py")).open("a") as source:
             source.write("# Changed.\n")
         self.assertEqual([*starts, int(run("-c", START)[1])], [0, 8, 0])
+        os.remove("journal.checkpoint")
         pull = "open('extras/dispatch/core/state.py', 'a').write('# Pulled while running.')\n"
         run("-c", START.replace("\nsave_checkpoint", f"\n{pull}save_checkpoint"))
         self.assertEqual(int(run("-c", START)[1]), 0)

@@ -130,6 +130,13 @@ class Tables(ScratchTest):
         out = self.run_on(timed("23:00,12:00"))[1]
         self.assertIn("1 order ready or due hours before being placed", out)
 
+    def test_a_later_time_is_in_its_rows_zone_and_past_24_is_as_written(self):
+        self.assertEqual(self.hours("8:00Z", "10:00+01:00,10:30"), [8, 9, 9.5])
+        self.assertEqual(self.hours("10:00,33:00"), [10, 33])
+
+    def test_a_shift_after_a_pause_follows_the_dated_orders(self):
+        self.assertEqual(self.hours("2026-04-01 22:00", shift="4:00,6:00"), [22, 28, 30])
+
     def test_a_calendar_day_stays_one(self):
         self.assertEqual(self.hours("2026-04-01 19:00", shift="5:00,8:00"), [19, 5, 8])
         self.assertEqual(self.hours("1:00", "20:00", shift="18:00,21:00"), [1, 20, 18, 21])

@@ -117,6 +117,10 @@ class BothVersions(DispatcherTest):
         self.under_each(*clocks(240))
         self.assertEqual(self.statuses({**restart, "rules": 3}, *clocks(3000, 3359)), [])
 
+    def test_a_deadline_that_had_passed_before_the_hold_stands(self):
+        events = *at(700, event("chat")), HOLD, *at(710, event("fastbox.clock"))
+        self.assertEqual(self.under_each(*events), [["failed", "dispatched"]] * 2)
+
     def test_a_grace_that_began_while_away_runs_from_the_return(self):
         events = HOLD, *at(100, presence("A", "leave")), *at(500, event("fastbox.clock"))
         self.assertEqual(self.under_each(*events), [["failed", "dispatched"], []])

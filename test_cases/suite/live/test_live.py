@@ -247,6 +247,7 @@ class Faults(LiveTest):
         self.order()
         self.assertEqual(self.commands("B", 1)[0], "assign O1")
         self.live.wait_for("O1  delivered")
+        wait_for(lambda: self.hub.messages("dispatch.failed-deliveries"))
         self.assertEqual(self.hub.messages("dispatch.failed-deliveries")[0]["reason"], "timed-out")
         if os.name == "posix":
             self.live.stop()

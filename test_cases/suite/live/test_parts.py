@@ -56,6 +56,15 @@ class Writing(ScratchTest):
         self.assertEqual([line["feed"] for line in lines[3:]], ["orders", "drivers"])
         self.assertEqual(steps[1:], ["send"] * 5)
 
+    def test_hearing_a_removed_driver_brings_a_review_of_the_groups(self):
+        journal, dispatcher, network = Journal("journal"), Dispatcher(Guards()), mock.Mock()
+        self.addCleanup(journal.close)
+        loop = Loop(dispatcher, journal, network, 0)
+        for reviews in 0, 1:
+            loop._open([Heard("", Batch(list(online("A")[:1]), Cursor(), False))])
+            self.assertEqual(network.review_soon.call_count, reviews)
+            dispatcher.drivers["A"].is_removed = True
+
     def test_only_a_held_lock_means_another_live(self):
         failure = OSError(errno.ENOLCK, "No locks available")
         patched = mock.patch("extras.dispatch.live.journal._lock", side_effect=failure)
@@ -182,6 +191,12 @@ class Blame(unittest.TestCase):
     def test_a_channel_is_blamed_once_another_is_accepted_between_its_refusals(self):
         self.assertEqual(self.blamed("+U", "-O", "-O", "-O", "+U", "-O", "-O"), [5, 6])
         self.assertEqual(self.blamed("-O", "+U", "-O", "+O", "-O"), [2])
+
+    def test_a_publish_that_was_already_under_way_is_no_witness(self):
+        refusals, status = Refusals(), {"channel": "O", "message": {}}
+        refusals.blame(0, status, time.monotonic())
+        refusals.accept(1, {"channel": "U"}, time.monotonic() - 60)
+        self.assertFalse(refusals.blame(0, status, time.monotonic() + 60))
 
     def test_but_not_while_the_shared_channel_is_refused(self):
         self.assertEqual(self.blamed("-O", "-A", "+X", "-U", "-O", "-A"), [])

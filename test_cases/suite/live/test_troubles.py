@@ -50,12 +50,15 @@ class CatchingUp(LiveTest):
 
     def test_orders_that_history_lags_behind_are_read_again(self):
         self.hub.history_lag, self.hub.message_type = 0.2, ""
-        self.start(patch="gaps._LAG_SECONDS = 0.25")
-        self.journalled("fastbox.clock")
-        with self.hub.changed:
-            for number in range(150):
-                self.order(number)
-        self.assertEqual(sorted(map(int, self.placed(150))), list(range(150)))
+        self.hub.blocked = ["state=1"]  # So that the first burst comes in the midst of catching up.
+        self.start(patch="gaps._LAG_SECONDS = 0.25").wait_for("lost the connection for presence")
+        for before in 0, 150:
+            with self.hub.changed:
+                for number in range(150):
+                    self.order(before + number)
+            self.placed(before + 100)
+            self.hub.blocked = []
+            self.assertEqual(sorted(map(int, self.placed(before + 150))), [*range(before + 150)])
 
     def test_without_history_a_warning_at_once_and_then_one_with_the_span(self):
         self.hub.has_history = False
