@@ -1,6 +1,7 @@
 """What releases read and wrote still means the same.
 
-c2fd4eb and ac3e46e wrote the files in format_1/, and 44c9730 those in format_2/.
+c2fd4eb and ac3e46e wrote the files in format_1/, 44c9730 those in format_2/, and version 1.3.0
+those in format_3/.
 """
 
 import json
@@ -53,11 +54,19 @@ class Format1(ScratchTest):
             self.assertEqual(new, saved)
 
 
-class Format2(ScratchTest):
-    JOURNAL = SAVED.with_name("format_2") / "journal.jsonl"
+class LaterJournals(ScratchTest):
+    """The saved answers are those that were published, and one `assign` that was still unsent."""
 
-    def test_the_journal_replays_to_the_same_bytes(self):
-        """With a hold, a reassignment, a reused ID, a radius, a removed driver, and an `assign`
-        refused and one unsent. The answers are those that were published, and the unsent one."""
-        answers = self.JOURNAL.with_name("journal_answers.jsonl").read_text()
-        self.assertEqual(call(extras, "replay", "--guards", self.JOURNAL)[:2], (0, answers))
+    def assert_same_answers(self, folder):
+        answers = (folder / "journal_answers.jsonl").read_text()
+        self.assertEqual(
+            call(extras, "replay", "--guards", folder / "journal.jsonl")[:2], (0, answers)
+        )
+
+    def test_version_2(self):
+        """A hold, a reassignment, a reused ID, a radius, a removal and a refused `assign`."""
+        self.assert_same_answers(SAVED.with_name("format_2"))
+
+    def test_version_3(self):
+        """The same shift, in which the removal and a corrected order now count."""
+        self.assert_same_answers(SAVED.with_name("format_3"))
