@@ -93,10 +93,8 @@ def _check_days(args: Namespace) -> tuple[list[_Row], list[str], bool]:
     targets, rows, without = _targets(args.output, days, list(files)), [], {}
     for path in days:
         name, found = os.path.basename(path), pairs.reports.get(path, [])
-        played, names = (
-            _play(path, None, targets, args),
-            [_short_path(f, args.against) for f in found],
-        )
+        played = _play(path, None, targets, args)
+        names = [_short_path(each, args.against) for each in found]
         if not played:
             rows.append(_Row(name, ["-"] * 3, _ERROR))
         elif args.against is None:
@@ -111,11 +109,8 @@ def _check_days(args: Namespace) -> tuple[list[_Row], list[str], bool]:
     passed = sum(row.verdict.is_right for row in rows)
     outcome = "ran" if args.against is None else "ran and matched"
     lines = list(_notes_on_the_rest(pairs, rows, without, args.against))
-    return (
-        rows,
-        [*lines, f"{passed} of {count_text(len(days), 'day')} {outcome}"],
-        passed == len(days),
-    )
+    lines.append(f"{passed} of {count_text(len(days), 'day')} {outcome}")
+    return rows, lines, passed == len(days)
 
 
 def _play(path: str, day: Day | None, targets: dict[str, str], args: Namespace) -> Played | None:

@@ -99,7 +99,8 @@ def pair(days: list[str], path: str, against: str) -> Pairs:
     for day in days:
         own = [file for file in reports if day in named[file.path]]
         on_top = sorted((f for f in own if depth[f.path] < 1), key=lambda f: len(f.path))[:1]
-        usual = [file for file in left if _stem(day) + _stem(file.path) == " data  report "]
+        is_data_json = _stem(day) == _words("data")
+        usual = [file for file in left if is_data_json and _stem(file.path) == _words("report")]
         claims = on_top or own or usual or (left if len(everyone) == 1 else [])
         are_copies = len({file.data for file in claims}) == 1
         found[day] = [file.path for file in (claims[:1] if are_copies else claims)]

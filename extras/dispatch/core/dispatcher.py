@@ -75,7 +75,9 @@ class Dispatcher:
 
     def summary(self) -> list[str]:
         everyone = self.orders.whole.values(), self.drivers.values()
-        return list(self._board.diagnostics.summary(*everyone, self.status_counts(), self.why_open))
+        is_any_open = any(order.is_open for order in self.orders.whole.values())
+        why = self.reasons().why_open if is_any_open else None
+        return list(self._board.diagnostics.summary(*everyone, self.status_counts(), why))
 
     def latest_time(self) -> int:
         return self._board.deadlines.latest_time

@@ -51,10 +51,8 @@ class Track:
     def _why_old(self, fix: Fix, guards: Guards) -> str:
         """A backlog arrives at once, and a stuck fix keeps its date. A slow clock keeps pace."""
         last, self._last_old = self._last_old or fix, fix
-        dated, heard = (
-            fix.timestamp - last.timestamp,
-            (fix.timetoken - last.timetoken) / TICKS_PER_MS,
-        )
+        dated = fix.timestamp - last.timestamp
+        heard = (fix.timetoken - last.timetoken) / TICKS_PER_MS
         if abs(dated - heard) < dated / 2:
             return f"comes from a phone whose clock is over {guards.stale_minutes:g} minutes behind"
         return f"is over {guards.stale_minutes:g} minutes old"

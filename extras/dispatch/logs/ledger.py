@@ -83,9 +83,10 @@ def load_checkpoint(journal: str, dispatcher: Dispatcher) -> tuple[Ledger, int]:
 def has_lost_lines(journal: str) -> bool:
     """Whether the checkpoint beside it stood for more than the journal now holds."""
     with suppress(OSError), open(journal + CHECKPOINT_SUFFIX, "rb") as file:
-        head = file.read(41)
-        is_intact = head[32:34] == b"\0\0" and head[40:] == pickle.PROTO
-        return is_intact and int.from_bytes(head[32:40], "big") > os.path.getsize(journal)
+        file.seek(32)  # Past the seal, which cannot be checked without the lines that are lost.
+        offset = int.from_bytes(file.read(8), "big")
+        looks_intact = offset < 2**48 and file.read(1) == pickle.PROTO
+        return looks_intact and offset > os.path.getsize(journal)
     return False
 
 
