@@ -237,7 +237,7 @@ def _table(rows: dict[str, Any], trips: list[Trip]) -> list[str]:
 def _say(line: str, stream: Optional[TextIO]) -> None:  # Escapes what a terminal cannot show.
     if stream:  # A closed stream is None, which print would take to mean stdout.
         line = "".join(char if char.isprintable() else ascii(char).strip("'") for char in line)
-        encoding = stream.encoding or "utf-8"
+        encoding = getattr(stream, "encoding", None) or "utf-8"
         print(line.encode(encoding, "backslashreplace").decode(encoding), file=stream, flush=True)
 
 

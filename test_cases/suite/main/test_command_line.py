@@ -92,6 +92,12 @@ class Terminal(ScratchTest):
             ],
         )
 
+    def test_a_program_may_give_it_a_stdout_that_only_writes(self):
+        terminal = mock.Mock(spec=["write", "flush"])
+        with mock.patch("sys.stdout", terminal):
+            self.assertEqual(main.main([str(SAMPLE)]), 0)
+        self.assertEqual("".join(each.args[0] for each in terminal.write.call_args_list), SUMMARY)
+
     def test_running_it_loads_no_extras(self):
         script = "import main, sys; main.main(sys.argv[1:]); sys.exit('extras' in sys.modules)"
         self.assertEqual(run("-c", script, SAMPLE)[::2], (0, b""))
