@@ -1,3 +1,6 @@
 """Optional commands built on main.py. `python -m extras` lists them."""
 
-import main  # noqa: F401 (first, so that an old Python gets its one-line message)
+import sys
+
+if sys.version_info < (3, 9):  # noqa: UP036 (an older Python would crash in main.py)
+    sys.exit("FastBox needs Python 3.9 or later.")

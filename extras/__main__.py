@@ -17,13 +17,16 @@ from extras.dispatch.live.flags import add_live_arguments
 from extras.dispatch.logs.replay import add_replay_arguments, run_replay
 from extras.dispatch.simulation.command import add_dispatch_arguments, run_dispatch
 from extras.explain import explain
+from extras.files import safe_write
 from extras.grading.check import add_check_arguments, run_check
 from extras.grading.readings import readings_table
 from extras.picture.draw import picture
 from extras.route_map import route_map
 from extras.terminal import show
+from extras.text import INDEPENDENT_NOTE
 from extras.top_performer import write_top_performer
-from main import INDEPENDENT_NOTE, Day, Trip, build_report, load_day, safe_write, simulate
+from extras.trips import trips_of
+from main import Day, Trip, build_report, load_day
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -76,7 +79,7 @@ def _parser() -> ArgumentParser:
 
 def _play(args: Namespace) -> tuple[Day, list[Trip]]:
     day = load_day(args.input)
-    trips = list(simulate(day, args.independent))
+    trips = trips_of(day, args.independent)
     build_report(day, trips)  # It stops a view of trips that do not add up, as it stops main.py.
     return day, trips
 

@@ -8,7 +8,8 @@ from argparse import ArgumentParser
 from collections.abc import Sequence
 
 from extras.terminal import warn
-from main import INDEPENDENT_NOTE, FastBoxError
+from extras.text import INDEPENDENT_NOTE
+from main import FastBoxError
 
 
 def add_day_arguments(parser: ArgumentParser) -> None:

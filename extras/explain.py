@@ -2,99 +2,71 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Iterator
 from typing import Any
 
+from extras.nearby import choices
 from extras.terminal import format_table
-from extras.text import count_text, list_text, point_text
+from extras.text import count_text, list_text, point_text, quote
 from extras.trips import odd_legs, report_of, trips_by_agent
-from main import (
-    Day,
-    Point,
-    Score,
-    Trip,
-    agents_on_duty,
-    assign,
-    distance,
-    nearest_agents,
-    quote,
-    score_agents,
-)
-
-_NOT_NEAREST = "starts nearer"
+from main import Day, Point, Score, Trip, distance, nearest_agent, score_agents
 
 
 def explain(day: Day, trips: list[Trip]) -> Iterator[str]:
-    """main.py's rules may have been changed, so each claim is checked before it is made."""
+    """main.py's rules may have been changed, so a reason is given only where it holds."""
     if trips:
-        choices = list(_choices(day, trips))
-        if any(row[-1].endswith(_NOT_NEAREST) for row in choices):
-            yield "The rule in main.py does not always choose the agent who starts nearest."
-        else:
-            yield "Each package goes to the agent who starts nearest its warehouse."
-        yield from format_table(choices, "<<><><")
+        yield from _assignment(day, trips)
         yield ""
     report, scores = report_of(day, trips), score_agents(day.agents, trips)
     for agent, own_trips in trips_by_agent(day, trips).items():
         yield from _agent_day(day, agent, own_trips)
         if own_trips:
-            yield from (f"  {line}" for line in _totals(scores[agent], report.get(agent, {})))
+            yield f"  {_total(scores[agent], report.get(agent, {}))}"
         yield ""
-    best = report["best_agent"]
-    yield f"Best agent: {best}, {_why_best(scores, report)}" if best else "Best agent: none"
-    if others := [key for key in report if key not in day.agents and key != "best_agent"]:
-        yield f"Also in the report: {_figures(report, others)}"
+    yield f"Best agent: {report['best_agent'] or 'none'}{_why_best(scores, report)}"
     yield f"{len(trips)} of {len(day.packages)} packages delivered"
     if trips:
         yield "Totals add the unrounded legs, so their last digits may differ from your sum."
     yield from odd_legs(day, trips)
 
 
-def _choices(day: Day, trips: list[Trip]) -> Iterator[list[str]]:
+def _assignment(day: Day, trips: list[Trip]) -> Iterator[str]:
     """A row for each warehouse in use, and another whenever its choice changes."""
-    yield ["Warehouse", "Agent", "Distance", "Runner-up", "Distance", ""]
     carriers = {trip.package.id: trip.agent for trip in trips}
-    joinings = {0, *day.joins_after.values()}
-    shown: dict[str, tuple[str, list[str], str | None]] = {}
-    for assigned, (package, tied) in enumerate(assign(day)):
-        if assigned in joinings:
-            on_duty, checked = agents_on_duty(day, assigned), set()
-        name, agent = package.warehouse, carriers.get(package.id, tied[0])
-        if name in checked and shown[name][:2] == (agent, tied):
-            continue
-        checked.add(name)
-        choice = agent, tied, _nearer_than(day.agents[agent], day.warehouses[name], on_duty)
-        if shown.get(name) != choice:
-            notes = [f"from {package.id} on"] if name in shown else []
-            shown[name] = choice
-            yield _choice_row(day, name, on_duty, *choice, notes)
+    day = day._replace(packages=[package for package in day.packages if package.id in carriers])
+    table = [["Warehouse", "Agent", "Distance", "Runner-up", "Distance", ""]]
+    shown: dict[str, list[str]] = {}
+    is_nearest = True
+    for package, (level, on_duty) in zip(day.packages, choices(day, carriers)):
+        name, before = package.warehouse, shown.get(package.warehouse)
+        if level is not before:  # The same list again is the same choice among the same agents.
+            is_nearest &= _starts_nearest(day.agents[level[0]], day.warehouses[name], on_duty)
+        if level != before:
+            notes = [f"from {package.id} on"] if before else []
+            table.append(_choice_row(day, name, level, on_duty, notes))
+        shown[name] = level
+    if is_nearest:
+        yield "Each package goes to the agent who starts nearest its warehouse."
+    else:
+        yield "The rule in main.py does not always choose the agent who starts nearest."
+    yield from format_table(table, "<<><><")
 
 
-def _nearer_than(start: Point, warehouse: Point, on_duty: dict[str, Point]) -> str | None:
-    """Who starts nearer, by more than floats can err. Nobody, until a rule is changed."""
+def _starts_nearest(start: Point, warehouse: Point, on_duty: dict[str, Point]) -> bool:
     own = distance(start, warehouse)
-    least, agent = min((distance(at, warehouse), agent) for agent, at in on_duty.items())
-    return agent if own - least > 1e-13 * (1 + own + math.hypot(*warehouse)) else None
+    noise = 1e-13 * (1 + own + distance(warehouse, (0, 0)))  # Floats err in the 16th digit.
+    return all(distance(other, warehouse) >= own - noise for other in on_duty.values())
 
 
 def _choice_row(
-    day: Day,
-    name: str,
-    on_duty: dict[str, Point],
-    agent: str,
-    tied: list[str],
-    nearer: str | None,
-    notes: list[str],
+    day: Day, name: str, level: list[str], on_duty: dict[str, Point], notes: list[str]
 ) -> list[str]:
-    warehouse, rivals = day.warehouses[name], [each for each in tied if each != agent]
-    if rivals and agent in tied:
-        winner = "the first ID wins" if agent == min(tied) else f"main.py chooses {agent}"
-        notes = [*notes, f"tie with {list_text(rivals)}: {winner}"]
+    warehouse, (agent, *tied) = day.warehouses[name], level
+    if tied:
+        winner = "the first ID wins" if agent == min(level) else f"main.py chooses {agent}"
+        notes = [*notes, f"tie with {list_text(tied)}: {winner}"]
     others = {each: start for each, start in on_duty.items() if each != agent}
-    second = (rivals or nearest_agents(warehouse, others))[0] if rivals or others else None
-    if nearer:
-        notes = [*notes, f"{'the runner-up' if nearer == second else nearer} {_NOT_NEAREST}"]
+    second = nearest_agent(warehouse, others) if others else None
     row = [f"{name} {point_text(warehouse)}", *_contender(day, agent, warehouse)]
     return [*row, *_contender(day, second, warehouse), "; ".join(notes)]
 
@@ -127,40 +99,18 @@ def _legs(day: Day, trips: list[Trip]) -> Iterator[list[str]]:
         yield [f"{name} deliver", pickup, destination, f"{trip.to_destination:.2f}"]
 
 
-def _totals(score: Score, row: dict[str, Any]) -> Iterator[str]:
-    """The report's row for one agent, and whether its legs bear it out."""
+def _total(score: Score, row: dict[str, Any]) -> str:
+    if not _is_sum_of_legs(score, row):
+        return f"By main.py's rules, the report has {quote(row, 200)}"
     count, total = score
-    packages, each = count_text(count, "package"), total / count
-    if not _adds_up(score, row):
-        yield f"Report: {_figures(row, list(row)) or 'no row'}"
-        yield f"These legs do not add up to that: they make {total:.2f} / {packages} = {each:.2f}"
-        return
-    shown, said = _as_reported(row["total_distance"], total), {"total_distance"}
-    if _is_rounding_of(each, row.get("efficiency")):
-        said.add("efficiency")
-        efficiency = _as_reported(row["efficiency"], each)
-        yield f"Total {shown}; efficiency {shown} / {packages} = {efficiency}"
-    else:
-        yield f"Total {shown} for {packages}"
-    if others := [key for key in row if key not in {*said, "packages_delivered"}]:
-        yield f"Also in the report: {_figures(row, others)}"
+    packages = count_text(count, "package")
+    return f"Total {total:.2f}; efficiency {total:.2f} / {packages} = {total / count:.2f}"
 
 
-def _adds_up(score: Score, row: dict[str, Any]) -> bool:
-    same_count = row.get("packages_delivered", score.packages_delivered) == score.packages_delivered
-    return same_count and _is_rounding_of(score.total_distance, row.get("total_distance"))
-
-
-def _is_rounding_of(exact: float, reported: Any) -> bool:
-    return any(reported == round(exact, decimals) for decimals in range(20))
-
-
-def _as_reported(reported: float, exact: float) -> str:
-    return f"{exact:.2f}" if reported == round(exact, 2) else str(reported)
-
-
-def _figures(values: dict[str, Any], keys: list[str]) -> str:
-    return ", ".join(f"{key} {quote(values[key])}" for key in keys)
+def _is_sum_of_legs(score: Score, row: dict[str, Any]) -> bool:
+    count, total = score
+    reported = row.get("packages_delivered"), row.get("total_distance"), row.get("efficiency")
+    return reported == (count, round(total, 2), round(total / count, 2))
 
 
 def _why_best(scores: dict[str, Score], report: dict[str, Any]) -> str:
@@ -168,10 +118,10 @@ def _why_best(scores: dict[str, Score], report: dict[str, Any]) -> str:
     best = report["best_agent"]
     working = {agent: scores[agent] for agent in sorted(scores) if scores[agent].packages_delivered}
     ranks = [(round(total / count, 9), -count, agent) for agent, (count, total) in working.items()]
-    legs_add_up = all(_adds_up(score, report.get(agent, {})) for agent, score in working.items())
-    if not (ranks and legs_add_up and min(ranks)[-1] == best):
-        return "by the rule in main.py's best_agent"
-    shown = {agent: report[agent].get("efficiency", agent) for agent in working}
-    if level := [agent for agent in working if agent != best and shown[agent] == shown[best]]:
-        return f"ahead of {list_text(level)} on efficiency to 9 decimals, then packages, then ID"
-    return "with the least distance per package"
+    are_sums = all(_is_sum_of_legs(score, report.get(a, {})) for a, score in working.items())
+    if not (ranks and are_sums and min(ranks)[-1] == best):
+        return ""
+    shown = report[best]["efficiency"]
+    if level := [a for a in working if a != best and report[a]["efficiency"] == shown]:
+        return f", ahead of {list_text(level)} on efficiency to 9 decimals, then packages, then ID"
+    return ", with the least distance per package"

@@ -1,14 +1,15 @@
-"""Files that other programs saved."""
+"""Read files that other programs saved, and write ours whole or not at all."""
 
 from __future__ import annotations
 
 import json
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
-from typing import Any
+from contextlib import contextmanager, suppress
+from typing import Any, TextIO
 
-from main import FastBoxError, _refuse_repeated_keys
+from extras.terminal import STREAMS
+from main import FastBoxError, without_repeats
 
 
 @contextmanager
@@ -50,11 +51,37 @@ def decode(data: bytes) -> str:
 
 def parse_json(text: str) -> Any:
     try:
-        return json.loads(text, object_pairs_hook=_refuse_repeated_keys)
+        return json.loads(text, object_pairs_hook=without_repeats)
     except ValueError as error:
         raise FastBoxError(
             f"broken JSON: {error}" if text.strip() else "the file is empty"
         ) from None
+
+
+@contextmanager
+def safe_write(path: str, source: str) -> Iterator[TextIO]:
+    """Write to a draft, and swap it in only if the block succeeds. Never over `source`."""
+    target = os.path.realpath(path) if os.path.islink(path) else path
+    draft = os.path.join(os.path.dirname(target), f".fastbox-{os.urandom(6).hex()}.tmp")
+    try:
+        if os.path.isfile(path) and os.path.exists(source) and os.path.samefile(path, source):
+            raise FastBoxError(f"{path}: the output would overwrite the input")
+        if path in STREAMS or (os.path.exists(path) and not os.path.isfile(path)):
+            device = os.dup(STREAMS[path]) if path in STREAMS else path
+            with open(device, "w", encoding="utf-8", newline="") as file:  # A pipe has no draft.
+                yield file
+            return
+        with open(draft, "x", encoding="utf-8", newline="") as file:
+            if os.path.exists(target):
+                open(target, "a").close()  # Fails on a read-only file, which a swap would ignore.
+                os.chmod(draft, os.stat(target).st_mode)
+            yield file
+        os.replace(draft, target)
+    except OSError as error:
+        raise FastBoxError(f"{path}: cannot write: {error.strerror}") from None
+    finally:
+        with suppress(OSError):
+            os.remove(draft)
 
 
 def file_identity(path: str) -> tuple[int, int] | None:

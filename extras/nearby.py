@@ -1,9 +1,34 @@
-"""main.py's nearest-agent rule, under a released name."""
+"""What main.py's choice of an agent leaves unsaid: who else was on duty, and who was as near."""
 
 from __future__ import annotations
 
-from main import Day, Point, nearest_agents
+from collections.abc import Iterator
+
+from main import CLOSE_CALL, Day, Point, agents_on_duty, distance, exact_square, nearest_agent
+
+
+def choices(day: Day, assignments: dict[str, str]) -> Iterator[tuple[list[str], dict[str, Point]]]:
+    """For each package: its agent followed by those who tie with it, and everyone on duty."""
+    joinings = {0, *day.joins_after.values()}
+    known: dict[tuple[str, str], list[str]] = {}
+    for number, package in enumerate(day.packages):
+        if number in joinings:
+            on_duty, known = agents_on_duty(day, number), {}
+        name, agent = package.warehouse, assignments[package.id]
+        if (name, agent) not in known:
+            starts = {**on_duty, agent: day.agents[agent]}  # A changed rule may choose anyone.
+            known[name, agent] = [agent, *tied_with(agent, day.warehouses[name], starts)]
+        yield known[name, agent], on_duty
+
+
+def tied_with(agent: str, place: Point, starts: dict[str, Point]) -> list[str]:
+    """The others who start exactly as far from the place, sorted by ID."""
+    away, square = distance(starts[agent], place), exact_square(starts[agent], place)
+    close = [each for each in starts if abs(distance(starts[each], place) - away) < CLOSE_CALL]
+    return sorted(a for a in close if a != agent and exact_square(starts[a], place) == square)
 
 
 def nearest(day: Day, warehouse: Point, positions: dict[str, Point]) -> str:
-    return nearest_agents(warehouse, positions)[0]
+    """Kept only for old callers."""
+    starts = {agent: (x, y) for agent, (x, y) in positions.items()}
+    return nearest_agent((warehouse[0], warehouse[1]), starts)

@@ -7,12 +7,14 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from unicodedata import category, east_asian_width
 
-from main import _STREAMS
+MAX_TABLE_ROWS = 20
+# The shell may have pointed these at a file, which is then not ours to replace.
+STREAMS = {"-": 1, "/dev/stdout": 1, "/dev/fd/1": 1, "/dev/stderr": 2, "/dev/fd/2": 2}
 
 
 def show(lines: Iterable[str], *outputs: str) -> None:
     """Print the lines: on stderr, if one of the command's output files is stdout itself."""
-    terminal = sys.stderr if any(_STREAMS.get(path) == 1 for path in outputs) else sys.stdout
+    terminal = sys.stderr if any(STREAMS.get(path) == 1 for path in outputs) else sys.stdout
     if terminal:  # A closed stream is None, which print would take to mean stdout.
         for line in lines:
             print(printable(line), file=terminal)

@@ -2,10 +2,19 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Iterator
+from typing import Any
 
 from extras.terminal import text_width
 from main import Point
+
+INDEPENDENT_NOTE = "Trips are independent: each begins at the agent's start."
+
+
+def quote(value: Any, limit: int = 60) -> str:
+    text = json.dumps(value, ensure_ascii=False)
+    return text if len(text) <= limit else text[:limit] + "..."
 
 
 def number_text(number: float) -> str:

@@ -8,10 +8,15 @@ from collections import defaultdict
 from typing import Any
 
 from extras.text import count_text, list_text
-from main import Day, Trip, build_report, distance
+from main import Day, Trip, assign_packages, build_report, distance, simulate_deliveries
 
 _MAX_TRIPS = 30  # That a map draws for each agent.
 MAX_UNUSED = 10  # Idle agents that it draws, and likewise unused warehouses.
+
+
+def trips_of(day: Day, independent: bool = False) -> list[Trip]:
+    """main.py's steps 2 and 3."""
+    return simulate_deliveries(day, assign_packages(day), independent)
 
 
 def report_of(day: Day, trips: list[Trip]) -> dict[str, Any]:
@@ -41,7 +46,7 @@ def trips_by_agent(day: Day, trips: list[Trip]) -> dict[str, list[Trip]]:
 
 
 def odd_legs(day: Day, trips: list[Trip]) -> list[str]:
-    """A line to say so, if a changed `simulate` counts other legs than the views show."""
+    """A line to say so, if a changed rule counts other legs than the views show."""
     odd = []
     for trip in trips:
         pickup, end = day.warehouses[trip.package.warehouse], trip.package.destination

@@ -9,7 +9,8 @@ from typing import Any
 
 from extras.grading.readings import Scores, readings
 from extras.grading.shapes import FIELDS, Report, is_number
-from main import Day, Score, Trip, best_agent, score_agents, simulate
+from extras.trips import trips_of
+from main import Day, Score, Trip, best_agent, score_agents
 
 _COUNT, _DISTANCE, _EFFICIENCY = FIELDS
 CENT = 0.01 + 1e-6  # The difference of two floats is seldom exactly 0.01.
@@ -61,7 +62,7 @@ def _fitting_readings(day: Day, theirs: Report) -> Iterator[str]:
             )
             buts = list(_other_rules(scores, theirs)) or ([] if exact else ["for rounding"])
         elif name == "Independent" and (
-            step := _rounded_early(day, list(simulate(day, independent=True)), theirs)
+            step := _rounded_early(day, trips_of(day, independent=True), theirs)
         ):
             buts = [f"each {step} was rounded before adding"]
         else:

@@ -7,15 +7,15 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from extras.files import file_identity
+from extras.files import file_identity, safe_write
 from extras.grading.compare import outline
 from extras.grading.pairing import Pairs, find_days, pair
 from extras.grading.sorting import UNREAD, File
 from extras.grading.submission import read_submission
 from extras.grading.verdicts import Played, Verdict, grade, play
 from extras.terminal import format_table, show, warn
-from extras.text import count_text, list_text
-from main import INDEPENDENT_NOTE, Day, FastBoxError, load_day, safe_write
+from extras.text import INDEPENDENT_NOTE, count_text, list_text
+from main import Day, FastBoxError, load_day
 
 _RAN = Verdict("", True, [])
 _ERROR = Verdict("error", False, [])

@@ -10,8 +10,9 @@ from extras.grading.causes import CENT, causes, is_near, is_unrounded
 from extras.grading.shapes import FIELDS, in_our_shape, is_number, is_row
 from extras.grading.shapes import Report as Report
 from extras.grading.shapes import parse_report as parse_report
-from extras.text import count_text, list_text
-from main import Day, FastBoxError, Trip, quote, score_agents, simulate
+from extras.text import count_text, list_text, quote
+from extras.trips import trips_of
+from main import Day, FastBoxError, Trip, score_agents
 
 _MAX_SHOWN = 10
 _COUNT, _DISTANCE, _ = FIELDS
@@ -54,7 +55,7 @@ def describe(
     day: Day, found: list[Difference], theirs: Report, trips: list[Trip] | None = None
 ) -> Iterator[str]:
     """The differences, and then their cause."""
-    trips = list(simulate(day)) if trips is None else trips
+    trips = trips_of(day) if trips is None else trips
     scores = score_agents(day.agents, trips)
     rows = {agent: theirs[agent] for agent in day.agents if isinstance(theirs.get(agent), dict)}
     lacking = [field for field in FIELDS if rows and not any(field in r for r in rows.values())]

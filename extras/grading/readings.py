@@ -9,19 +9,19 @@ from functools import partial
 
 from extras.grading.shortest import MAX_AGENTS, MAX_PACKAGES, shortest_day
 from extras.terminal import format_table
-from extras.trips import agents_joining, report_of
+from extras.trips import agents_joining, report_of, trips_of
 from main import (
     Day,
     Package,
     Point,
     Score,
-    assign,
+    assign_packages,
     best_agent,
     distance,
-    nearest_agents,
+    nearest_agent,
     report_rows,
     score_agents,
-    simulate,
+    simulate_deliveries,
 )
 
 _MAX_AGENT_COLUMNS = 6
@@ -34,12 +34,13 @@ _Stops = Callable[[Day, Point, list[Package]], list[Point]]  # Where one goes fr
 
 def readings(day: Day) -> Iterator[tuple[str, Scores | None]]:
     """Each reading's name and scores. None, where the day is too large for that reading."""
-    yield "Chained (ours)", score_agents(day.agents, simulate(day))
-    yield "Independent", score_agents(day.agents, simulate(day, independent=True))
+    assignments = assign_packages(day)
+    for name, independent in ("Chained (ours)", False), ("Independent", True):
+        yield name, score_agents(day.agents, simulate_deliveries(day, assignments, independent))
     quick = len(day.packages) * len(day.agents) <= _MAX_COMPARISONS
     moving = _measure(day, _by_current_position(day), _chained) if quick else None
     yield "Assigned by current position", moving
-    plan = _by_start(day)
+    plan = _by_start(day, assignments)
     yield "Back to the start at the end of the day", _measure(day, plan, _then_home)
     yield "One visit to each warehouse, in file order", _measure(day, plan, _one_visit)
     loads = Counter(package.warehouse for package in day.packages).values()
@@ -52,7 +53,7 @@ def readings_table(day: Day) -> Iterator[str]:
     found = dict(readings(day))
     rows = {name: scores for name, scores in found.items() if scores is not None}
     notes = [f'"{name}" is left out: too slow on this day.' for name in found if name not in rows]
-    report, ours = report_of(day, list(simulate(day))), report_rows(rows["Chained (ours)"])
+    report, ours = report_of(day, trips_of(day)), report_rows(rows["Chained (ours)"])
     if not all(ours[agent].items() <= report.get(agent, ours[agent]).items() for agent in ours):
         notes.append('"Chained (ours)" adds up the legs, and main.py now reports other figures.')
     if any(day.joins_after.values()):
@@ -96,10 +97,10 @@ def _measure(day: Day, plan: _Plan, list_stops: _Stops) -> Scores:
     return scores
 
 
-def _by_start(day: Day) -> _Plan:
+def _by_start(day: Day, assignments: dict[str, str]) -> _Plan:
     plan = defaultdict(list)
-    for package, agents in assign(day):
-        plan[agents[0]].append(package)
+    for package in day.packages:
+        plan[assignments[package.id]].append(package)
     return plan
 
 
@@ -109,7 +110,7 @@ def _by_current_position(day: Day) -> _Plan:
     for assigned, package in enumerate(day.packages):
         on_duty.update({agent: day.agents[agent] for agent in joining.get(assigned, [])})
         warehouse = day.warehouses[package.warehouse]
-        agent = nearest_agents(warehouse, on_duty)[0]
+        agent = nearest_agent(warehouse, on_duty)
         plan[agent].append(package)
         on_duty[agent] = package.destination
     return plan

@@ -6,7 +6,8 @@ from collections.abc import Collection
 from typing import Any
 
 from extras.files import decode, parse_json
-from main import FastBoxError, quote
+from extras.text import quote
+from main import FastBoxError
 
 FIELDS = "packages_delivered", "total_distance", "efficiency"
 MAX_REPORT_MIB = 64

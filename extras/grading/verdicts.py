@@ -10,8 +10,8 @@ from extras.files import naming_file, read_bytes
 from extras.grading.compare import describe, differences, remarks
 from extras.grading.shapes import MAX_REPORT_MIB, Report, in_our_shape, parse_report
 from extras.grading.sorting import File
-from extras.trips import report_text
-from main import Day, Trip, build_report, score_agents, simulate
+from extras.trips import report_text, trips_of
+from main import Day, Trip, build_report, score_agents
 
 
 class Played(NamedTuple):
@@ -28,7 +28,7 @@ class Verdict(NamedTuple):
 
 
 def play(day: Day, independent: bool) -> Played:
-    trips = list(simulate(day, independent))
+    trips = trips_of(day, independent)
     report = build_report(day, trips)
     cells = [f"{len(trips)} of {len(day.packages)}", report["best_agent"] or "none"]
     cells.append(f"{_fleet_distance(day, trips, report):.2f}")

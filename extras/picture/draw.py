@@ -10,7 +10,7 @@ from extras.picture.idle import Loss, closest_loss
 from extras.picture.layout import Leg, Mark, lay_out
 from extras.picture.legend import Legend
 from extras.picture.svg import INK, LOST, MUTED, PAPER, Box, Pixel
-from extras.text import list_text, point_text, short_name
+from extras.text import INDEPENDENT_NOTE, list_text, point_text, short_name
 from extras.trips import (
     MAX_UNUSED,
     busiest,
@@ -20,7 +20,7 @@ from extras.trips import (
     trips_by_agent,
     unused_warehouses,
 )
-from main import INDEPENDENT_NOTE, Day, Point, Trip
+from main import Day, Point, Trip
 
 # Okabe and Ito's palette for colour-blind readers, less its yellow, which is faint on white.
 _COLOURS = "#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000"

@@ -14,9 +14,9 @@ from unittest import mock
 from test_cases.suite.support import ROOT, ScratchTest, call, package, sample
 
 FORMULA = "return math.sqrt(dx * dx + dy * dy)"
-MEASURE = "distance(position, warehouse) for"
-ON_DUTY = "        if package.warehouse not in answers:\n"
-LEGS = "distance(pickup, end))"
+MEASURE = "distance(start, place) for"
+ON_DUTY = "            on_duty = agents_on_duty(day, number)\n"
+LEGS = "distance(pickup, end)))"
 REPORT = '    return {**report_rows(scores), "best_agent": best_agent(scores)}\n'
 EFFICIENCY = '            "efficiency": round(score.efficiency, 2),\n'
 
@@ -31,9 +31,9 @@ def on_a_line(agents, *destinations):
 
 
 def recipe(title):
-    """The README's diff under that title, as (old, new) pairs."""
-    readme = (ROOT / "README.md").read_text("utf-8")
-    diff = re.search(rf"\*\*{title}.*?```diff\n(.*?)```", readme, re.S)[1]
+    """The manual's diff under that title, as (old, new) pairs."""
+    page = (ROOT / "extras/CHANGING_A_RULE.md").read_text("utf-8")
+    diff = re.search(rf"## {title}.*?```diff\n(.*?)```", page, re.S)[1]
     hunks = [hunk.splitlines(keepends=True) for hunk in diff.split("@@\n")]
     return [
         tuple("".join(line[1:] for line in hunk if line[0] != other) for other in "+-")
@@ -52,17 +52,20 @@ def large_day():
         "warehouses": {f"W{n}": point() for n in range(9)},
         "agents": {f"A{n}": point() for n in range(60)},
         "new_agents": [{"id": "A", "location": point(), "joins_after": 30}],
-        "packages": [package(f"P{n}", f"W{rng.randrange(9)}", point()) for n in range(200)],
+        "packages": [
+            package(f"P{n}", f"W{rng.randrange(9)}", point(), weight=n % 25) for n in range(200)
+        ],
     }
 
 
-def played(day, metric=math.dist, moving=False, most=math.inf, home=False):
+def played(day, metric=math.dist, moving=False, most=math.inf, home=False, heavy=math.inf):
     """A second method for the recipes: each agent's distance and packages."""
     starts = {**day["agents"], "A": day["new_agents"][0]["location"]}
     at, totals, names = dict(starts), dict.fromkeys(starts, 0), {agent: [] for agent in starts}
     for index, each in enumerate(day["packages"]):
         pickup, end = day["warehouses"][each["warehouse"]], each["destination"]
         able = [a for a in starts if len(names[a]) < most and (a != "A" or index >= 30)]
+        able = ["A2"] if each["weight"] > heavy else able
         _, agent = min((round(metric((at if moving else starts)[a], pickup), 9), a) for a in able)
         totals[agent] += metric(at[agent], pickup) + metric(pickup, end)
         at[agent] = end
@@ -115,11 +118,11 @@ class Changed(ScratchTest):
 
         self.explained, drawn = self.view("explain"), self.view("map")
         self.view("map", "--svg", "map.svg")
-        self.assertIn(f"Best agent: {best},", self.explained)
+        self.assertIn(f"Best agent: {best}", self.explained)
         for name, row in rows.items():
             if count := row["packages_delivered"]:
                 shown = re.search(
-                    rf"{name} starts at.*?(Total|total_distance) ([\d.]+)", self.explained, re.S
+                    rf"{name} starts at.*?(Total|total_distance.:) ([\d.]+)", self.explained, re.S
                 )
                 self.assertEqual(float(shown[2]), row["total_distance"])
                 self.assertEqual(re.search(rf"{name}: @.*", drawn)[0].count("> P"), count)
@@ -128,7 +131,7 @@ class Changed(ScratchTest):
 
 
 class Recipes(Changed):
-    """The README's, read from it."""
+    """The manual's, read from it."""
 
     def test_manhattan_distance(self):
         edits = recipe("Manhattan")
@@ -136,12 +139,12 @@ class Recipes(Changed):
         day = sample(agents={"A2": [0.3, 0.4], "A1": [0.7, 0]}, packages=[package()])
         self.assertEqual(self.figures(day, *edits), [7.7, 0])
         for positions, nearest in [
-            ({"A": (3, 4), "B": (0, 5)}, ["B"]),
-            ({"A": (3, 4), "B": (0, 7)}, ["A", "B"]),
-            ({"A": (300.06, 400.08), "B": (500.1, 0)}, ["B"]),  # A blurred tie in a straight line.
-            ({"A": (0.1, 0.2), "B": (0.3, 0)}, ["A", "B"]),  # In floats, 0.1 + 0.2 > 0.3.
+            ({"A": (3, 4), "B": (0, 5)}, "B"),
+            ({"A": (0, 7), "B": (3, 4)}, "A"),
+            ({"A": (300.06, 400.08), "B": (500.1, 0)}, "B"),  # A blurred tie in a straight line.
+            ({"A": (0.1, 0.2), "B": (0.3, 0)}, "A"),  # In floats, 0.1 + 0.2 > 0.3.
         ]:
-            self.assertEqual(self.module.nearest_agents((0, 0), positions), nearest)
+            self.assertEqual(self.module.nearest_agent((0, 0), positions), nearest)
 
     def test_assign_by_current_position(self):
         # A1 ends at 9, so A2 takes P2 and ends at 20. A3 joins at 10, too far to beat A1 to P3.
@@ -158,18 +161,22 @@ class Recipes(Changed):
 
     def test_return_to_the_start(self):
         self.assertEqual(self.figures(sample(), *recipe("Return to")), [128.28, 107.49, 28.28])
-        self.assertIn("These legs do not add up to that: they make 121.21 / 2", self.explained)
+        self.assertNotIn("Total ", self.explained)
+        self.assertIn("Best agent: A3\n", self.explained)
         self.assertIn("main.py now reports other figures", self.view("readings"))
 
     def test_package_ids_in_the_report(self):
         lists = self.figures(sample(), *recipe("Package IDs"), key="packages")
         self.assertEqual(lists, [["P1", "P4"], ["P2", "P5"], ["P3"]])
-        self.assertIn('Also in the report: packages ["P1", "P4"]', self.explained)
 
-    def test_a_new_package_field(self):
-        used = LEGS, "distance(pickup, end) * package.weight)"
-        day = sample(agents={"A1": [0, 0]}, packages=[package(weight=3), package("P2")])
-        self.assertEqual(self.figures(day, *recipe("A new package"), used), [5 * 3 + 5 + 5])
+    def test_only_a2_may_take_a_heavy_package(self):
+        day, edits = on_a_line({"A1": 1, "A2": 9}, 2, 3, 4), recipe("Only A2")
+        day["packages"][1]["weight"], day["packages"][2]["weight"] = 21, 20
+        self.assertEqual(self.figures(day, *edits), [1 + 2 + 2 + 4, 9 + 3])
+        self.assertIn("does not always choose the agent who starts nearest", self.explained)
+        self.assertIn("A2 (9, 0) 9.00 A1 (1, 0) 1.00 from P2 on", self.explained)
+        alone = self.save({**day, "agents": {"A1": [1, 0]}})
+        self.assertEqual(call(self.main, alone)[2], "package P2: nobody on duty may take it\n")
 
     def test_each_on_a_large_day(self):
         day = large_day()
@@ -179,7 +186,7 @@ class Recipes(Changed):
             ("At most 5", {"most": 5}),
             ("Return to", {"home": True}),
             ("Package IDs", {}),
-            ("A new package", {}),
+            ("Only A2", {"heavy": 20}),
         ]:
             self.change(*recipe(title))
             self.assertEqual(call(self.main, self.save(day))[::2], (0, ""))
@@ -206,25 +213,16 @@ class Unscripted(Changed):
     def test_time_of_arrival(self):
         change = MEASURE, MEASURE.replace(" for", ' / {"A1": 1, "A2": 4}[agent] for')
         self.assertEqual(self.figures(on_a_line({"A1": 1, "A2": 3}, 5), change), [0, 8])
-        self.assertIn("A2 (3, 0) 3.00 A1 (1, 0) 1.00 the runner-up starts nearer", self.explained)
-
-    def test_a_changed_rule_keeps_its_own_ties(self):
-        change = MEASURE, MEASURE.replace(" for", ' / {"A1": 3, "A2": 1}[agent] for')
-        self.assertEqual(self.figures(on_a_line({"A1": 3, "A2": 1}, 5), change), [8, 0])
+        self.assertIn("does not always choose the agent who starts nearest", self.explained)
 
     def test_an_agent_off_sick(self):
-        change = ON_DUTY, '        on_duty.pop("A1", None)\n' + ON_DUTY
+        change = ON_DUTY, ON_DUTY + '            on_duty.pop("A1")\n'
         self.assertEqual(self.figures(sample(), change, key="packages_delivered"), [0, 4, 1])
 
-    def test_explain_names_whoever_starts_nearer(self):
-        change = MEASURE, MEASURE.replace(" for", ' / {"A1": 1, "A2": 9, "A3": 9}[agent] for')
-        self.figures(on_a_line({"A1": 1, "A2": 3, "A3": 4}, 5), change)
-        self.assertIn("A2 (3, 0) 3.00 A3 (4, 0) 4.00 A1 starts nearer", self.explained)
-
     def test_another_tie_break(self):
-        for change in ("nearest[0]", "nearest[-1]"), ("positions))  #", "positions))[::-1]  #"):
-            self.assertEqual(self.figures(on_a_line({"A1": 1, "A2": -1}, 5), change), [0, 6])
-            self.assertIn("A1 (1, 0) 1.00 tie with A1: main.py chooses A2\n", self.explained)
+        change = "min(close, key", "max(close, key"
+        self.assertEqual(self.figures(on_a_line({"A1": 1, "A2": -1}, 5), change), [0, 6])
+        self.assertIn("A1 (1, 0) 1.00 tie with A1: main.py chooses A2\n", self.explained)
 
     def test_the_table_has_the_reports_rows_in_its_order(self):
         working = "sorted(scores.items()):", "[s for s in scores.items() if s[1][0]][::-1]:"
@@ -243,30 +241,25 @@ class Unscripted(Changed):
         for decimals, total, each in (3, "79.208", "39.604"), (1, "79.2", "39.6"):
             keys = "total_distance", "efficiency"
             self.change(*[(f"(score.{key}, 2)", f"(score.{key}, {decimals})") for key in keys])
-            screen = call(self.main, self.save(sample(), "data.json"))[1]
-            self.assertEqual(screen.splitlines()[2].split()[:4], ["A2", "2", total, each])
-            self.assertIn(
-                f"Total {total}; efficiency {total} / 2 packages = {each}", self.view("explain")
-            )
+            self.save(sample(), "data.json")
+            self.assertIn(f'"total_distance": {total}, "efficiency": {each}', self.view("explain"))
 
     def test_another_formula_for_efficiency(self):
         change = "self.total_distance / self.packages_delivered", "1 / self.total_distance"
         self.figures(sample(), change)
-        self.assertIn(
-            "Total 14.14 for 1 package\n Also in the report: efficiency 0.07", self.explained
-        )
-        self.assertIn("Best agent: A1, by the rule", self.explained)
+        self.assertIn('"total_distance": 14.14, "efficiency": 0.07}', self.explained)
+        self.assertIn("Best agent: A1\n", self.explained)
 
     def test_a_figure_under_another_name(self):
-        self.figures(sample(), ('"efficiency": round', '"cost": round'))
-        self.assertEqual(self.screen.splitlines()[3].split(), ["A3", "1", "14.14", "-", "P3"])
+        self.figures(sample(), ('"efficiency": round', '"cost": round'), ("'efficiency'", "'cost'"))
+        self.assertIn('"total_distance": 14.14, "cost": 14.14}', self.explained)
 
     def test_legs_that_are_not_the_distances_between_their_points(self):
         batching = (
             "distance(start, pickup),",
             "distance(start, pickup) * (start == day.agents[agent]),",
         )
-        round_trips = LEGS, "2 * distance(pickup, end))"
+        round_trips = LEGS, "2 * distance(pickup, end)))"
         for edits, odd in (
             ([batching], ["P4, P5"]),
             ([round_trips], ["P1, P2, P3, P4, P5"]),
@@ -282,8 +275,7 @@ class Unscripted(Changed):
                 self.assertEqual(re.findall("The legs of (.*) are not", text), odd)
 
     def test_a_new_top_level_key(self):
-        self.figures(sample(), (REPORT, REPORT.replace("}", ', "total": delivered}')))
-        self.assertIn("Also in the report: total 5", self.explained)
+        self.figures(sample(), (REPORT, REPORT.replace("}", ', "total": len(trips)}')))
         self.save({**self.report, "total": 6}, "report.json")
         out = call(self.extras, "check", "data.json", "--against", "report.json")[1]
         self.assertIn("total: ours 5, theirs 6", out)
@@ -294,12 +286,12 @@ class Unscripted(Changed):
 
     def test_another_rule_for_the_best_agent(self):
         self.figures(sample(), ("min(ranks)", "max(ranks)"))
-        self.assertIn("Best agent: A1, by the rule in main.py's best_agent", self.explained)
+        self.assertIn("Best agent: A1\n", self.explained)
 
     def test_a_change_that_invents_or_loses_a_delivery_stops_every_view(self):
-        for mistake, count in ("[*assign(day)] * 2", 10), ("[*assign(day)][1:]", 4):
-            self.change(("in assign(day):", f"in {mistake}:"))
-            stopped = 1, "", f"no report: {count} deliveries for 5 packages\n"
+        for mistake, count in ("day.packages * 2", 10), ("day.packages[1:]", 4):
+            self.change(("in day.packages:", f"in {mistake}:"))
+            stopped = 1, "", f"{count} deliveries for 5 packages\n"
             self.assertEqual(call(self.main, self.save(sample(), "data.json")), stopped)
             self.assertFalse(Path("report.json").exists())
             for name in "explain", "csv", "map", "delays":

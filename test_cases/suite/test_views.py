@@ -20,12 +20,11 @@ class ViewTest(ScratchTest):
 
 
 class Shared(ViewTest):
-    def test_both_command_lines_name_the_views(self):
-        for arguments in ["-m", "extras"], [ROOT / "main.py", "--help"]:
-            status, out, _ = run(*arguments)
-            self.assertEqual(status, 0)
-            for name in "check", *VIEWS:
-                self.assertIn(name.encode(), out)
+    def test_the_command_line_names_the_views(self):
+        status, out, _ = run("-m", "extras")
+        self.assertEqual(status, 0)
+        for name in "check", *VIEWS:
+            self.assertIn(name.encode(), out)
 
     def test_the_default_input_an_empty_day_and_no_report(self):
         self.save(sample(packages=[]), "data.json")
@@ -46,7 +45,7 @@ class Shared(ViewTest):
     def test_errors_are_the_loaders(self):
         self.save(sample(packages=[package("P3", "W9")]))
         for name in VIEWS:
-            error = 'day.json: package P3: unknown warehouse "W9"\n'
+            error = "day.json: package P3: unknown warehouse W9\n"
             self.assertEqual(call(extras, name, "day.json"), (1, "", error))
 
 

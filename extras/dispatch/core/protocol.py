@@ -12,7 +12,9 @@ from extras.dispatch.core import values
 from extras.dispatch.core.geo import Position
 from extras.dispatch.core.guards import Guards
 from extras.dispatch.core.values import check_position as check_position
-from main import FastBoxError, quote, read_field, read_id
+from extras.dispatch.core.values import read_field, read_id
+from extras.text import quote
+from main import FastBoxError
 
 NEW_ORDERS = "dispatch.new-orders"
 DRIVER_REPORTS = "dispatch.driver-reports"

@@ -9,8 +9,10 @@ from contextlib import suppress
 from datetime import datetime
 from typing import Any
 
+import main
 from extras.dispatch.core.geo import NO_FIX, Position
-from main import FastBoxError, quote, read_field, read_id
+from extras.text import quote
+from main import FastBoxError
 
 COORDINATES = "lat", "lng", "latitude", "longitude"
 OFF_THE_GLOBE = "off the globe: lat must be within +/-90 and lng within +/-180"
@@ -34,6 +36,24 @@ def as_name(value: Any) -> str | None:
     if type(value) is float and value.is_integer() and abs(value) < 2**53:
         return str(int(value))
     return str(value) if type(value) in (str, int) else None
+
+
+def read_field(entry: Any, key: str) -> Any:
+    """Not main.py's wording: a `rejected` status has these words, and journals replay to them."""
+    if not isinstance(entry, dict):
+        raise FastBoxError(f'expected an object with "{key}", found {quote(entry)}')
+    if key not in entry:
+        raise FastBoxError(f'missing "{key}"; keys found: {quote(list(entry), 200)}')
+    return entry[key]
+
+
+def read_id(entry: Any, key: str) -> str:
+    value = read_field(entry, key)
+    try:
+        return main.read_id(entry, key)
+    except FastBoxError:
+        wanted = "printable text or an integer"
+        raise FastBoxError(f"{key} must be {wanted}, found {quote(value)}") from None
 
 
 def read_name(message: Any, key: str) -> str:

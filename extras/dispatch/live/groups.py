@@ -5,9 +5,10 @@ from __future__ import annotations
 from contextlib import suppress
 
 from extras.dispatch.core.protocol import MAX_GROUPS, driver_of, is_uuid_of, location_channel
+from extras.dispatch.core.values import read_id
 from extras.dispatch.live import rest
 from extras.dispatch.live.connection import Connection
-from main import FastBoxError, read_id
+from main import FastBoxError
 
 
 def name_channels(names: list[str], group_size: int) -> dict[str, str]:

@@ -22,9 +22,9 @@ from extras.dispatch.reporting.drivers import Fleet
 from extras.dispatch.reporting.hours import Span
 from extras.dispatch.reporting.report import OrderBook
 from extras.dispatch.reporting.summary import day_summary
+from extras.files import safe_write
 from extras.terminal import format_table
 from extras.text import clock_text
-from main import safe_write
 
 
 def status(dispatcher: Dispatcher) -> Iterator[str]:

@@ -7,8 +7,7 @@ from collections.abc import Iterator, Mapping
 
 from extras.dispatch.core.geo import Position
 from extras.dispatch.core.state import Driver
-from extras.terminal import format_table
-from main import MAX_TABLE_ROWS
+from extras.terminal import MAX_TABLE_ROWS, format_table
 
 
 class Fleet:

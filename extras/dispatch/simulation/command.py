@@ -26,9 +26,9 @@ from extras.dispatch.simulation.timeline import Timeline
 from extras.dispatch.tables.doubts import BadRows
 from extras.dispatch.tables.load import COLUMNS, Loaded, read_tables
 from extras.dispatch.tables.stamps import time_of_day
-from extras.files import file_identity, naming_file
+from extras.files import file_identity, naming_file, safe_write
 from extras.terminal import show, warn
-from main import FastBoxError, load_day, safe_write
+from main import FastBoxError, load_day
 
 _DAY_FILE, _ORDER_EVERY = "data.json", 60
 # A program written for the first release passes run_dispatch none of these.

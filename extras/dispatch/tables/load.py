@@ -23,8 +23,8 @@ from extras.dispatch.tables.doubts import BadRows, assumptions, missed_orders, t
 from extras.dispatch.tables.sheet import DATE, BadRow, Cell, Row, Table
 from extras.files import naming_file
 from extras.terminal import show, warn
-from extras.text import number_text
-from main import FastBoxError, quote
+from extras.text import number_text, quote
+from main import FastBoxError
 
 _ORDER_COLUMNS = "pickup_lat", "pickup_lng", "dropoff_lat", "dropoff_lng", "placed_at"
 _ORDER_EXTRAS = "order_id", "ready_at", "due_at", "date"

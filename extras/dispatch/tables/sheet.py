@@ -12,8 +12,8 @@ from itertools import islice
 from typing import NamedTuple, TypeVar
 
 from extras.files import decode, naming_file, read_bytes
-from extras.text import list_text
-from main import FastBoxError, quote
+from extras.text import list_text, quote
+from main import FastBoxError
 
 DATE = r"\d{4}[-/]\d\d?[-/]\d\d?|\d\d?[/.]\d\d?[/.](?:\d\d){1,2}|\d\d?-\d\d?-\d{4}"
 _EMPTY = "", "null", "nan", "n/a", "-"

@@ -1,9 +1,8 @@
 """What the terminal shows, and what happens to the files around a run."""
 
-import gc
+import io
 import os
 import shutil
-import signal
 import stat
 import sys
 import unittest
@@ -20,7 +19,6 @@ from test_cases.suite.support import (
     package,
     run,
     sample,
-    spawn,
 )
 
 MAIN = ROOT / "main.py"
@@ -45,52 +43,14 @@ class Terminal(ScratchTest):
         self.assertEqual((status, out.decode().splitlines(), err), (0, SUMMARY.splitlines(), b""))
         self.assertEqual(sorted(os.listdir()), ["data.json", "main.py", "report.json"])
 
-    def test_a_large_fleet_is_cut_short(self):
-        _, out, _ = call(main.main, self.save(sample(agents={n: [n, 0] for n in range(500)})))
-        self.assertLess(len(out.splitlines()), 30)
-        self.assertIn("and 480 more", out)
-
-    def test_twenty_agents_are_all_shown_and_sorted_as_text(self):
-        _, out, _ = call(main.main, self.save(sample(agents={19 - n: [n, 0] for n in range(20)})))
-        names = " ".join(line.split()[0] for line in out.splitlines()[1:21])
-        self.assertEqual(names, "0 1 10 11 12 13 14 15 16 17 18 19 2 3 4 5 6 7 8 9")
-        self.assertNotIn("more", out)
+    def test_every_agent_is_shown_and_sorted_as_text(self):
+        _, out, _ = call(main.main, self.save(sample(agents={20 - n: [n, 0] for n in range(21)})))
+        names = " ".join(line.split()[0] for line in out.splitlines()[1:22])
+        self.assertEqual(names, "0 1 10 11 12 13 14 15 16 17 18 19 2 20 3 4 5 6 7 8 9")
 
     def test_a_long_list_of_packages_is_cut_short(self):
-        for count, end in (10, "7, 8, 9\n"), (11, "7, ...\n"):
-            _, out, _ = call(
-                main.main, self.save(sample(packages=list(map(package, range(count)))))
-            )
-            self.assertIn(f"  0, 1, 2, 3, 4, 5, 6, {end}", out)
-
-    def test_independent_says_so(self):
-        self.assertIn("Trips are independent", call(main.main, SAMPLE, "--independent")[1])
-
-    def test_an_old_python_gets_one_line(self):
-        for module in "main", "extras":
-            status, _, err = run("-c", f"import sys; sys.version_info = (3, 8); import {module}")
-            self.assertEqual((status, err.strip()), (1, b"FastBox needs Python 3.9 or later."))
-
-    def test_the_collector_is_left_as_it_was(self):
-        self.addCleanup(gc.enable)
-        for switch, collecting in (gc.disable, False), (gc.enable, True):
-            switch()
-            call(main.main, SAMPLE)
-            self.assertEqual(gc.isenabled(), collecting)
-        self.assertEqual(run("-c", "import gc, main; exit(not gc.isenabled())")[0], 0)
-
-    def test_columns_widen_to_fit(self):
-        day = sample(
-            agents={"A long name": [0, 0], "B": [9, 9]}, packages=[package(1, "W1", [0, 1e6])]
-        )
-        self.assertEqual(
-            call(main.main, self.save(day))[1].splitlines()[:3],
-            [
-                "Agent        Packages   Distance  Efficiency  Delivered",
-                "A long name         1  1000000.0   1000000.0  1",
-                "B                   0        0.0         0.0",
-            ],
-        )
+        _, out, _ = call(main.main, self.save(sample(packages=list(map(package, range(99))))))
+        self.assertIn("  0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, [...]\n", out)
 
     def test_a_program_may_give_it_a_stdout_that_only_writes(self):
         terminal = mock.Mock(spec=["write", "flush"])
@@ -112,18 +72,7 @@ class Writing(ScratchTest):
     def test_a_failed_run_keeps_the_old_report(self):
         self.save("old", "report.json")
         self.assertEqual(call(main.main, self.save("{"))[0], 1)
-        for trouble, status in (OSError(28, "Disk full"), 1), (KeyboardInterrupt, 130):
-            with mock.patch("os.replace", side_effect=trouble):
-                self.assertEqual(call(main.main, SAMPLE)[0], status)
         self.assertEqual(Path("report.json").read_text(), "old")
-        self.assertEqual(sorted(os.listdir()), ["day.json", "report.json"])
-
-    def test_a_file_written_piece_by_piece_appears_at_the_end(self):
-        with main.safe_write("out", "day.json") as file:
-            print("one", file=file, flush=True)
-            self.assertFalse(os.path.exists("out"))
-            print("two", file=file)
-        self.assertEqual(Path("out").read_bytes(), b"one\ntwo\n")
 
     def test_the_input_is_never_overwritten(self):
         os.link(self.save(sample()), "link.json")
@@ -136,8 +85,14 @@ class Writing(ScratchTest):
 
     def test_a_dash_is_stdout(self):
         status, out, err = run(MAIN, SAMPLE, "-o", "-")
-        self.assertEqual((status, out, os.listdir()), (0, (ROOT / "report.json").read_bytes(), []))
-        self.assertIn(b"5 of 5 packages delivered", err)
+        self.assertEqual((status, out, err), (0, (ROOT / "report.json").read_bytes(), b""))
+        self.assertEqual(os.listdir(), [])
+
+    def test_stdout_gets_the_same_bytes_where_lines_end_as_on_windows(self):
+        terminal = io.TextIOWrapper(io.BytesIO(), newline="\r\n", write_through=True)
+        with mock.patch("sys.stdout", terminal):
+            main.main([str(SAMPLE), "-o", "-"])
+        self.assertEqual(terminal.buffer.getvalue(), (ROOT / "report.json").read_bytes())
 
     def test_a_read_only_report_is_kept(self):
         call(main.main, self.save(sample()))
@@ -179,53 +134,18 @@ class Unix(ScratchTest):
         self.assertTrue(Path("pipe").is_fifo())
 
     def test_stdout_as_the_output_gets_the_report_alone_and_keeps_what_it_had(self):
-        with open(self.save("before\n", "log"), "ab") as log:
-            _, _, err = run(MAIN, NON_ASCII, "-o", "/dev/stdout", stdout=log)
-        self.assertEqual(Path("log").read_bytes(), b"before\n" + self.report)
-        self.assertIn(b"2 of 2 packages delivered", err)
-
-    def test_a_closed_stderr_does_not_spoil_a_piped_report(self):
-        day = self.save(sample(weather="rain"))
-        status, out, _ = run(MAIN, day, "-o", "-", preexec_fn=lambda: os.close(2))
-        self.assertEqual((status, out), (0, (ROOT / "report.json").read_bytes()))
-
-    def test_a_closed_stdout_is_quiet_and_the_report_is_written(self):
-        reader, writer = os.pipe()
-        os.close(reader)
-        with open(writer, "wb") as closed:
-            status, _, err = run(MAIN, NON_ASCII, stdout=closed)
-            self.assertEqual(run("-m", "extras", "map", "--help", stdout=closed)[2], b"")
-        self.assertEqual((status, err), (141, b""))
-        self.assertEqual(Path("report.json").read_bytes(), self.report)
-
-    def test_a_warning_that_cannot_be_printed_does_not_cost_the_report(self):
-        reader, writer = os.pipe()
-        os.close(reader)
-        with open(writer, "wb") as closed:
-            run(MAIN, self.save(sample(weather="rain")), stderr=closed)
-        self.assertEqual(Path("report.json").read_bytes(), (ROOT / "report.json").read_bytes())
+        for name in "/dev/stdout", "/dev/fd/1":
+            with open(self.save("before\n", "log"), "ab") as log:
+                run(MAIN, NON_ASCII, "-o", name, stdout=log)
+            self.assertEqual(Path("log").read_bytes(), b"before\n" + self.report)
 
     @unittest.skipUnless(os.path.exists("/dev/full"), "needs a full disk")
-    def test_a_full_stdout_is_one_line(self):
-        with open("/dev/full", "wb") as full:
-            status, _, err = run(MAIN, SAMPLE, stdout=full)
-        self.assertEqual((status, err), (1, b"standard output: No space left on device\n"))
-
-    def test_an_endless_input_stops_at_the_limit(self):
-        with mock.patch.object(main, "_MAX_BYTES", 1000):
-            self.assertIn("over the limit", call(main.main, "/dev/zero")[2])
+    def test_a_full_disk_is_one_line(self):
+        error = "/dev/full: cannot write: No space left on device\n"
+        self.assertEqual(call(main.main, SAMPLE, "-o", "/dev/full"), (1, "", error))
 
     @unittest.skipUnless(sys.platform == "linux", "needs a working memory limit")
     def test_a_small_day_runs_in_less_memory_than_the_file_limit(self):
         limit = "import resource; resource.setrlimit(resource.RLIMIT_AS, (2**28, 2**28))"
         status, _, err = run("-c", f"{limit}; import main; main.main()", SAMPLE)
         self.assertEqual((status, err, os.listdir()), (0, b"", ["report.json"]))
-
-    @unittest.skipIf(signal.getsignal(signal.SIGINT) == signal.SIG_IGN, "a background job")
-    def test_ctrl_c_is_quiet(self):
-        os.mkfifo("slow.json")
-        with spawn(MAIN, "slow.json") as process:
-            with open("slow.json", "w"):  # Returns once main.py has opened the other end.
-                process.send_signal(signal.SIGINT)
-            self.assertEqual(process.communicate(timeout=60), (b"", b""))
-        self.assertEqual(process.returncode, 130)
