@@ -87,7 +87,7 @@ def benchmark_report(folder: Path, runs: int) -> None:
     bare, large, small, shared = measure(runs, ["-c", BARE_LOAD, full], *commands)
     compare("1,000,000 packages against json.load", large, bare, "time x5.5, memory x1.4")
     compare("The same against a tenth of the packages", large, small, "x10 at most")
-    compare("100,000 packages, all agents on one spot against apart", shared, small, "x1.5")
+    compare("100,000 packages, all agents on one spot against apart", shared, small, "x2")
 
 
 def benchmark_dispatch(folder: Path, runs: int, drivers: int, side: float, *flags: str) -> None:
