@@ -4,18 +4,17 @@ from __future__ import annotations
 
 import os
 from argparse import ArgumentParser, Namespace
-from collections.abc import Iterator
 from typing import NamedTuple
 
 from extras.files import file_identity, safe_write
-from extras.grading.compare import outline
-from extras.grading.pairing import Pairs, find_days, pair
-from extras.grading.sorting import UNREAD, File
-from extras.grading.submission import read_submission
+from extras.grading.belonging import Belonging
+from extras.grading.pairing import find_days, pair_days
+from extras.grading.sorting import UNREAD, File, load_or_warn
+from extras.grading.submission import sort_submission
 from extras.grading.verdicts import Played, Verdict, grade, play
 from extras.terminal import format_table, show, warn
 from extras.text import INDEPENDENT_NOTE, count_text, list_text
-from main import Day, FastBoxError, load_day
+from main import Day, FastBoxError
 
 _RAN = Verdict("", True, [])
 _ERROR = Verdict("error", False, [])
@@ -53,20 +52,21 @@ def run_check(args: Namespace) -> int:
 
 def _check_submission(args: Namespace) -> tuple[list[_Row], list[str], bool]:
     """Every day and every report in the tree gets a row, or a line that says why not."""
-    days, reports, unplaced, others = read_submission(args.path)
+    (days, reports, unplaced, others), belonging = sort_submission(args.path, args.independent)
     placed = [file.path for files in reports.values() for file in files]
     targets = _targets(args.output, list(days), [*placed, *unplaced, *others])
     rows, without, bad = [], 0, 0
     for path, day in days.items():
-        name, played = _short_path(path, args.path), day and _play(path, day, targets, args)
+        name, played = _short_path(path, args.path), _play(path, day, targets, args)
         if not played:
             rows.append(_Row(name, ["-"] * 3, _ERROR))
             unplaced.update({file.path: f"its day, {name}, did not run" for file in reports[path]})
             bad += 1
         elif reports[path]:
-            rows += [
-                _graded(name, played, f, _short_path(f.path, args.path)) for f in reports[path]
-            ]
+            for file in reports[path]:
+                verdict = _graded(played, file, _short_path(file.path, args.path))
+                verdict = _with_its_true_day(verdict, file, path, belonging, args)
+                rows.append(_Row(name, played.cells, verdict, file.path))
         else:
             rows.append(_Row(name, played.cells, _NO_REPORT))
             without += 1
@@ -86,36 +86,50 @@ def _check_submission(args: Namespace) -> tuple[list[_Row], list[str], bool]:
 
 def _check_days(args: Namespace) -> tuple[list[_Row], list[str], bool]:
     """A row for each day that was named. Reports that are for none of them fail nothing."""
-    days = find_days(args.path)
-    pairs = Pairs({}, []) if args.against is None else pair(days, args.path, args.against)
+    paths = find_days(args.path)
+    if args.against is None:
+        return _run_days(paths, args)
+    days = {path: load_or_warn(path) for path in paths}
+    pairs = pair_days(days, args.path, args.against, args.independent)
     files = {path: File(path, UNREAD) for found in pairs.reports.values() for path in found}
     files.update({file.path: file for file in pairs.files})
-    targets, rows, without = _targets(args.output, days, list(files)), [], {}
-    for path in days:
-        name, found = os.path.basename(path), pairs.reports.get(path, [])
-        played = _play(path, None, targets, args)
-        names = [_short_path(each, args.against) for each in found]
+    targets, rows = _targets(args.output, paths, list(files)), []
+    for path, day in days.items():
+        name, played = os.path.basename(path), _play(path, day, targets, args)
         if not played:
             rows.append(_Row(name, ["-"] * 3, _ERROR))
-        elif args.against is None:
-            rows.append(_Row(name, played.cells, _RAN))
-        elif len(found) == 1:
-            is_plain = names == [name] or (path, found[0]) == (args.path, args.against)
-            rows.append(_graded(name, played, files[found[0]], "" if is_plain else names[0]))
-        else:
-            details = [f"It could be {list_text(names)}: name one with --against."] if found else []
-            rows.append(_Row(name, played.cells, _NO_REPORT._replace(details=details)))
-            without[name] = played.day
-    passed = sum(row.verdict.is_right for row in rows)
-    outcome = "ran" if args.against is None else "ran and matched"
-    lines = list(_notes_on_the_rest(pairs, rows, without, args.against))
-    lines.append(f"{passed} of {count_text(len(days), 'day')} {outcome}")
+            continue
+        for report in pairs.reports[path]:
+            shown = _short_path(report, args.against)
+            is_plain = shown == name or (path, report) == (args.path, args.against)
+            verdict = _graded(played, files[report], "" if is_plain else shown)
+            if pairs.belonging:
+                verdict = _with_its_true_day(verdict, files[report], path, pairs.belonging, args)
+            rows.append(_Row(name, played.cells, verdict, report))
+        if not pairs.reports[path]:
+            rows.append(_Row(name, played.cells, _NO_REPORT))
+    graded = {row.report for row in rows}
+    rest = [_short_path(file.path, args.against) for file in pairs.files if file.path not in graded]
+    lines = [f"Not graded: {list_text(rest)}."] if rest else []
+    passed = len(days) - len({row.day for row in rows if not row.verdict.is_right})
+    lines.append(f"{passed} of {count_text(len(days), 'day')} ran and matched")
     return rows, lines, passed == len(days)
 
 
+def _run_days(paths: list[str], args: Namespace) -> tuple[list[_Row], list[str], bool]:
+    targets, rows = _targets(args.output, paths, []), []
+    for path in paths:
+        name, played = os.path.basename(path), _play(path, load_or_warn(path), targets, args)
+        rows.append(_Row(name, played.cells, _RAN) if played else _Row(name, ["-"] * 3, _ERROR))
+    ran = sum(row.verdict.is_right for row in rows)
+    return rows, [f"{ran} of {count_text(len(paths), 'day')} ran"], ran == len(paths)
+
+
 def _play(path: str, day: Day | None, targets: dict[str, str], args: Namespace) -> Played | None:
+    if not day:
+        return None
     try:
-        played = play(day or load_day(path), args.independent)
+        played = play(day, args.independent)
         if path in targets:
             with safe_write(targets[path], path) as file:
                 file.write(played.text)
@@ -125,31 +139,24 @@ def _play(path: str, day: Day | None, targets: dict[str, str], args: Namespace) 
         return None
 
 
-def _graded(day: str, played: Played, report: File, name: str) -> _Row:
+def _graded(played: Played, report: File, name: str) -> Verdict:
     try:
         verdict = grade(played, report)
     except FastBoxError as error:
         warn(str(error))
         verdict = _ERROR
-    details = [f"Paired with {name}", *verdict.details] if name else verdict.details
-    return _Row(day, played.cells, verdict._replace(details=details), report.path)
+    return verdict._replace(details=[f"Paired with {name}", *verdict.details]) if name else verdict
 
 
-def _notes_on_the_rest(
-    pairs: Pairs, rows: list[_Row], without: dict[str, Day], against: str
-) -> Iterator[str]:
-    graded = {row.report for row in rows}
-    rest = [file for file in pairs.files if file.path not in graded]
-    for file in [file for file in rest if without and file.path in pairs.unclaimed][:5]:
-        days = [
-            name for name, day in without.items() if outline(file.document, day.agents).fits(day)
-        ]
-        whose = f"could belong to {list_text(days, 20)}: name the day and the report"
-        whose = whose if days else "has the agents and packages of no day without a report"
-        yield f"Not paired: {_short_path(file.path, against)} {whose}."
-        rest.remove(file)
-    if rest:
-        yield f"Not graded: {list_text([_short_path(file.path, against) for file in rest])}."
+def _with_its_true_day(
+    verdict: Verdict, report: File, day: str, belonging: Belonging, args: Namespace
+) -> Verdict:
+    others = [] if verdict.is_right else belonging.right_for_another(report, day)
+    if not others:
+        return verdict
+    folder = args.path if os.path.isdir(args.path) else os.path.dirname(args.path) or "."
+    names = list_text([os.path.relpath(other, folder) for other in others])
+    return verdict._replace(details=[*verdict.details, f"It is right for another day: {names}."])
 
 
 def _short_path(path: str, against: str) -> str:

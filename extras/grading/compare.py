@@ -70,6 +70,8 @@ def describe(
         yield f"... and {len(rest) - _MAX_SHOWN} more"
     if lacking:
         yield f"Missing for every agent: {', '.join(lacking)}."
+        if others := list(dict.fromkeys(k for r in rows.values() for k in r if k not in FIELDS)):
+            yield f"Its rows have: {list_text([quote(key) for key in others])}."
     if unrounded:
         which = "Its other figures are" if rest else "The figures are"
         yield f"{which} right, but not rounded to 2 decimals."
@@ -77,7 +79,7 @@ def describe(
     if delivered is not None and delivered != len(day.packages):
         packages = count_text(len(day.packages), "package")
         yield f"It has {count_text(delivered, 'delivery', 'deliveries')} for {packages}."
-    if rest:
+    if rest and len(lacking) < len(FIELDS):
         yield from causes(day, trips, theirs)
 
 
@@ -92,7 +94,7 @@ def deliveries(day: Day, theirs: Report) -> int | None:
 
 
 def could_belong(day: Day, theirs: Report) -> bool:
-    """Whether the report has this day's agents, and its number of packages."""
+    """Kept only for old callers: whether it has this day's agents, and its number of packages."""
     return outline(theirs, day.agents).fits(day)
 
 

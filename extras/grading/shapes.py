@@ -33,6 +33,14 @@ def is_report(document: Any) -> bool:
     return "best_agent" in document or any(is_row(v) or _rows_in(v) for v in document.values())
 
 
+def has_agents_as_keys(document: Any, agents: Collection[str]) -> bool:
+    """All of them; or, since idle ones may be left out, some that each have a row."""
+    if not (isinstance(document, dict) and agents):
+        return False
+    has_row = any(isinstance(document.get(agent), dict) for agent in agents)
+    return has_row or all(agent in document for agent in agents)
+
+
 def is_number(value: Any) -> bool:
     return type(value) in (int, float)  # Not isinstance, to which true is 1.
 

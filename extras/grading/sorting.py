@@ -4,13 +4,16 @@ from __future__ import annotations
 
 import os
 import re
+from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from extras.files import decode, naming_file, parse_json, read_bytes
-from extras.grading.shapes import MAX_REPORT_MIB, is_report
-from main import FastBoxError
+from extras.grading.labels import plain_words, words
+from extras.grading.shapes import MAX_REPORT_MIB, is_report, only_numbers
+from extras.terminal import warn
+from main import Day, FastBoxError, load_day
 
 DAY, REPORT, OTHER, UNREAD = "day", "report", "other", "unread"
 _INSTALLED = "node_modules", "site-packages"
@@ -54,3 +57,30 @@ def read_file(path: str, limit_mib: int = MAX_REPORT_MIB) -> File:
         kind = REPORT if is_report(document) else DAY if {"agents", "packages"} <= keys else OTHER
         return File(path, kind, data, document)
     return File(path, UNREAD, data)
+
+
+def is_plainly_report(file: File, day_names: Collection[tuple[str, ...]]) -> bool:
+    """report.json and case_1_report.json are reports whatever they hold, and so may be bad ones."""
+    if file.kind in (DAY, REPORT):
+        return file.kind == REPORT
+    name = words(Path(file.path).stem)
+    if "report" not in name:
+        return file.data is not None and name in day_names  # One too large to read is that day.
+    if isinstance(file.document, dict) and only_numbers(file.document):
+        return True  # Under another name, bare numbers may be someone's settings.
+    rest = tuple(word for word in name if word != "report")
+    return rest in day_names or plain_words(Path(file.path).stem) == ("report",)
+
+
+def load_or_warn(path: str) -> Day | None:
+    try:
+        return load_day(path)
+    except FastBoxError as error:
+        warn(str(error))
+        return None
+
+
+def day_or_none(path: str) -> Day | None:
+    with suppress(FastBoxError):
+        return load_day(path) if os.path.isfile(path) else None  # A pipe reads once.
+    return None

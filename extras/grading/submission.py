@@ -3,13 +3,23 @@
 from __future__ import annotations
 
 import os
+from pathlib import Path
 from typing import NamedTuple
 
-from extras.grading.pairing import is_meant_as_report, owners
-from extras.grading.sorting import DAY, OTHER, File, json_files, read_file
+from extras.grading.belonging import Belonging, Claim
+from extras.grading.labels import words
+from extras.grading.sorting import (
+    DAY,
+    OTHER,
+    File,
+    is_plainly_report,
+    json_files,
+    load_or_warn,
+    read_file,
+)
 from extras.terminal import warn
 from extras.text import list_text
-from main import Day, FastBoxError, load_day
+from main import Day, FastBoxError
 
 
 class Submission(NamedTuple):
@@ -20,44 +30,45 @@ class Submission(NamedTuple):
 
 
 def read_submission(folder: str) -> Submission:
+    """Kept only for old callers."""
+    return sort_submission(folder)[0]
+
+
+def sort_submission(folder: str, independent: bool = False) -> tuple[Submission, Belonging]:
     files = [read_file(path) for path in json_files(folder)]
-    plain_days = [file.path for file in files if file.kind == DAY]
-    found, reports = Submission({}, {}, {}, []), []
-    for file in files:
-        if is_meant_as_report(file, plain_days):
-            reports.append(file)
-        elif file.kind == OTHER:
-            found.others.append(file.path)
-        else:  # A file that does not parse may be a day, and loading it names the fault.
-            found.days[file.path], found.reports[file.path] = _load(file.path), []
-    if not (found.days or reports):
+    names = {words(Path(file.path).stem) for file in files if file.kind == DAY}
+    plain = {file.path for file in files if is_plainly_report(file, names)}
+    # A file that does not parse may be a day, and loading it names the fault.
+    days = {f.path: _load(f.path) for f in files if f.kind != OTHER and f.path not in plain}
+    belonging = Belonging(days, folder, independent)
+    reports = [f for f in files if f.path in plain or (f.kind == OTHER and belonging.is_report(f))]
+    if not (days or reports):
         raise FastBoxError(f"{folder}: the folder has no day files (*.json)")
-    agents = {agent for day in found.days.values() if day for agent in day.agents}
-    first = next(iter(found.days.values()), None)
-    are_alone = len(reports) == 1 and all(day == first for day in found.days.values())
+    own: dict[str, list[File]] = {day: [] for day in days}
+    unplaced = {}
     for report in reports:
-        paths = owners(report, found.days, agents) or (list(found.days) if are_alone else [])
-        if cause := _why_unplaced(paths, found.days, folder):
-            found.unplaced[report.path] = cause
-        for path in [] if cause else paths:  # Copies of one day leave nothing to guess.
-            found.reports[path].append(report)
-    return found
+        claim = belonging.claim(report)
+        if cause := _why_unplaced(claim, days, folder):
+            unplaced[report.path] = cause
+        else:
+            for day in claim.days:
+                own[day].append(report)
+    known = {*days, *(report.path for report in reports)}
+    others = [file.path for file in files if file.path not in known]
+    return Submission(days, belonging.share_among_copies(own), unplaced, others), belonging
 
 
 def _load(path: str) -> Day | None:
-    try:
-        if os.path.exists(path) and not (os.path.isfile(path) or os.path.isdir(path)):
-            raise FastBoxError(f"{path}: not an ordinary file")  # A pipe would wait for ever.
-        return load_day(path)
-    except FastBoxError as error:
-        warn(str(error))
+    if os.path.exists(path) and not (os.path.isfile(path) or os.path.isdir(path)):
+        warn(f"{path}: not an ordinary file")  # A pipe would wait for ever.
         return None
+    return load_or_warn(path)
 
 
-def _why_unplaced(paths: list[str], days: dict[str, Day | None], folder: str) -> str:
-    names = list_text([os.path.relpath(path, folder) for path in paths])
-    if not paths:
-        return "no day has its name, or its agents and its number of packages"
-    if any(days[path] != days[paths[0]] for path in paths):
-        return f"it could belong to {names}; name it after one, or put it beside it"
-    return "" if days[paths[0]] else f"its day, {names}, is bad"
+def _why_unplaced(claim: Claim, days: dict[str, Day | None], folder: str) -> str:
+    names = list_text([os.path.relpath(path, folder) for path in claim.days or claim.rivals])
+    if claim.days:
+        return "" if days[claim.days[0]] else f"its day, {names}, is bad"
+    if claim.rivals:
+        return f"it could belong to {names}, and is right for none of them"
+    return "it has no day's name or number, and none of any day's distances"

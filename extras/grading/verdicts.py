@@ -6,9 +6,15 @@ import json
 import math
 from typing import NamedTuple
 
-from extras.files import naming_file, read_bytes
+from extras.files import decode, naming_file, parse_json, read_bytes
 from extras.grading.compare import describe, differences, remarks
-from extras.grading.shapes import MAX_REPORT_MIB, Report, in_our_shape, parse_report
+from extras.grading.shapes import (
+    MAX_REPORT_MIB,
+    Report,
+    has_agents_as_keys,
+    in_our_shape,
+    parse_report,
+)
 from extras.grading.sorting import File
 from extras.trips import report_text, trips_of
 from main import Day, Trip, build_report, score_agents
@@ -50,7 +56,10 @@ def grade(played: Played, file: File) -> Verdict:
         if data == played.text.encode():
             return Verdict("identical bytes", True, [])
         ours = json.loads(played.text)
-        theirs, place = in_our_shape(parse_report(data), played.day.agents)
+        document, agents = parse_json(decode(data)), played.day.agents
+        if not (document == {} or has_agents_as_keys(document, agents)):
+            document = parse_report(data)  # Which says why, if it is no report.
+        theirs, place = in_our_shape(document, agents)
         found, details = list(differences(ours, theirs)), list(remarks(ours, theirs))
     if place:
         subject = "Its rows" if found else "The values agree, but"

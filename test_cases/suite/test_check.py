@@ -54,8 +54,9 @@ class Check(ScratchTest):
         self.assertRegex(out, "independent(.|\n)*A3 164.66")  # 78.28 + 72.24 + 14.14
 
     def test_pairing_by_name_even_in_the_days_own_folder(self):
-        for name in "abcd":
-            self.save(sample(), f"My (days)/{name}.json")
+        for number, name in enumerate("abcd"):  # An unused warehouse keeps them from being copies.
+            warehouses = {**sample()["warehouses"], "W9": [number, 0]}
+            self.save(sample(warehouses=warehouses), f"My (days)/{name}.json")
         for name in "a.json", "report_b.json", "c_report.json":
             self.save(REPORT, f"theirs/{name}")
         status, out, _ = self.check("My (days)", "--against", "theirs")

@@ -9,6 +9,7 @@ from pathlib import Path
 from unittest import mock
 
 from extras.__main__ import main as extras
+from extras.grading import compare, pairing, sorting, submission
 from test_cases.suite.support import ScratchTest, call, package
 
 # A1 goes √2 + 5 + 5 + 13 = 24.414, or 20.828 if each trip begins at its start. A2 goes 1 + 4.
@@ -98,44 +99,98 @@ class Pairing(Submission):
         )
         self.assertEqual(self.status, 1)
 
-    def test_the_nearest_day_with_its_agents_and_packages(self):
-        files = {
-            "a/in/x.json": DAY,
-            "a/y.json": SHORT_DAY,
-            "b/z.json": OTHER_DAY,
-            "a/out/r.json": RIGHT,
-        }
-        self.assertEqual(self.check(files), ["same values", "no report", "no report"])
+    def test_with_no_label_the_day_that_shares_the_most_distances(self):
+        files = {"a/x.json": OTHER_DAY, "a/y.json": SHORT_DAY, "b/z.json": DAY, "a/r.json": RIGHT}
+        self.assertEqual(self.check(files), ["no report", "no report", "same values"])
 
-    def test_between_days_equally_near_its_number_or_its_idle_agents_decide(self):
-        files = {"case_1.json": OTHER_DAY, "case_2.json": DAY, "out_2.json": RIGHT}
-        self.assertEqual(self.check(files), ["no report", "same values"])
+    def test_the_distances_of_another_reading_count(self):
+        files = {"x.json": OTHER_DAY, "y.json": DAY, "r.json": {**RIGHT, "A1": row(2, 20.83, 1)}}
+        self.assertEqual(self.check(files), ["no report", "different"])
+
+    def test_a_report_that_has_lost_a_package_finds_its_day(self):
+        two_packages = {**OTHER_DAY, "packages": DAY["packages"][:2]}
+        lost = {"A1": ROWS["A1"], "A2": row(0, 0, 0), "best_agent": "A1"}
+        files = {"north.json": DAY, "south.json": two_packages, "report.json": lost}
+        self.assertEqual(self.check(files), ["different", "no report"])
+        self.assertIn("It has 2 deliveries for 3 packages.", self.out)
+
+    def test_between_days_that_share_as_many_only_being_right_decides(self):
         larger = {**DAY, "agents": {**DAY["agents"], "A3": [50, 900]}}
         files = {"a.json": larger, "b.json": DAY, "report.json": RIGHT}
-        self.assertEqual(self.check(files), ["no report", "same values"])
+        self.assertEqual(self.check(files), ["same values"] * 2)
+        files = {"a.json": OTHER_DAY, "b.json": DAY, "report.json": SHORT}
+        self.assertEqual(self.check(files), ["no report"] * 2)
+        self.assertIn("Unplaced: report.json: it could belong to a.json, b.json,", self.out)
 
-    def test_a_day_that_lacks_one_of_its_idle_agents_comes_last(self):
-        larger = {**DAY, "agents": {**DAY["agents"], "A3": [50, 900]}}
-        files = {"a.json": DAY, "b/c.json": larger, "report.json": {**RIGHT, "A3": row(0, 0, 0)}}
-        self.assertEqual(self.check(files), ["no report", "same values"])
+    def test_copies_of_a_day_share_its_reports(self):
+        listed = {**DAY, "agents": [{"id": a, "location": at} for a, at in DAY["agents"].items()]}
+        for name in "report.json", "data_report.json":
+            files = {"base_case.json": listed, "data.json": DAY, name: RIGHT}
+            self.assertEqual((self.check(files), self.status), (["same values"] * 2, 0))
+            self.assertIn("1 report right", self.tally)
 
-    def test_no_guess_between_different_days_but_copies_share(self):
-        files = {"a.json": DAY, "b.json": SHORT_DAY, "c.json": OTHER_DAY, "report.json": RIGHT}
-        self.assertEqual(self.check(files), ["no report"] * 3)
-        self.assertIn("Unplaced: report.json: it could belong to a.json, c.json;", self.out)
-        files = {"base_case.json": DAY, "data.json": DAY, "report.json": RIGHT}
-        self.assertEqual((self.check(files), self.status), (["same values"] * 2, 0))
-        self.assertIn("1 report right", self.tally)
+    def test_a_number_is_a_label_with_or_without_a_date_stamp(self):
+        days = {"data.json": DAY, "in/case_1.json": OTHER_DAY, "in/case_12.json": SHORT_DAY}
+        for name in [
+            "report_1.json",
+            "out/01/report.json",
+            "out/run1/result.json",
+            "report_1_2026-03-12.json",
+            "report_1_12.03.2026.json",
+            "case_1_20260312_121212.json",
+            "case_1_2026-03-12T12-01-12.json",
+            "case_1_1773316800.json",
+            "report_1 (12).json",
+            "report_1_v12.json",
+        ]:
+            verdicts = self.check({**days, name: RIGHT})
+            self.assertEqual(verdicts, ["no report", "different", "no report"], name)
+            self.assertIn("It is right for another day: data.json.", self.out)
+
+    def test_the_mark_of_a_copy_or_a_date_is_no_label(self):
+        days = {"a.json": DAY, "case_1.json": OTHER_DAY, "case_2.json": SHORT_DAY}
+        for name in "report_v2", "report (1)", "report copy 2", "report_2026-01-02", "v2/report":
+            verdicts = self.check({**days, f"{name}.json": RIGHT})
+            self.assertEqual(verdicts, ["same values", "no report", "no report"], name)
+
+    def test_days_named_by_date(self):
+        files = {"2026-03-01.json": DAY, "2026-03-02.json": SHORT_DAY, "out_2026-03-02.json": RIGHT}
+        self.assertEqual(self.check(files), ["no report", "different"])
+
+    def test_a_subfolder_with_one_day_labels_the_reports_beside_it(self):
+        files = {"a/in.json": DAY, "a/out.json": SHORT, "b/in.json": SHORT_DAY, "b/out.json": RIGHT}
+        self.assertEqual(self.check(files), ["different"] * 2)
+
+    def test_a_day_called_0(self):
+        self.save(DAY, "0.json")
+        self.save(SHORT_DAY, "1.json")
+        self.save(RIGHT, "report_0.json")
+        self.save(SHORT, "report.json")
+        self.assertEqual(call(extras, "check", ".", "--against", ".")[0], 0)
+
+    def test_an_empty_file_with_a_label_is_a_wrong_report(self):
+        files = {"c_1.json": DAY, "report.json": RIGHT, "settings.json": {}}
+        self.assertEqual((self.check(files), self.status), (["same values"], 0))
+        self.assertEqual(self.check({**files, "c_1_out.json": {}}), ["different", "same values"])
+
+    def test_a_file_whose_keys_are_the_agents_is_a_wrong_report(self):
+        renamed = {"A1": {"count": 2, "km": 24.41}, "A2": {"count": 1, "km": 5}}
+        files = {"a.json": DAY, "b.json": OTHER_DAY, "output/result.json": renamed}
+        self.assertEqual(self.check(files), ["different", "no report"])
+        self.assertIn('Its rows have: "count", "km".', self.out)
+        self.assertNotIn("none of this day's agents", self.out)
 
     def test_a_lone_report_is_graded_though_it_does_not_fit(self):
         self.assertEqual(self.check({"in/x.json": DAY, "out/y.json": SHORT}), ["different"])
 
     def test_a_report_of_no_day_fails_the_run(self):
-        for stray in SHORT, {"B1": row(3, 1, 1)}, {"best_agent": "A2"}:
-            files = {"day.json": DAY, "report.json": RIGHT, "old/x.json": stray}
-            self.assertEqual((self.check(files), self.status), (["same values"], 1))
-            self.assertIn("Unplaced: old/x.json: no day has", self.out)
-            self.assertIn("1 right, 0 wrong, 1 unplaced", self.tally.replace(" report ", " "))
+        for stray in {"A1": row(3, 1, 1)}, {"B1": row(3, 1, 1)}, {"best_agent": "A2"}:
+            files = {"b.json": SHORT_DAY, "r.json": RIGHT, "s.json": SHORT, "old/x.json": stray}
+            self.assertEqual(self.check({**files, "a.json": DAY}), ["same values"] * 2)
+            self.assertIn("Unplaced: old/x.json: it has no day's name", self.out)
+            self.assertIn("2 reports right, 0 wrong, 1 unplaced", self.tally)
+            self.assertEqual(self.status, 1)
+            self.assertIn("different", self.check({**files, "data.json": DAY}))
 
     def test_other_files_fail_nothing_and_installed_ones_are_left_out(self):
         files = {"day.json": DAY, "report.json": RIGHT, "package-lock.json": {"packages": {}}}
@@ -198,22 +253,46 @@ class KeptApart(Submission):
         self.assertEqual((self.check(files, "in"), self.status), (["same values"], 0))
         self.assertIn("Not graded: a_old.json, x/a.json.\n1 of 1 day ran and matched", self.out)
 
-    def test_one_report_goes_with_data_json(self):
-        files = {"base_case.json": DAY, "data.json": DAY, "report.json": RIGHT}
+    def test_a_report_of_their_own_day_is_not_given_to_ours(self):
+        files = {"base_case.json": OTHER_DAY, "data.json": DAY, "report.json": RIGHT}
         self.assertEqual(self.check(files, "data.json"), ["same values"])
         self.assertEqual(self.check(files, "base_case.json"), ["no report"])
 
-    def test_failing_that_the_days_it_could_belong_to(self):
-        files = {"in/a.json": DAY, "in/b.json": SHORT_DAY, "in/c.json": DAY, "report.json": RIGHT}
-        self.assertEqual(self.check(files, "in"), ["no report"] * 3)
-        self.assertIn("report.json could belong to a.json, c.json:", self.out)
+    def test_a_report_of_none_of_the_days_fails_nothing(self):
+        files = {"in/c_1.json": DAY, "in/c_2.json": SHORT_DAY, "x.json": {"B": row(1, 9, 9)}}
+        files.update({"report_1.json": RIGHT, "report_2.json": SHORT})
+        self.assertEqual((self.check(files, "in"), self.status), (["same values"] * 2, 0))
+        self.assertIn("Not graded: x.json.", self.out)
 
-    def test_no_guess_between_two(self):
+    def test_inputs_that_were_edited_to_suit_the_report_are_caught(self):
+        self.check({"c_1.json": DAY, "report_1.json": RIGHT})
+        self.assertEqual(self.status, 0)
+        status, out, _ = call(extras, "check", self.save(OTHER_DAY, "c_1.json"), "--against", "s0")
+        self.assertEqual((status, "different" in out), (1, True))
+
+    def test_reports_with_an_equal_claim_are_all_graded(self):
         for one, other in ("x.json", "y.json"), ("expected/day.json", "output/day/report.json"):
-            files = {"day.json": DAY, one: RIGHT, other: SHORT}
-            self.assertEqual(self.check(files, "day.json"), ["no report"])
-            self.assertIn(f"It could be {one}, {other}:", self.out)
+            files = {"day.json": DAY, one: RIGHT, other: {**RIGHT, "best_agent": "A1"}}
+            self.assertEqual(self.check(files, "day.json"), ["same values", "different"])
+            self.assertEqual(self.status, 1)
             self.assertEqual(self.check({**files, other: RIGHT}, "day.json"), ["same values"])
+
+    def test_a_day_too_large_to_be_a_report_is_not_its_own(self):
+        Path("day.json").write_text(json.dumps(DAY) + " " * (64 * 2**20))
+        self.save(RIGHT, "out.json")
+        self.assertEqual(call(extras, "check", "day.json", "--against", ".")[::2], (0, ""))
+
+
+class OldCallers(Submission):
+    def test_the_released_functions_follow_the_rule(self):
+        days, report = [self.save(DAY, "a.json"), self.save(OTHER_DAY, "b.json")], "r.json"
+        file = sorting.read_file(self.save(RIGHT, report))
+        loaded = submission.read_submission(".").days
+        self.assertEqual(pairing.owners(file, loaded, ["A1", "A2"]), [os.path.join(".", "a.json")])
+        found = pairing.pair(days, ".", ".").reports
+        self.assertEqual(found, {"a.json": [os.path.join(".", report)], "b.json": []})
+        self.assertTrue(pairing.is_meant_as_report(file, days))
+        self.assertEqual([compare.could_belong(day, RIGHT) for day in loaded.values()], [True] * 2)
 
 
 class Verdicts(Submission):

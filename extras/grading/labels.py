@@ -1,0 +1,97 @@
+"""A report's label: the days that its name, or else its folder, points at."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections import defaultdict
+from collections.abc import Collection
+from pathlib import Path
+
+_COPY_MARK = r"\(\d+\)|(?<![a-z])(v|copy[-_ ]?)\d+"
+_DATE = r"(19|20)\d\d[-_.]\d\d?[-_.]\d\d?|\d\d?[-_.]\d\d?[-_.](19|20)\d\d|[1-9]\d{5,}|\d{8,}"
+_MARKS = re.compile(rf"{_COPY_MARK}|(?<!\d)({_DATE})[-_.:t \d]*?(?![-_.:t ]?\d)")
+
+_Words = tuple[str, ...]
+
+
+def words(name: str) -> _Words:
+    """So that Case-01 is case_1, and case_1 is not within case_10."""
+    found = re.findall(r"[^\W\d_]+|[0-9]+", name.lower()) or [name]
+    return tuple(str(int(word)) if word.isdecimal() else word for word in found)
+
+
+def plain_words(name: str) -> _Words:
+    """Without a date stamp or a copy's mark."""
+    return words(_MARKS.sub(" ", name.lower()))
+
+
+class Labels:
+    def __init__(self, days: Collection[str], root: str) -> None:
+        """The reports lie in `root`, whose own name is no label."""
+        self._root = os.path.abspath(root)
+        self._by_name: dict[_Words, list[str]] = defaultdict(list)
+        self._by_marked_name: dict[_Words, list[str]] = defaultdict(list)
+        self._by_number: dict[_Words, list[str]] = defaultdict(list)
+        self._by_folder: dict[_Words, list[str]] = defaultdict(list)  # Those in it or below it.
+        for day in days:
+            name, folders = Path(day).stem, self._folders(day)
+            is_plain = words(name) == plain_words(name)
+            (self._by_name if is_plain else self._by_marked_name)[words(name)].append(day)
+            # A day such as 3/input.json goes by its folder's number.
+            self._by_number[_numbers(name) or _numbers("".join(folders[-1:]))].append(day)
+            for depth in range(1, len(folders) + 1):
+                self._by_folder[folders[:depth]].append(day)
+        self._by_number.pop((), None)
+
+    def days_of(self, report: str) -> list[str]:
+        """Of several days with one name or number, those that share the most folders with it."""
+        folders = self._folders(report)
+        days = self._pointed_at(Path(report).stem) or self._days_of_folder(folders)
+        shared = {day: len(set(folders) & set(self._folders(day))) for day in days}
+        most = max(shared.values(), default=0)
+        return [day for day in days if shared[day] == most]
+
+    def _days_of_folder(self, folders: _Words) -> list[str]:
+        if not folders:
+            return []
+        if held := self._by_folder.get(folders):
+            # With several it is a project, whatever its name.
+            return held if len(held) == 1 else []
+        # A folder such as output_data is not named after data.json.
+        name = folders[-1]
+        is_label = plain_words(name) in self._by_name or re.search("[0-9]", name)
+        return self._pointed_at(name) if is_label else []
+
+    def _pointed_at(self, name: str) -> list[str]:
+        return (
+            _longest_within(words(name), self._by_marked_name)
+            or _longest_within(plain_words(name), self._by_name)
+            or self._by_number.get(_numbers(name), [])
+        )
+
+    def _folders(self, path: str) -> _Words:
+        folder = Path(os.path.abspath(path)).parent
+        return folder.relative_to(self._root).parts if folder.is_relative_to(self._root) else ()
+
+
+def bears_name(report: str, day: str) -> bool:
+    """Whether it or its folder has the day's very name, and no other number."""
+    name = words(Path(day).stem)
+    is_within = _longest_within(words(Path(report).stem), {name: [day]})
+    return bool(is_within) or words(Path(report).parent.name) == name
+
+
+def _longest_within(name: _Words, days: dict[_Words, list[str]]) -> list[str]:
+    """The days with the longest name that lies within this one, and leaves no number over."""
+    parts = [
+        name[start:end]
+        for start in range(len(name))
+        for end in range(start + 1, len(name) + 1)
+        if name[start:end] in days and not any(map(str.isdecimal, name[:start] + name[end:]))
+    ]
+    return days[max(parts, key=lambda part: len(" ".join(part)))] if parts else []
+
+
+def _numbers(name: str) -> _Words:
+    return tuple(filter(str.isdecimal, plain_words(name)))
