@@ -1,7 +1,7 @@
 """What releases read and wrote still means the same.
 
-c2fd4eb and ac3e46e wrote the files in format_1/, 44c9730 those in format_2/, and version 1.3.0
-those in format_3/.
+c2fd4eb and ac3e46e wrote the files in format_1/, 44c9730 those in format_2/, version 1.3.0
+those in format_3/, and version 1.4.0 those in format_4/.
 """
 
 import json
@@ -55,7 +55,7 @@ class Format1(ScratchTest):
 
 
 class LaterJournals(ScratchTest):
-    """The saved answers are those that were published, and one `assign` that was still unsent."""
+    """The saved answers are those that were published, and any that were still unsent."""
 
     def assert_same_answers(self, folder):
         answers = (folder / "journal_answers.jsonl").read_text()
@@ -70,3 +70,7 @@ class LaterJournals(ScratchTest):
     def test_version_3(self):
         """The same shift, in which the removal and a corrected order now count."""
         self.assert_same_answers(SAVED.with_name("format_3"))
+
+    def test_version_4(self):
+        """A fast clock that is put back an hour, a correction, and its cancellation."""
+        self.assert_same_answers(SAVED.with_name("format_4"))

@@ -12,8 +12,10 @@ from extras.dispatch.core.matching import Matcher, Waiting
 from extras.dispatch.core.orders import Orders
 from extras.dispatch.core.outbox import Outbox
 from extras.dispatch.core.protocol import Presence, Reassignment
+from extras.dispatch.core.rules import rules_of
 from extras.dispatch.core.state import TRANSITIONS, Attempt, Driver, Order
 from extras.dispatch.core.track import Track
+from extras.dispatch.core.watch import Watch
 
 _MAX_RETRIES = 3
 _PICKUP_METRES = 50
@@ -27,18 +29,20 @@ _SPARED = "spared"  # The one deadline that is a driver's, and not an order's.
 class Board:
     def __init__(self, guards: Guards | None) -> None:
         self.orders, self.deadlines = Orders(), Deadlines()
-        self.diagnostics, self.outbox = Diagnostics(), Outbox()
+        self.diagnostics, self.watch, self.outbox = Diagnostics(), Watch(), Outbox()
         self.drivers: dict[str, Driver] = {}
         self.errands: list[Presence | Reassignment] = []  # Heard, and left for the next match.
         # In `live` and its journal, time passes only at a CLOCK, and a HOLD stops all matching.
         self.is_live = self.is_held = False
-        self._held_since = 0
+        self.held_since = self.caught_up_at = 0
         self.adopt(guards)
 
     def adopt(self, guards: Guards | None) -> None:
-        self.guards, self.version_3 = guards, bool(guards and guards.rules > 2)
-        self.matcher = Matcher(guards and guards.radius_km, self.version_3)
-        self.version_2 = self.orders.reuses_ids = bool(guards and guards.rules > 1)
+        self.guards, self.rules = guards, rules_of(guards)
+        self.matcher = Matcher(guards and guards.radius_km, self.rules.follows_reach)
+        self.orders.reuses_ids = self.rules.reuses_ids
+        # These two are kept only for old callers.
+        self.version_2, self.version_3 = self.rules.reuses_ids, self.rules.accepts_corrections
         for driver in self.drivers.values():
             driver.track.guards, driver.is_unreachable = guards, False
             self.update_matcher(driver)
@@ -57,12 +61,12 @@ class Board:
 
     def hold(self) -> None:
         if not self.is_held:
-            self.is_held, self._held_since = True, self.deadlines.latest_time
+            self.is_held, self.held_since = True, self.deadlines.latest_time
 
     def end_hold(self) -> None:
         """Fixes that would have shown progress may have been lost, so the time does not count."""
-        if self.is_held and self.version_3:
-            self.deadlines.leave_out(self._held_since, self.outbox.timetoken, _ATTEMPTS_DEADLINES)
+        if self.is_held and self.rules.leaves_out_time_away:
+            self.deadlines.leave_out(self.held_since, self.outbox.timetoken, _ATTEMPTS_DEADLINES)
         self.is_held = False
 
     def let_time_pass(self) -> None:
@@ -76,6 +80,7 @@ class Board:
                 self.take_away(self.orders.whole[name], reason)
         if self.is_live:
             self.orders.forget(self.outbox.timetoken)
+            self.watch.forget(self.outbox.timetoken)
 
     def queue(self, order: Order) -> None:
         last = order.failed_by[-1] if order.failed_by else None
@@ -83,6 +88,8 @@ class Board:
         self.matcher.add_order(
             Waiting(order.age, order.id, order.pickup, last, order.declined_by, last_resort)
         )
+        if self.guards:
+            self.watch.begin_wait(order)
 
     def assign(self, order: Order, driver: Driver) -> None:
         order.changed_hands = max(order.changed_hands, self.outbox.timetoken)
@@ -90,7 +97,7 @@ class Board:
         driver.order, order.is_told = order, False
         self.update_matcher(driver)
         metres = self.tell(order, driver)
-        if self.version_2 and self.guards:
+        if self.guards:
             self.diagnostics.doubt_assignment(order, driver, 0 if self.guards.radius_km else metres)
         if self.is_live:
             self.deadlines.start(order.id, _UNREACHABLE, _UNREACHABLE_SECONDS)
@@ -110,6 +117,10 @@ class Board:
             self.move(order, "driver-arrived-pickup", driver.id)
         if order and order.status == "picked-up" and track.is_within(_NEARBY_METRES, order.dropoff):
             self.move(order, "driver-nearby", driver.id)
+
+    def is_unsent(self, order: Order) -> bool:
+        """Whether `live` has yet to publish its `assign`."""
+        return (order.id, _UNREACHABLE) in self.deadlines
 
     def has_been_told(self, order: Order) -> None:
         order.is_told = True
@@ -164,17 +175,19 @@ class Board:
             self.diagnostics.tell(
                 f"{driver.id} was removed, but keeps {order.id}, as it has the parcel"
             )
-        elif order and order.attempt and self.version_3:
+        elif order and order.attempt and self.rules.takes_back_on_removal:
             order.taken_away += (order.attempt,)
             self.take_back(order, "driver-removed")
 
     def _note_parcel(self, order: Order) -> None:
-        if self.version_2 and order.attempt and order.is_picked_up:
+        if order.attempt and order.is_picked_up:
             driver = order.attempt.driver
-            self.diagnostics.tell(f"{driver} has lost {order.id}, but still has its parcel")
+            self.watch.note_parcel(driver, order.id, self.deadlines.latest_time)
+            if self.guards:
+                self.diagnostics.tell(f"{driver} has lost {order.id}, but still has its parcel")
 
     def _release_holder(self, order: Order, reason: str) -> None:
-        why = {"reason": reason} if self.version_2 else {}
+        why = {"reason": reason} if self.rules.explains_releases else {}
         self.outbox.release(order, self.free_holder(order), **why)
 
     def free_holder(self, order: Order) -> Driver:
@@ -199,7 +212,7 @@ class Board:
 
     def start_timeout(self, order: Order) -> None:
         """An attempt's time counts only once its driver could have been told."""
-        if self.guards and (order.id, _UNREACHABLE) not in self.deadlines:
+        if self.guards and not self.is_unsent(order):
             self.deadlines.start(order.id, _TIMED_OUT, self.guards.timeout_minutes * 60)
 
     def start_grace(self, order: Order) -> None:

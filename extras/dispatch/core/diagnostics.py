@@ -12,10 +12,12 @@ from extras.dispatch.core.protocol import (
     Cancellation,
     Fix,
     Json,
+    NewOrder,
     Report,
 )
 from extras.dispatch.core.reasons import Reasons
 from extras.dispatch.core.state import Driver, Order
+from extras.dispatch.core.watch import LONG_WAIT_MINUTES
 from extras.terminal import printable, text_width
 from extras.text import count_text
 
@@ -80,6 +82,18 @@ class Diagnostics:
         warning = f"cannot cancel {cancellation.order}: no such order had been placed"
         self._warn("cancellation", cancellation.order, warning)
 
+    def order_ignored(self, order: NewOrder, cause: str) -> None:
+        if self._count(order, "order", "ignored"):
+            self.tell(f"ignored order {order.order}: {cause}")
+
+    def order_placed_after_all(self) -> None:
+        self._counts -= Counter([("order", "ignored")])
+
+    def waited_long(self, order: Order, why: Callable[[Order], str]) -> None:
+        if len(self._warned.get("long wait", ())) < _MAX_WARNINGS:  # `why` sorts the whole fleet.
+            waited = f"{order.id} has waited {LONG_WAIT_MINUTES} minutes for a driver"
+            self._warn("long wait", str(order.age), f"{waited}: {why(order)}")
+
     def tell(self, warning: str) -> None:
         """For what the desk must hear of every time."""
         self._warnings.append(warning)
@@ -111,12 +125,15 @@ class Diagnostics:
         ended = f"{ends['delivered']} delivered, {ends['cancelled']} cancelled"
         yield f"Orders: {ended}, {len(still_open)} still open"
 
-    def _count(self, event: Hashable, noun: str, what: str) -> None:
-        if (event, what) not in self._recent:
-            if len(self._recent) == _MAX_REMEMBERED:
-                self._recent.clear()
-            self._recent.add((event, what))
-            self._counts[noun, what] += 1
+    def _count(self, event: Hashable, noun: str, what: str) -> bool:
+        """False for a repeat."""
+        if (event, what) in self._recent:
+            return False
+        if len(self._recent) == _MAX_REMEMBERED:
+            self._recent.clear()
+        self._recent.add((event, what))
+        self._counts[noun, what] += 1
+        return True
 
     def _warn(self, cause: str, name: str, warning: str) -> None:
         warned = self._warned.setdefault(cause, set())

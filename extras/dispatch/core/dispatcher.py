@@ -39,7 +39,7 @@ class Dispatcher:
             return []
         if event["channel"] == protocol.TIMEOUT_SETTING and board.guards:
             board.adopt(protocol.read_settings(event, board.guards))
-            board.is_live = board.version_2
+            board.is_live = board.rules.waits_for_clock_notes
             if board.is_live:
                 board.hold()
             else:
@@ -51,11 +51,14 @@ class Dispatcher:
         board.diagnostics.set_time(board.deadlines.latest_time)
         if event["channel"] == protocol.CLOCK:
             board.end_hold()
+            board.caught_up_at = event_time
         if not board.is_live or event["channel"] == protocol.CLOCK:
             board.let_time_pass()
         self._hear(heard or event)
         if not board.is_held:
             self._match()
+            if board.guards:
+                self._warn_of_long_waits()
         return list(board.outbox)
 
     def status_counts(self) -> Counter[str]:
@@ -66,12 +69,13 @@ class Dispatcher:
         return self._board.diagnostics.take_warnings()
 
     def why_open(self, order: Order) -> str:
+        """Kept only for old callers."""
         return self.reasons().why_open(order)
 
     def reasons(self) -> Reasons:
         """For asking about many orders. It holds until the next event."""
         guards = self._board.guards
-        return Reasons(self.drivers.values(), guards and guards.radius_km)
+        return Reasons(self.drivers.values(), guards and guards.radius_km, self._board.is_unsent)
 
     def summary(self) -> list[str]:
         everyone = self.orders.whole.values(), self.drivers.values()
@@ -82,17 +86,30 @@ class Dispatcher:
     def latest_time(self) -> int:
         return self._board.deadlines.latest_time
 
+    def held_since(self) -> int | None:
+        """None unless assigning is held. 0 if it has been since the journal began."""
+        return self._board.held_since if self._board.is_held else None
+
+    def caught_up_at(self) -> int:
+        """The time up to which `live` is known to have heard everything. 0 in a plain log."""
+        return self._board.caught_up_at if self._board.is_live else 0
+
+    def stray_parcels(self) -> dict[tuple[str, str], int]:
+        """Each driver and order, and when it lost that order with the parcel on board."""
+        return self._board.watch.stray_parcels(self.latest_time())
+
     def next_deadline(self) -> int | None:
         """On a quiet feed, hand in any event dated after this timetoken."""
         return self._board.deadlines.earliest()
 
     def _read(self, event: Any) -> Any:
         is_request = type(event) is dict and event.get("channel") == protocol.NEW_ORDERS
-        if not (is_request and self._board.version_2 and event.get("message") is not None):
+        rules = self._board.rules
+        if not (is_request and rules.reads_whole_orders and event.get("message") is not None):
             return protocol.read_event(event)
         try:
             request = protocol.read_request(event)
-            if self._board.version_3:
+            if rules.refuses_large_orders:
                 protocol.check_sendable(request)
             return request
         except FastBoxError as error:
@@ -125,44 +142,53 @@ class Dispatcher:
     def _on_order(self, new: NewOrder) -> None:
         if self.orders.points(new.order, new.timetoken) is None:
             self._place(new)
-        elif self._board.version_2 and (differences := self.orders.what_differs(new)):
+        elif not self._board.rules.reads_whole_orders:
+            pass
+        elif differences := self.orders.what_differs(new):
             if self._may_correct(new.order, new.timetoken):
                 self._place(new)
             else:
                 self._ignore(new, differences)
+        elif self.orders.was_cancelled_before(new.order, new.timetoken):
+            cause = "it repeats one that was cancelled; to place it again, give it another ID"
+            self._board.diagnostics.order_ignored(new, cause)
 
     def _may_correct(self, name: str, timetoken: int) -> bool:
         """A shop mends an order by cancelling it, and sending it again."""
-        return self._board.version_3 and self.orders.was_cancelled_before(name, timetoken)
+        is_allowed = self._board.rules.accepts_corrections
+        return is_allowed and self.orders.was_cancelled_before(name, timetoken)
 
     def _place(self, new: NewOrder) -> None:
         board, order = self._board, self.orders.add(new)
         board.outbox.status(order.id, order.status, None, 0)
         board.queue(order)
-        if board.version_2:
+        if board.guards:
             board.diagnostics.doubt_order(order)
-        if self.orders.cancelled_early.pop(order.id, -1) >= new.timetoken:
+        if self.orders.cancelled_early.get(order.id, -1) >= new.timetoken:
             board.end(order, "cancelled", None, reason="customer-cancelled")
+        if not board.rules.remembers_cancellations:
+            self.orders.cancelled_early.pop(order.id, None)
 
     def _ignore(self, new: NewOrder, differences: str) -> None:
-        warning = f"ignored order {new.order}: an order with other {differences} has that ID"
+        cause = f"an order with other {differences} has that ID"
         order = self.orders.whole.get(new.order)
         if order and order.is_open:
-            warning += "; to change it, cancel it and send it again"
+            cause += "; to change it, cancel it and send it again"
             order.early_correction = max(new, order.early_correction or new)  # The latest.
-        self._board.diagnostics.tell(warning)
+        self._board.diagnostics.order_ignored(new, cause)
 
     def _on_cancellation(self, cancellation: Cancellation) -> None:
         name, dated = cancellation.order, cancellation.timetoken
         order, early = self.orders.whole.get(name), self.orders.cancelled_early
-        if self.orders.points(name, dated) is None:
+        is_unknown = self.orders.points(name, dated) is None
+        if is_unknown or self._board.rules.remembers_cancellations:  # It may overtake a correction.
             early[name] = max(dated, early.get(name, 0))
-            self._board.diagnostics.nothing_to_cancel(cancellation)
-        elif order and dated < order.age[0]:
+        if is_unknown or (order and dated < order.age[0]):
             self._board.diagnostics.nothing_to_cancel(cancellation)
         elif order and order.is_open:
             self._board.end(order, "cancelled", None, reason="customer-cancelled")
             if order.early_correction and self._may_correct(name, order.early_correction.timetoken):
+                self._board.diagnostics.order_placed_after_all()
                 self._on_order(order.early_correction)
 
     def _on_note(self, channel: str, note: Json) -> None:
@@ -181,7 +207,7 @@ class Dispatcher:
             if order and order.attempt and order.attempt[:2] == about and not order.is_told:
                 if channel == protocol.SENT:
                     self._board.has_been_told(order)
-                elif note.get("tooLarge") and self._board.version_3:  # No driver could be told.
+                elif note.get("tooLarge") and self._board.rules.refuses_large_orders:
                     self._board.end(order, "cancelled", None, reason="too-large")
                 else:
                     self._board.cannot_tell(order)
@@ -195,6 +221,10 @@ class Dispatcher:
                 self._board.tell(driver.order, driver)  # Its app may have been started afresh.
         while match := self._board.matcher.next_match():
             self._board.assign(self.orders.whole[match[0]], self.drivers[match[1]])
+
+    def _warn_of_long_waits(self) -> None:
+        for order in self._board.watch.long_waits(self.orders, self.latest_time()):
+            self._board.diagnostics.waited_long(order, lambda o: self.reasons().why_open(o))
 
     def _reassign(self, wish: Reassignment) -> None:
         order, driver = self.orders.whole.get(wish.order), self.drivers.get(wish.driver or "")

@@ -12,18 +12,18 @@ def hear_fix(board: Board, fix: Fix) -> None:
     order, before = driver.order, driver.track.fix
     if not (driver.has_joined or board.is_held):
         board.diagnostics.never_joined(fix)
-    elif board.version_2 and not board.is_held and driver.keeps_sending_while_absent(fix.timetoken):
+    elif board.guards and not board.is_held and driver.keeps_sending_while_absent(fix.timetoken):
         board.diagnostics.absent_but_sending(driver)
     if fix.timetoken > driver.heard_at:
         driver.heard_at = fix.timetoken
-        if order and board.version_2 and not driver.present:
+        if order and board.rules.heeds_signs_of_life and not driver.present:
             board.start_grace(order)
     if objection := driver.track.hear(fix):
         board.diagnostics.fix_refused(fix, objection)
     elif driver.track.fix is not before:
         driver.channel = fix.channel
         board.update_matcher(driver)
-        if order and board.version_2 and driver.has_come_nearer(order):
+        if order and board.rules.counts_progress and driver.has_come_nearer(order):
             board.start_timeout(order)
         board.check_fences(driver)
 
@@ -34,7 +34,7 @@ def hear_presence(board: Board, presence: Presence) -> None:
     if driver.hear_presence(presence) and order:
         if board.is_live and was_present and not driver.present:
             board.diagnostics.tell(f"{driver.id} has gone offline with {order.id}")
-        is_sending = board.version_2 and driver.is_sending(presence.timetoken)
+        is_sending = board.rules.heeds_signs_of_life and driver.is_sending(presence.timetoken)
         if (presence.timed_out and not is_sending) or (presence.left and not board.guards):
             if board.is_live:  # Its report may be in a feed that is behind.
                 board.deadlines.start(order.id, OFFLINE, 0)
@@ -42,7 +42,7 @@ def hear_presence(board: Board, presence: Presence) -> None:
                 board.take_away(order, OFFLINE)
         elif driver.present:
             board.deadlines.clear(order.id, OFFLINE)
-            if board.version_2 and (presence.left or not was_present):
+            if board.rules.heeds_signs_of_life and (presence.left or not was_present):
                 board.errands.append(presence)
         elif was_present:
             board.start_grace(order)
@@ -64,6 +64,7 @@ def hear_report(board: Board, report: Report) -> None:
     elif order.is_open and report.status == "delivered" and order.was_taken_from(report):
         order.believed.append(report)
         board.end(order, "delivered", report.driver)
+        board.watch.forget_parcel(report)
     elif not order.already_knows(report):
         board.diagnostics.report_not_believed(report, order.why_not_believed(report))
 
@@ -75,15 +76,17 @@ def _hear_holder(board: Board, order: Order, attempt: Attempt, report: Report) -
     if report.status == "picked-up":
         order.given_up = tuple(old for old in order.given_up if old.driver == report.driver)
         board.has_been_told(order)
+        board.watch.forget_parcel(report)
         board.move(order, "picked-up", report.driver)
         board.check_fences(board.drivers[report.driver])
     elif report.status == "delivered":
         board.move(order, "delivered", board.free_holder(order).id)
+        board.watch.forget_parcel(report)
     elif report.status == "declined" and not order.is_picked_up:
         order.declined_by |= {report.driver}
         board.take_back(order, "declined")
     else:
-        if board.version_2 and report.status == "failed":
+        if board.rules.accepts_late_delivery and report.status == "failed":
             order.given_up += (attempt,)
         reason = report.reason or ("declined" if report.status == "declined" else "unspecified")
         limit = board.guards.reason_characters if board.guards else None

@@ -11,5 +11,5 @@ class Guards(NamedTuple):
     stale_minutes: float = 15  # An older position is not trusted.
     top_speed_kmh: float = 250  # A fix that implies more waits for the next one to agree.
     reason_characters: int = 1_000  # Even fully escaped, well within PubNub's 32 KiB a message.
-    rules: int = 3  # Versions 1 and 2 are kept for the journals that were decided under them.
+    rules: int = 4  # The earlier versions are kept for the journals that were decided under them.
     radius_km: float | None = None  # No driver farther from the pickup is chosen.

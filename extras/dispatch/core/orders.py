@@ -26,7 +26,7 @@ class _InUse(NamedTuple):
 class Orders:
     def __init__(self) -> None:
         self.whole: dict[str, Order] = {}
-        self.cancelled_early: dict[str, int] = {}  # Heard before their orders, and dated when.
+        self.cancelled_early: dict[str, int] = {}  # Dated when. Their orders may be yet to come.
         self.reuses_ids = False
         self._over: dict[str, _InUse] = {}
         self._earlier: Counter[str] = Counter()  # The statuses of those no longer whole.

@@ -165,7 +165,7 @@ def read_event(event: Any) -> Presence | State | Fix | NewOrder | Report | Cance
 
 
 def read_request(event: Json) -> NewOrder | Reassignment:
-    """A message on NEW_ORDERS, as version 2 of the rules reads it."""
+    """A message on NEW_ORDERS, with its details, or a wish to reassign."""
     timetoken, message = _read_timetoken(event), _read_message(event)
     if asks_to_reassign(message):
         driver = None if message.get("driverId") is None else values.read_name(message, "driverId")
@@ -228,7 +228,7 @@ def read_timeout(event: Json) -> float:
 def read_settings(event: Json, guards: Guards) -> Guards:
     """Version 1 of the journal named no rules."""
     rules, radius = event.get("rules", 1), event.get("radius")
-    if rules not in (1, 2, 3):
+    if rules not in range(1, Guards().rules + 1):
         raise FastBoxError(f"version {quote(rules)} of the rules needs a later FastBox")
     if radius is not None and not (type(radius) in (int, float) and 0 < radius <= 1e9):
         raise FastBoxError(f"radius must be a number above 0, found {quote(radius)}")

@@ -29,8 +29,13 @@ _HINDRANCES: dict[_Words, Callable[[Driver], bool]] = {
 
 
 class Reasons:
-    def __init__(self, drivers: Iterable[Driver], radius_km: float | None) -> None:
-        self._radius_km = radius_km
+    def __init__(
+        self,
+        drivers: Iterable[Driver],
+        radius_km: float | None,
+        is_unsent: Callable[[Order], bool] = lambda _: False,
+    ) -> None:
+        self._radius_km, self._is_unsent = radius_km, is_unsent
         self._hindered: dict[_Words, list[str]] = {}
         self._able, self._free = Quadtree(), Quadtree()
         for driver in drivers:
@@ -43,6 +48,8 @@ class Reasons:
                 self._hindered.setdefault(words, []).append(driver.id)
 
     def why_open(self, order: Order) -> str:
+        if order.attempt and self._is_unsent(order):
+            return f"its assign has not gone out to {order.attempt.driver}"
         if order.attempt:
             return f"{order.attempt.driver} holds it, and has not reported its end"
         if not self._has_taker(self._able, order, order.declined_by):

@@ -59,6 +59,7 @@ class Order:
     status_since: int = 0
     is_correction: bool = False  # It follows a cancelled order with the same ID.
     early_correction: NewOrder | None = None  # Heard before the cancellation that it follows.
+    has_waited_long: bool = False  # And the desk has been told.
 
     @property
     def is_open(self) -> bool:

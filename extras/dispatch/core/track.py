@@ -5,10 +5,12 @@ from __future__ import annotations
 from extras.dispatch.core.geo import Position, haversine
 from extras.dispatch.core.guards import Guards
 from extras.dispatch.core.protocol import TICKS_PER_MS, Fix
+from extras.dispatch.core.rules import rules_of
 
 _JITTER_METRES = 1  # So that two fixes of one spot in one millisecond are no jump.
 _COARSE_METRES = 500
 _WRONG_CLOCK_MS = 60_000
+_STEADY_MS, _STEADY_FOR_MS = 5_000, 30_000  # An error that varies so little for so long is real.
 
 
 class Track:
@@ -18,14 +20,15 @@ class Track:
         self._late_before: float = 0
         self._held_back: Fix | None = None
         self._last_old: Fix | None = None
+        self._steady_from: Fix | None = None
         self._ahead_ms: float = 0  # How fast the phone's clock is, by its promptest fix.
 
     def hear(self, fix: Fix) -> str | None:
         """Take the fix, unless it is late or a guard refuses it. Returns that guard's objection."""
         guards, held, last = self.guards, self._held_back, self.fix
-        if guards and guards.rules > 1:
-            if fix.is_void:
-                return "has a negative accuracy, which means that the phone has no fix"
+        if fix.is_void and rules_of(guards).judges_accuracy:
+            return "has a negative accuracy, which means that the phone has no fix"
+        if guards and fix.ahead_ms >= _WRONG_CLOCK_MS and rules_of(guards).sets_back_fast_clocks:
             fix = self._by_true_clock(fix, guards)
         if guards and fix.timestamp < _fresh_since(fix.timetoken, guards):
             return self._why_old(fix, guards)
@@ -58,7 +61,7 @@ class Track:
         return f"is over {guards.stale_minutes:g} minutes old"
 
     def is_coarse(self, fix: Fix | None) -> bool:
-        return bool(fix and fix.accuracy > _COARSE_METRES and self.guards and self.guards.rules > 1)
+        return bool(fix and fix.accuracy > _COARSE_METRES and rules_of(self.guards).judges_accuracy)
 
     def _worth(self, fix: Fix, guards: Guards) -> float:
         """The newer fix wins, but a coarse one only once the good one has gone stale."""
@@ -66,12 +69,20 @@ class Track:
 
     def _by_true_clock(self, fix: Fix, guards: Guards) -> Fix:
         """Set back by the phone's own error, so that its fixes keep their order."""
-        if fix.ahead_ms < _WRONG_CLOCK_MS:
-            return fix
+        if self._has_clock_gone_back(fix) and rules_of(guards).follows_clock_changes:
+            self._ahead_ms = 0
         # With no recent fix to show for it, the error may be a wild date's, and is found anew.
         is_proven = self.fix and self.fix.timestamp >= _fresh_since(fix.timetoken, guards)
         self._ahead_ms = max(self._ahead_ms if is_proven else 0, fix.ahead_ms)
         return fix._replace(timestamp=fix.timestamp + fix.ahead_ms - self._ahead_ms)
+
+    def _has_clock_gone_back(self, fix: Fix) -> bool:
+        """A late fix seems to have a smaller error too, but a backlog's does not hold steady."""
+        first = self._steady_from
+        if not first or abs(fix.ahead_ms - first.ahead_ms) > _STEADY_MS:
+            first = self._steady_from = fix
+        is_smaller = fix.ahead_ms <= self._ahead_ms - _WRONG_CLOCK_MS
+        return is_smaller and fix.timetoken - first.timetoken >= _STEADY_FOR_MS * TICKS_PER_MS
 
     def rejoin(self, timetoken: int) -> None:
         if self.guards:

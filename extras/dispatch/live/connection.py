@@ -10,7 +10,7 @@ import socket
 import ssl
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from email.utils import parsedate_to_datetime
 from http.client import HTTPConnection, HTTPException, HTTPSConnection
@@ -25,6 +25,10 @@ _FIRST_WAIT, _LONGEST_WAIT = 0.1, 15  # Short, since PubNub's buffer fills while
 _HELD_SECONDS = 1
 _LONGEST_RETRY_AFTER = 60
 _MAX_DEPTH = 500  # Of JSON. Python gives up at about twice that.
+_UNTRUSTED = (
+    "The usual causes are a Wi-Fi sign-in page or a company's proxy, a wrong date on this machine, "
+    "or a Python with no root certificates (on a Mac, run its Install Certificates.command)"
+)
 
 _T = TypeVar("_T")
 
@@ -70,9 +74,13 @@ class Closed(Exception):
 class Refused(FastBoxError):
     """PubNub has said no, and asking again at once would not help."""
 
-    def __init__(self, message: str = "", status: int = 0) -> None:
+    def __init__(self, message: str = "", status: int = 0, channels: Sequence[str] = ()) -> None:
         super().__init__(message)
-        self.status = status
+        self.status, self.channels = status, channels  # Those that it names as refused.
+
+    @property
+    def is_of_empty_group(self) -> bool:
+        return self.status == 400 and "empty" in str(self).lower()
 
 
 class Fault(Exception):
@@ -85,8 +93,16 @@ class Fault(Exception):
 
 
 class Connection:
-    def __init__(self, account: Account, health: Health, retries: bool = True) -> None:
+    def __init__(
+        self,
+        account: Account,
+        health: Health,
+        retries: bool = True,
+        has_connected: threading.Event | None = None,
+    ) -> None:
+        """The connections of one run share `has_connected`."""
         self.account, self.health, self._retries = account, health, retries
+        self._has_connected = has_connected or threading.Event()
         self._closed = threading.Event()
         self._http: HTTPConnection | None = None
 
@@ -144,10 +160,14 @@ class Connection:
                 held.start()
             answer = http.getresponse()
             text = answer.read().decode(errors="replace")
+            self._has_connected.set()
             return answer.status, text, answer.getheader("Retry-After", "")
         except ssl.SSLCertVerificationError as error:
+            http.close()
             cause = f"its certificate is not trusted: {error.verify_message}"
-            raise FastBoxError(f"{self.account.origin.netloc}: {cause}") from None
+            if self._has_connected.is_set():  # So our settings are right, and the network is not.
+                raise Fault(cause) from None
+            raise FastBoxError(f"{self.account.origin.netloc}: {cause}. {_UNTRUSTED}") from None
         except (OSError, HTTPException) as error:
             http.close()
             if was_idle and not is_poll and not self._closed.is_set():  # Servers drop idle ones.
@@ -184,7 +204,8 @@ class Connection:
             cause += f" (a token works for one uuid, and --uuid is {self.account.uuid})"
         self.health.regain()
         request = f"the request for {self.health.purpose}"
-        raise Refused(f"PubNub refused {request} with HTTP {status}: {cause}", status)
+        message = f"PubNub refused {request} with HTTP {status}: {cause}"
+        raise Refused(message, status, _refused_channels(answer))
 
 
 def _parse(text: str) -> Any:
@@ -210,6 +231,12 @@ def _is_refusal(answer: Any) -> bool:
     if isinstance(answer, list):
         return answer[:1] == [0]
     return isinstance(answer, dict) and bool(answer.get("error"))
+
+
+def _refused_channels(answer: Any) -> list[str]:
+    with suppress(LookupError, TypeError):
+        return list(answer["payload"]["channels"])
+    return []
 
 
 def _describe(answer: Any) -> str:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import threading
 import time
 from collections.abc import Callable
@@ -12,12 +13,20 @@ from extras.dispatch.live import rest
 from extras.dispatch.live.connection import Connection, Fault, Refused
 
 _OVERLAP_TICKS = 10 * TICKS_PER_SECOND  # A message can be dated before the cursor that missed it.
-_LAG_SECONDS = 3.0  # A message reaches history a little after it is published.
+# A message reaches history some time after it is published, and PubNub gives no bound. So a gap is
+# read after the usual lag, and then watched: read again and again, for far longer.
+_LAG_SECONDS = 3.0
+_WATCH_TICKS = 300 * TICKS_PER_SECOND
 
 
 class _Gap(NamedTuple):
     since: int  # The feed's cursor before it.
     readable_at: float  # By time.monotonic.
+
+
+class _Watched(NamedTuple):
+    since: int
+    first_read: int  # A timetoken.
 
 
 class Gaps:
@@ -26,10 +35,22 @@ class Gaps:
         self.is_refused = False
         self._say, self._now, self._lock = say, now, threading.Lock()
         self._open: list[_Gap] = []
+        self._watched: list[_Watched] = []
         self._warned_from = -1
 
     def are_open(self) -> bool:
+        """Whether any has yet to be read for the first time."""
         return bool(self._open)
+
+    def earliest(self, cursor: int) -> int:
+        """Up to when nothing can be missing, given the feed's cursor."""
+        with self._lock:
+            return min([cursor, *(g.since for g in self._open), *(g.since for g in self._watched)])
+
+    def seconds_to_next_reading(self) -> float:
+        """Each wait is twice the last."""
+        ages = [(self._now() - gap.first_read) / TICKS_PER_SECOND for gap in self._watched]
+        return max(min(ages, default=math.inf), _LAG_SECONDS)
 
     def try_now(self, link: Connection, since: int, is_overflow: bool) -> list[Json]:
         """For the feed, which must not wait: `link` does not retry. What is left, `fill` reads."""
@@ -44,22 +65,31 @@ class Gaps:
             )
             if not self._open:
                 self._warn(since, cause)
-        if is_open:
-            with self._lock:
+        with self._lock:
+            if is_open:
                 self._open.append(_Gap(since, time.monotonic() + _LAG_SECONDS * is_overflow))
+            else:
+                self._watch(since, self._now())
         return events
 
     def fill(
         self, link: Connection, since: int, was_away: bool, hand_in: Callable[[list[Json]], None]
     ) -> None:
-        """Read from `since`, or from the earliest open gap once history has had time for it."""
+        """Read from `since`, or from the earliest gap once history has had time for it."""
         gaps = self._open[:]
         time.sleep(max([0, *(gap.readable_at - time.monotonic() for gap in gaps)]))
-        hand_in(
-            self._read(link, min([since, *(gap.since for gap in gaps)]), was_away or bool(gaps))
-        )
+        now, is_gap = self._now(), was_away or bool(gaps)
+        hand_in(self._read(link, self.earliest(since), is_gap))
         with self._lock:  # Only now, or the journal's cursor could pass what it does not hold.
             del self._open[: len(gaps)]
+            self._watched = [gap for gap in self._watched if now - gap.first_read < _WATCH_TICKS]
+            if is_gap:
+                self._watch(min([since, *(gap.since for gap in gaps)]), now)
+
+    def _watch(self, since: int, now: int) -> None:
+        """Only its end can still be on its way to history."""
+        if not self.is_refused:
+            self._watched.append(_Watched(max(since, now - _WATCH_TICKS), now))
 
     def _read(self, link: Connection, since: int, is_gap: bool) -> list[Json]:
         events: list[Json] = []
@@ -79,8 +109,12 @@ class Gaps:
         return events
 
     def _warn(self, since: int, cause: str) -> None:
-        span = f"from {_local(max(since, self.first_run))} to {_local(self._now())}"
-        self._say(f"warning: orders and reports {span} may be missing: {cause}")
+        self._say(missing_warning(max(since, self.first_run), self._now(), cause))
+
+
+def missing_warning(since: int, until: int, cause: str) -> str:
+    span = f"from {_local(since)} to {_local(until)}"
+    return f"warning: orders and reports {span} may be missing: {cause}"
 
 
 def _local(timetoken: int) -> str:

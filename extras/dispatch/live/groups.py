@@ -10,6 +10,8 @@ from extras.dispatch.live import rest
 from extras.dispatch.live.connection import Connection
 from main import FastBoxError
 
+_NAMES = [f"fleet-{number}" for number in range(1, MAX_GROUPS + 1)]
+
 
 def name_channels(names: list[str], group_size: int) -> dict[str, str]:
     """Each driver's channel. One whose app spells it another way is named by that channel."""
@@ -47,7 +49,13 @@ def fill_groups(
 
 
 def read_groups(link: Connection) -> dict[str, list[str]]:
-    return {f"fleet-{n}": rest.list_group(link, f"fleet-{n}") for n in range(1, MAX_GROUPS + 1)}
+    return {name: rest.list_group(link, name) for name in _NAMES}
+
+
+def look_unchanged(link: Connection, groups: dict[str, list[str]]) -> bool:
+    """Reads are billed, so this asks only about the groups in use, and the first empty one."""
+    empty = [name for name in _NAMES if name not in groups]
+    return all(sorted(rest.list_group(link, g)) == groups.get(g, []) for g in [*groups, *empty[:1]])
 
 
 def owner(channel: str) -> str | None:

@@ -11,7 +11,8 @@ from extras.dispatch.core import protocol
 from extras.dispatch.core.diagnostics import describe
 from extras.dispatch.core.dispatcher import Dispatcher
 from extras.dispatch.core.outbox import Rejected
-from extras.dispatch.core.protocol import ORDER_CHANNELS, Json
+from extras.dispatch.core.protocol import ORDER_CHANNELS, TICKS_PER_SECOND, Json
+from extras.dispatch.live.gaps import missing_warning
 from extras.dispatch.live.groups import owner
 from extras.dispatch.live.journal import Journal, cursor_line, journal_line
 from extras.dispatch.live.network import CaughtUp, Heard, Mail, Network
@@ -23,6 +24,7 @@ from main import FastBoxError
 
 _WAKE_SECONDS = 0.1
 _MAX_WARNED = 1_000
+_KEPT_TICKS = 86_400 * TICKS_PER_SECOND  # The least for which PubNub keeps history.
 
 
 class Loop:
@@ -35,9 +37,11 @@ class Loop:
         self._whole_after: int | None = None  # So many losses of a feed. None while held.
         self._doubts: dict[tuple[str, bool], object] = {}  # The absences that we have asked about.
         self._staff = Staff(dispatcher.drivers)
+        self._heard_until = dispatcher.caught_up_at() or dispatcher.latest_time()
 
     def run(self) -> None:
         """Until asked to stop. An error in any thread is raised here."""
+        say(f"Times here are local (UTC{time.strftime('%z')}); --status and --report give UTC")
         say("Assigning is held until history and presence have been read")
         while self._open(self._collect(_WAKE_SECONDS)):
             due = self._dispatcher.next_deadline()
@@ -104,11 +108,17 @@ class Loop:
             if isinstance(item, Exception):
                 raise item
             if isinstance(item, CaughtUp) and item.losses == self._network.losses():
-                if self._whole_after is None:
-                    say("Caught up: assigning resumes")
-                self._whole_after = item.losses
-                self.hear([protocol.make_event(item.timetoken, protocol.CLOCK)], [])
+                self._catch_up(item)
         return None not in mail
+
+    def _catch_up(self, news: CaughtUp) -> None:
+        if 0 < self._heard_until < (kept_from := news.timetoken - _KEPT_TICKS):
+            cause = "PubNub may keep history for only a day"
+            say(missing_warning(self._heard_until, kept_from, cause))
+        if self._whole_after is None:
+            say("Caught up: assigning resumes")
+        self._whole_after, self._heard_until = news.losses, news.timetoken
+        self.hear([protocol.make_event(news.timetoken, protocol.CLOCK)], [])
 
     def _is_news(self, event: Json) -> bool:
         """Anything can be added to a group, even a channel named like the journal's own notes."""

@@ -6,6 +6,7 @@ import threading
 import time
 from collections.abc import Callable
 from functools import partial
+from itertools import count
 from queue import SimpleQueue
 from typing import NamedTuple, Union
 
@@ -19,9 +20,9 @@ from extras.dispatch.core.protocol import (
     make_event,
 )
 from extras.dispatch.live import rest
-from extras.dispatch.live.connection import Account, Closed, Connection, Health, Refused
+from extras.dispatch.live.connection import Account, Closed, Connection, Fault, Health, Refused
 from extras.dispatch.live.gaps import Gaps
-from extras.dispatch.live.groups import fill_groups, owner, read_groups
+from extras.dispatch.live.groups import fill_groups, look_unchanged, owner, read_groups
 from extras.dispatch.live.publisher import Publisher
 from extras.dispatch.live.rest import Batch, Cursor
 from extras.dispatch.live.roster import Roster
@@ -30,6 +31,7 @@ from extras.text import count_text
 _CACHE_SECONDS = 3.0  # Of Here Now's answers.
 _IN_FLIGHT_SECONDS = 0.3  # A poll with news is answered within this, and a quiet one is held.
 _REVIEW_SECONDS = 50  # Between readings of the groups.
+_FULL_REVIEW_EVERY = 6  # The others pass over most of the empty groups.
 _PUBLISHERS = 8
 # Five groups to a feed: with their presence twins, the 10 names that one subscribe may have.
 _DRIVER_FEEDS = {"drivers": range(1, 6), "more drivers": range(6, 11)}
@@ -47,6 +49,11 @@ class CaughtUp(NamedTuple):
     losses: int
 
 
+class _Listing(NamedTuple):
+    groups: dict[str, list[str]]  # Those that have members.
+    read_at: float  # By time.monotonic.
+
+
 # Text is a line for the terminal, Json a note for the journal, an exception ends the run, and
 # None asks for it to end.
 Mail = Union[Heard, Roster, CaughtUp, Json, str, Exception, None]
@@ -57,7 +64,7 @@ class Network:
         self.inbox: SimpleQueue[Mail] = SimpleQueue()
         self.unsent: set[int] = set()
         self.wants_roster, self.wants_news = threading.Event(), threading.Event()
-        self._account, self._on_sent = account, on_sent
+        self._account, self._on_sent, self._has_connected = account, on_sent, threading.Event()
         too_large = partial(self._on_done, is_too_large=True)
         self._publisher = Publisher(Health("publishing", self.inbox.put), self._on_done, too_large)
         self._publishers = [self._link("publishing", retries=False) for _ in range(_PUBLISHERS)]
@@ -69,8 +76,9 @@ class Network:
         self._gaps = Gaps(self.inbox.put, self.now)
         self._feeds: dict[str, Connection] = {}
         self._cursors: dict[str, Cursor] = {}
-        self._groups: dict[str, list[str]] = {}
-        self._listed_at = self._review_at = 0.0  # When the groups were read, and will be again.
+        self._listing = _Listing({}, 0)
+        self._members: dict[str, dict[str, list[str]]] = {}  # The groups as each feed knows them.
+        self._review_at, self._reviews = 0.0, 0
         self._regrouping = threading.Lock()
         self._offset = 0  # PubNub's clock less ours.
         self._former_losses = 0  # Of feeds that have been replaced.
@@ -90,7 +98,7 @@ class Network:
         return self._offset + time.monotonic_ns() // 100
 
     def review_soon(self) -> None:
-        self._review_at = 0
+        self._review_at, self._reviews = 0, -1  # So that it is a full one.
         self.wants_news.set()
 
     def is_listening(self) -> bool:
@@ -110,13 +118,14 @@ class Network:
         while self.unsent and time.monotonic() < until:
             time.sleep(0.01)
         farewell = self._link("leaving")
-        if self._groups:
-            self._spawn(partial(rest.leave, farewell, ORDER_CHANNELS, list(self._groups))).join(1)
+        if groups := list(self._listing.groups):
+            self._spawn(partial(rest.leave, farewell, ORDER_CHANNELS, groups)).join(1)
         for link in *self._publishers, farewell:
             link.close()
 
     def _link(self, purpose: str, retries: bool = True) -> Connection:
-        return Connection(self._account, Health(purpose, self.inbox.put), retries)
+        health = Health(purpose, self.inbox.put)
+        return Connection(self._account, health, retries, self._has_connected)
 
     def _spawn(self, work: Callable[[], None]) -> threading.Thread:
         def run() -> None:
@@ -171,36 +180,65 @@ class Network:
         self._keep_up()
 
     def _regroup(self, groups: dict[str, list[str]] | None = None) -> None:
-        """Subscribe anew wherever the members have changed. PubNub refuses an empty group."""
+        """Subscribe anew wherever the members have changed."""
         with self._regrouping:
-            began, groups = time.monotonic(), groups or read_groups(self._links["groups"])
-            before, self._groups = self._groups, {g: sorted(m) for g, m in groups.items() if m}
-            self._listed_at, self._review_at = began, began + _REVIEW_SECONDS
-            for feed, numbers in _DRIVER_FEEDS.items():
-                names = [f"fleet-{number}" for number in numbers]
-                if any(before.get(name) != self._groups.get(name) for name in names):
-                    if old := self._feeds.pop(feed, None):
-                        self._former_losses += old.health.losses
-                        old.close()
-                    if names := [name for name in names if name in self._groups]:
-                        self._open_feed(feed, [*names, *(n + PRESENCE_SUFFIX for n in names)])
+            for tries in count():
+                began, listed = time.monotonic(), groups or read_groups(self._links["groups"])
+                in_use = {group: sorted(members) for group, members in listed.items() if members}
+                try:
+                    self._follow(in_use)
+                    break
+                except Refused as refusal:
+                    self._wait_to_fill(refusal, tries)
+                    groups = None
+            self._listing, self._review_at = _Listing(in_use, began), began + _REVIEW_SECONDS
+
+    def _wait_to_fill(self, refusal: Refused, tries: int) -> None:
+        """For some seconds after its first members are listed, a group is refused as empty."""
+        if not refusal.is_of_empty_group:
+            raise refusal
+        if not tries:
+            self.inbox.put("Waiting for PubNub to fill a new group")
+        time.sleep(Fault("").wait(tries))
+
+    def _follow(self, groups: dict[str, list[str]]) -> None:
+        for feed, numbers in _DRIVER_FEEDS.items():
+            own = {name: groups[name] for n in numbers if (name := f"fleet-{n}") in groups}
+            if own == self._members.get(feed, {}):
+                continue
+            if own:
+                self._open_feed(feed, [*own, *(name + PRESENCE_SUFFIX for name in own)])
+            else:
+                self._close_feed(feed)
+            self._members[feed] = own
 
     def _open_feed(self, feed: str, groups: list[str]) -> None:
-        link = self._feeds[feed] = self._link(feed)
+        """The one that it replaces listens on, until PubNub has accepted this one."""
+        link = self._links["new feed"] = self._link(feed)
         poll = partial(rest.subscribe, link, [] if groups else ORDER_CHANNELS, groups)
         present = poll(Cursor()).cursor
+        self._close_feed(feed)
+        self._feeds[feed] = link
         self._deliver(feed, Batch([], self._cursors.get(feed, present), False))
         self._spawn(partial(self._listen, feed, link, poll))
 
+    def _close_feed(self, feed: str) -> None:
+        if old := self._feeds.pop(feed, None):
+            self._former_losses += old.health.losses
+            old.close()
+
     def _listen(self, feed: str, link: Connection, poll: Callable[[Cursor], Batch]) -> None:
+        tries = 0
         while True:
             try:
-                batch = poll(self._cursors[feed])
-            except Refused:
+                batch, tries = poll(self._cursors[feed]), 0
+            except Refused as refusal:
                 self._regroup()  # If a group has been emptied, this feed is replaced.
-                if self._feeds.get(feed) is link:
-                    raise
-                return
+                if self._feeds.get(feed) is not link:
+                    return
+                self._wait_to_fill(refusal, tries)
+                tries += 1
+                continue
             if feed == "orders":
                 self._deliver_orders(batch, link.health.losses)
                 continue
@@ -218,11 +256,12 @@ class Network:
             link, since = self._links["history, once"], int(self._cursors["orders"].timetoken)
             missed = self._gaps.try_now(link, since, batch.may_have_gaps)
             batch, self._mended = batch._replace(events=batch.events + missed), losses
-        is_whole = not self._gaps.are_open()
-        # While a gap is open the journal's cursor stays before it, so that a restart fills it.
-        self.inbox.put(Heard("orders" if is_whole else "", batch))
+        # The journal's cursor stays before any gap, so that a restart fills it.
+        whole_until = str(self._gaps.earliest(int(batch.cursor.timetoken)))
+        cursor = batch.cursor._replace(timetoken=whole_until)
+        self.inbox.put(Heard("orders", batch._replace(cursor=cursor)))
         self._cursors["orders"] = batch.cursor
-        if not is_whole:
+        if self._gaps.are_open():
             self.wants_news.set()
 
     # Catching up
@@ -245,9 +284,19 @@ class Network:
             self.wants_news.clear()
             if not self._gaps.are_open():  # One may have opened meanwhile.
                 self.inbox.put(CaughtUp(now, settled := losses))
-                self.wants_news.wait(self._review_at - time.monotonic())
+                to_review = self._review_at - time.monotonic()
+                self.wants_news.wait(min(to_review, self._gaps.seconds_to_next_reading()))
             if time.monotonic() >= self._review_at:
-                self._regroup()
+                self._review()
+
+    def _review(self) -> None:
+        with self._regrouping:
+            began, groups = time.monotonic(), self._listing.groups
+            self._reviews += 1
+            if self._reviews % _FULL_REVIEW_EVERY and look_unchanged(self._links["groups"], groups):
+                self._listing, self._review_at = _Listing(groups, began), began + _REVIEW_SECONDS
+                return
+        self._regroup()
 
     def _set_clock(self) -> int:
         now = rest.time_now(self._links["the time"])
@@ -280,16 +329,17 @@ class Network:
                 self._take_roster(self._links["presence"])
 
     def _take_roster(self, link: Connection) -> None:
-        dated = self.now() - round(_CACHE_SECONDS * TICKS_PER_SECOND)
-        listed_at, groups, occupants = self._listed_at, self._groups, {}
-        try:
-            for group in groups:
-                occupants.update(rest.here_now(link, group))
-        except Refused:
-            self._regroup()
-            if self._groups == groups:
-                raise
-            return self._take_roster(link)
+        for tries in count():
+            dated = self.now() - round(_CACHE_SECONDS * TICKS_PER_SECOND)
+            (groups, listed_at), occupants = self._listing, {}
+            try:
+                for group in groups:
+                    occupants.update(rest.here_now(link, group))
+                break
+            except Refused as refusal:
+                self._regroup()
+                if self._listing.groups == groups:
+                    self._wait_to_fill(refusal, tries)
         members = frozenset(owner(channel) for group in groups.values() for channel in group)
         self.inbox.put(Roster(occupants, dated, members, listed_at))
 

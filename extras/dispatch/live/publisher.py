@@ -12,7 +12,6 @@ from collections.abc import Callable
 from extras.dispatch.core.protocol import NEW_ORDERS, Json
 from extras.dispatch.live import rest
 from extras.dispatch.live.connection import Connection, Fault, Health, Refused
-from extras.dispatch.live.refusals import Refusals
 
 _OnDone = Callable[[int, Json, str], None]  # An answer's number, the answer, and any refusal.
 
@@ -22,7 +21,6 @@ class Publisher:
         self, health: Health, on_done: _OnDone, on_too_large: _OnDone | None = None
     ) -> None:
         self._health, self._on_done, self._on_too_large = health, on_done, on_too_large or on_done
-        self._refusals = Refusals()
         self._changed = threading.Condition()
         self._queues: dict[str, deque[tuple[int, Json]]] = {}
         self._turns: list[tuple[float, str]] = []  # When each channel may next be tried.
@@ -59,7 +57,6 @@ class Publisher:
 
     def _publish(self, link: Connection, number: int, answer: Json) -> None:
         """Raises a Fault if the answer is to be kept, and tried again."""
-        began = time.monotonic()
         try:
             rest.publish(link, answer["channel"], answer["message"])
         except Refused as refusal:
@@ -69,10 +66,10 @@ class Publisher:
             if refusal.status == 413 or re.search("too (large|big)", str(refusal), re.IGNORECASE):
                 return self._on_too_large(number, answer, str(refusal))
             rest.subscribe(link, [NEW_ORDERS], [], rest.Cursor())
-            if refusal.status != 414 and not self._refusals.blame(number, answer, began):
+            # One that names no channel may be a quota's, which can lift. A 414 is the name's fault.
+            if answer["channel"] not in refusal.channels and refusal.status != 414:
                 raise Fault(str(refusal)) from None
             return self._on_done(number, answer, str(refusal))
-        self._refusals.accept(number, answer, began)
         self._on_done(number, answer, "")
 
     def _give_turn(self, channel: str, wait: float) -> None:

@@ -1,6 +1,6 @@
-"""Is a refused publish its channel's fault, or is PubNub refusing all, as it does over a quota?
+"""Kept only for old callers: a guess at whether a refused publish is its channel's own fault.
 
-No answer says which. So a channel is blamed only if another was accepted between its refusals.
+A channel is blamed if another was accepted between its refusals. `live` does not guess.
 """
 
 from __future__ import annotations

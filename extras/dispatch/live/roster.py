@@ -44,9 +44,9 @@ class Staff:
         if roster.listed_at < last.listed_at:  # It was overtaken by a roster from a newer list.
             return []
         self._last, before = roster, last.members or frozenset()
+        self._known_since.update(dict.fromkeys(filter(None, roster.members), -math.inf))
         # One who was in no list, and was first heard after this one was read, has just been hired.
         new = {n for n in self._drivers if self._known_since.setdefault(n, now) > roster.listed_at}
-        new -= before
         events = list(missed_events(roster._replace(members=roster.members | new), self._drivers))
         for note, verb, names in [
             (HIRED, "Hired", roster.members - before),
@@ -71,7 +71,9 @@ def missed_events(roster: Roster, drivers: Mapping[str, Driver]) -> Iterator[Jso
             listed.add(name)
             if name not in drivers or not drivers[name].present:
                 yield event(channel, "join", uuid, state=state)
-            elif says_taking_orders(state) not in (None, drivers[name].taking_orders):
+                continue
+            state = state or {"status": "available"}  # PubNub forgets it when a client leaves.
+            if says_taking_orders(state) not in (None, drivers[name].taking_orders):
                 yield event(channel, "state-change", uuid, state=state)
     for driver in drivers.values():
         is_member = roster.members is None or driver.id in roster.members

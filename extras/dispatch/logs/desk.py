@@ -14,6 +14,7 @@ from extras.dispatch.core.protocol import (
     PRESENCE_SUFFIX,
     STATUS_UPDATES,
     TICKS_PER_MS,
+    TICKS_PER_SECOND,
     Json,
     driver_of,
     timetoken_or_zero,
@@ -26,12 +27,16 @@ from extras.files import safe_write
 from extras.terminal import format_table
 from extras.text import clock_text
 
+_BEHIND_TICKS = 120 * TICKS_PER_SECOND  # `live` catches up every 50 s.
+
 
 def status(dispatcher: Dispatcher) -> Iterator[str]:
     now, fleet = dispatcher.latest_time() // TICKS_PER_MS, Fleet(dispatcher.drivers)
-    yield f"At {clock_text(now // 1000 % 86_400)} UTC: {fleet.counts()}"
+    yield f"At {_utc_text(dispatcher.latest_time())}: {fleet.counts()}"
     if now:  # All else is as of then, so a journal whose `live` has died would look healthy.
         yield f"That was the last event, {_age_text(time.time() * 1000 - now)} ago."
+    if trouble := _trouble(dispatcher):
+        yield trouble
     rows = [["Driver", "State", "Position", "Age", "Order"]]
     for name, state in sorted(fleet.states().items()):
         driver, fix = dispatcher.drivers[name], dispatcher.drivers[name].track.fix
@@ -45,7 +50,28 @@ def status(dispatcher: Dispatcher) -> Iterator[str]:
             minutes = f"{(now - order.age[0] // TICKS_PER_MS) / 60_000:.1f}"
             holder = order.attempt.driver if order.attempt else "-"
             rows.append([order.id, order.status, holder, minutes, reasons.why_open(order)])
-    yield from format_table(rows, "<<<><") if rows[1:] else ["No order is open."]
+    none = "No order is known to be open." if trouble else "No order is open."
+    yield from format_table(rows, "<<<><") if rows[1:] else [none]
+    for (name, lost), when in dispatcher.stray_parcels().items():
+        yield f"{name} still has {lost}'s parcel: it lost the order at {_utc_text(when)}."
+
+
+def _trouble(dispatcher: Dispatcher) -> str:
+    now, caught_up = dispatcher.latest_time(), dispatcher.caught_up_at()
+
+    def since(then: int) -> str:
+        length = _age_text((now - then) / TICKS_PER_MS)
+        return f"since {_utc_text(then)}, for {length}" if then else "since the start"
+
+    if (held := dispatcher.held_since()) is not None:
+        return f"Assigning is held {since(held)}: a feed is lost, or is being caught up on."
+    if caught_up and now - caught_up > _BEHIND_TICKS:
+        return f"Not caught up {since(caught_up)}: orders may be missing, and none can time out."
+    return ""
+
+
+def _utc_text(timetoken: int) -> str:
+    return f"{clock_text(timetoken // TICKS_PER_SECOND % 86_400)} UTC"
 
 
 def _age_text(milliseconds: float) -> str:
@@ -90,8 +116,8 @@ class DayRecord:
         """Write the report, and return its summary."""
         metres = {name: self._metres[name] for name in self._dispatcher.drivers}
         end = self._dispatcher.latest_time() // TICKS_PER_MS  # Nothing is known beyond it.
-        report = self._book.report(metres, self._duties, end)
+        report = {**self._book.report(metres, self._duties, end), "time_zone": "UTC"}
         with safe_write(path, source) as file:
             file.write(json.dumps(report, indent=4))
         summary = day_summary(None, report, Fleet(self._dispatcher.drivers), None)
-        return [*summary, f"Report: {path}"]
+        return [*summary, "Times are in UTC.", f"Report: {path}"]

@@ -34,7 +34,7 @@ class Monitor(Fleet):
         self._is_watching = False
 
     def take_from(self, drivers: Iterable[Driver]) -> None:
-        """Show these as the dispatcher believes them to be, whatever was heard."""
+        """Kept only for old callers: show these as the dispatcher believes them to be."""
         self._drivers = {driver.id: driver for driver in drivers}
 
     def states(self) -> dict[str, str]:

@@ -51,6 +51,8 @@ Row = dict[str, Cell]  # By column. An empty optional cell is left out.
 
 
 class Sheet(NamedTuple):
+    """Kept only for old callers."""
+
     rows: list[Row]
     warning: str | None
 
@@ -63,6 +65,7 @@ class _Header(NamedTuple):
 
 
 def read_sheet(path: str, needed: Sequence[str], optional: Sequence[str]) -> Sheet:
+    """Kept only for old callers."""
     table = Table(path, needed, optional, {})
     return Sheet([table.row(*record) for record in table.records()], table.warning())
 

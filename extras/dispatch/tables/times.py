@@ -1,4 +1,4 @@
-"""The times of rows that are already read, as `read_sheet` gives them."""
+"""Kept only for old callers: the times of rows as `read_sheet` gives them."""
 
 from extras.dispatch.day.scenario import OrderTimes, Shift
 from extras.dispatch.tables.days import Timetable

@@ -126,6 +126,50 @@ class Views(ScratchTest):
         self.assertIn("0 available, 0 busy, 0 offline, 1 unreachable\n", out)
         self.assertIn("last event, 10 min ago", out)
 
+    def journal_status(self, *events):
+        settings = {"channel": "fastbox.timeout", "minutes": 60, "rules": 4}
+        opening = settings, *at(HOUR, event("fastbox.clock"), *online("A"))
+        return self.replay([*opening, *events], "--status")
+
+    def test_the_status_says_that_assigning_is_held_and_since_when(self):
+        held = *at(HOUR + 7, fix("A", 500)), {"channel": "fastbox.hold"}
+        held += (*at(HOUR + 140, fix("A", 500)),)
+        out = self.journal_status(*held)
+        self.assertIn("Assigning is held since 15:00:07 UTC, for 2 min", out)
+        self.assertNotIn("No order is open", out)
+        out = self.journal_status(*held, *at(HOUR + 141, event("fastbox.clock")))
+        self.assertEqual(("held" in out, "No order is open" in out), (False, True))
+
+    def test_the_status_says_when_only_the_feeds_are_heard(self):
+        self.assertNotIn("caught up", self.journal_status(*at(HOUR + 120, fix("A", 500))))
+        out = self.journal_status(*at(HOUR + 121, fix("A", 500)))
+        self.assertIn("Not caught up since 15:00:00 UTC", out)
+
+    def test_the_status_tells_an_unsent_assign_from_one_that_is_held(self):
+        placed = at(HOUR + 1, order())
+        self.assertIn("its assign has not gone out to A", self.journal_status(*placed))
+        sent = at(HOUR + 2, event("fastbox.sent", orderId="O1", driverId="A", retryCount=0))
+        self.assertIn("A holds it", self.journal_status(*placed, *sent))
+
+    def test_the_status_lists_a_stray_parcel_until_it_is_accounted_for(self):
+        def is_listed(*events):
+            taken = at(HOUR + 1, order(), report("A", "picked-up"))
+            return "A still has O1's parcel" in self.journal_status(*taken, *events)
+
+        corrected = at(HOUR + 2, cancel()) + at(HOUR + 3, order(flat=2))
+        self.assertEqual((is_listed(), is_listed(*corrected)), (False, True))
+        for status in "picked-up", "delivered":
+            self.assertFalse(is_listed(*corrected, *at(HOUR + 4, report("A", status))))
+        self.assertFalse(
+            is_listed(*at(HOUR + 2, reassign()), *at(HOUR + 4, report("A", "delivered")))
+        )
+        later = [is_listed(*corrected, *at(HOUR + s, event("chat"))) for s in (21_601, 21_602)]
+        self.assertEqual(later, [True, False])
+
+    def test_the_report_says_that_it_is_in_utc(self):
+        self.assertIn("Times are in UTC.", self.replay([order()], "--report", "out"))
+        self.assertEqual(json.loads(Path("out").read_text())["time_zone"], "UTC")
+
     def test_a_journal_from_stdin_prints_no_refused_answer(self):
         folder = CASES / "suite/format_2"
         with open(folder / "journal.jsonl", "rb") as journal:

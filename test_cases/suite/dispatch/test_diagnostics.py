@@ -147,6 +147,24 @@ class Diagnostics(ScratchTest):
                 self.assertRegex("|".join(self.warnings(*events)), words)
                 self.assertNotRegex("|".join(self.warnings(*quiet)), words)
 
+    def test_a_wait_of_15_minutes_is_warned_of_once_with_its_reason(self):
+        def ticks(*seconds):
+            return [each for second in seconds for each in at(second, event("chat"))]
+
+        declined = [*at(0, *online("A"), order()), *at(100, report("A", "declined"))]
+        self.assertEqual(self.warnings(*declined, *ticks(999)), [])
+        restart = {"channel": "fastbox.timeout", "minutes": 60}
+        [warning] = self.warnings(*declined, *ticks(1001, 2000), restart, *ticks(3000))
+        self.assertRegex(warning, "^O1 has waited 15 minutes for a driver: every driver has decl")
+        for end in online("B"), [cancel()]:
+            self.assertEqual(self.warnings(*declined, *at(900, *end), *ticks(1001)), [])
+
+    def test_a_backlog_that_is_assigned_as_soon_as_the_hold_ends_brings_no_warning(self):
+        events = {"channel": "fastbox.timeout", "minutes": 60, "rules": 4}, *at(0, order())
+        self.assertEqual(
+            self.warnings(*events, *at(1000, *online("A"), event("fastbox.clock"))), []
+        )
+
     def test_the_timeout_flag(self):
         events = [
             *at(0, *online("A"), order()),

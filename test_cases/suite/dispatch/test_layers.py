@@ -9,10 +9,11 @@ from test_cases.suite.support import ROOT, run
 
 FOLDER = ROOT / "extras/dispatch"
 LAYERS = "core", "day", "reporting", "tables", "simulation", "logs", "live"  # From the bottom up.
-PURE = (
-    "__future__ bisect collections contextlib dataclasses datetime functools heapq itertools json"
-)
-PURE += " hashlib math re typing urllib extras main"
+PURE = """
+__future__ bisect collections contextlib dataclasses datetime functools hashlib heapq itertools json
+math re typing urllib.parse main extras.dispatch.core extras.text
+extras.terminal.printable extras.terminal.text_width
+""".split()  # noqa: SIM905
 
 
 def imported(path):
@@ -38,7 +39,9 @@ class Layers(unittest.TestCase):
 
     def test_the_core_imports_nothing_for_files_clocks_or_signals(self):
         for path in (FOLDER / "core").glob("*.py"):
-            self.assertLessEqual({name[0] for name in imported(path)}, set(PURE.split()), path)
+            for name in imported(path):
+                within = {".".join(name[:length]) for length in range(1, len(name) + 1)}
+                self.assertTrue(within & set(PURE), (path, name))
 
     def test_an_old_path_gives_the_same_module(self):
         from extras.dispatch import geo

@@ -81,7 +81,7 @@ def write_journal(path, minutes):
         for step in range(minutes * 60 * 200):
             now, driver = began + step * 50_000, f"D{step % 1000}"
             if step == 0:
-                print('{"channel": "fastbox.timeout", "minutes": 60, "rules": 3}', file=file)
+                print('{"channel": "fastbox.timeout", "minutes": 60, "rules": 4}', file=file)
             if step < 1000:
                 write(f"driver.{driver}.location", action="join", uuid=driver)
             write(f"driver.{driver}.location", message=spots[step % 1000])

@@ -6,9 +6,11 @@ import threading
 import time
 from collections import defaultdict
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from socketserver import TCPServer
 from urllib.parse import parse_qsl, unquote, urlsplit
 
 PUBLISH_KEY, SUBSCRIBE_KEY = "pub-c-secret", "sub-c-secret"
+EMPTY = 400, {"message": "Channel group or groups result in empty subscription set"}, {}
 
 
 class StandIn(ThreadingHTTPServer):
@@ -16,11 +18,12 @@ class StandIn(ThreadingHTTPServer):
 
     def __init__(self):
         super().__init__(("127.0.0.1", 0), Handler)
-        self.origin = f"http://127.0.0.1:{self.server_port}"
+        self.origin = f"http://127.0.0.1:{self.server_address[1]}"
         self.changed = threading.Condition()
         self.seconds_ahead = 0  # Raise it to let time pass, which `live` learns at its next review.
         self.times, self.envelopes, self.requests = [self.timetoken()], [{"c": ""}], []
         self.groups, self.occupants = defaultdict(list), defaultdict(dict)
+        self.group_lag, self.added_at = 0, {}  # Seconds until a new member reaches subscribers.
         self.faults = []  # (part of a URL, status, body, headers). Status 0 hangs up.
         self.blocked = ()  # Parts of URLs that get a 503 for as long as they are here.
         self.lasting = []  # Faults that strike for as long as they are here.
@@ -28,6 +31,9 @@ class StandIn(ThreadingHTTPServer):
         self.history_lag, self.message_type = 0, None  # In seconds; and how history spells 0.
         self.expired_until = 0  # The buffer has forgotten everything up to this timetoken.
         self.publish_seconds, self.on_publish, self.closing = 0, lambda *_: None, False
+
+    def server_bind(self):
+        TCPServer.server_bind(self)  # HTTPServer's looks up our name, which can stall for 35 s.
 
     def __enter__(self):
         threading.Thread(target=self.serve_forever, args=[0.01], daemon=True).start()
@@ -65,6 +71,16 @@ class StandIn(ThreadingHTTPServer):
             if announce:
                 self.publish(f"{channel}-pnpres", {"action": action, "uuid": uuid, **count, **data})
 
+    def add(self, group, *channels):
+        with self.changed:
+            self.groups[group] += channels
+            self.added_at.update(dict.fromkeys(channels, time.monotonic()))
+
+    def members(self, group):
+        """As subscribers know them."""
+        known = time.monotonic() - self.group_lag
+        return [name for name in self.groups[group] if self.added_at.get(name, known) <= known]
+
     def messages(self, channel):
         with self.changed:
             return [envelope["d"] for envelope in self.envelopes if envelope["c"] == channel]
@@ -75,7 +91,7 @@ class StandIn(ThreadingHTTPServer):
         with self.changed:
             self.requests.append(url)
         if path[1] == "subscribe" and query.get("tt", "0") != "0":
-            self.hold(self.channels(path[3], query), query, url)
+            self.hold(path[3], query, url)
         with self.changed:
             if fault := self.fault_for(url):
                 if fault in self.faults:
@@ -95,7 +111,7 @@ class StandIn(ThreadingHTTPServer):
             if path[1] == "presence":
                 return 200, self.about_presence(self.channels(path[5], query), path[-1], query), {}
             members = self.groups[path[5]]
-            members += filter(None, query.get("add", "").split(","))
+            self.add(path[5], *filter(None, query.get("add", "").split(",")))
             return 200, {"status": 200, "error": False, "payload": {"channels": list(members)}}, {}
 
     def fault_for(self, url):
@@ -106,18 +122,21 @@ class StandIn(ThreadingHTTPServer):
         channels = {unquote(name) for name in names.split(",") if name}
         for group in filter(None, query.get("channel-group", "").split(",")):
             suffix = "-pnpres" if group.endswith("-pnpres") else ""
-            channels |= {name + suffix for name in self.groups[group.removesuffix(suffix)]}
+            channels |= {name + suffix for name in self.members(group.removesuffix(suffix))}
         return channels
 
     def since(self, channels, query):
         start = bisect.bisect(self.times, max(int(query["tt"]), self.expired_until))
         return [envelope for envelope in self.envelopes[start:] if envelope["c"] in channels]
 
-    def hold(self, channels, query, url):
+    def hold(self, names, query, url):
         with self.changed:
+            channels = self.channels(names, query)
             self.join(channels, query["uuid"])
             while not (self.closing or self.since(channels, query) or self.fault_for(url)):
                 self.changed.wait(0.02)
+                if self.group_lag:
+                    channels = self.channels(names, query)
 
     def join(self, channels, uuid):
         for channel in sorted(channels):
@@ -126,7 +145,7 @@ class StandIn(ThreadingHTTPServer):
 
     def subscribe(self, channels, query):
         if not channels:
-            return 400, {"message": "Channel group is empty", "error": True}, {}
+            return EMPTY
         events = [] if query.get("tt", "0") == "0" else self.since(channels, query)[-100:]
         self.publish("", None)  # The cursor's own place in time.
         return 200, {"t": {"t": str(self.times[-1]), "r": 4}, "m": events}, {}

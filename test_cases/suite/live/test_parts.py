@@ -3,6 +3,8 @@
 import errno
 import json
 import pickle
+import ssl
+import threading
 import time
 import unittest
 from contextlib import closing
@@ -134,7 +136,7 @@ class Requests(unittest.TestCase):
     def link(self, token=""):
         account = Account(urlsplit(self.hub.origin), PUBLISH_KEY, SUBSCRIBE_KEY, token, "desk")
         link = Connection(account, Health("history", id))
-        self.addCleanup(lambda: link._http.close())
+        self.addCleanup(lambda: link._http and link._http.close())
         return link
 
     def test_history_drops_only_what_is_no_message(self):
@@ -151,6 +153,37 @@ class Requests(unittest.TestCase):
         for gaps.first_run, kept in (0, [1, 2]), (times[1], [2]):
             found = gaps.try_now(self.link(), times[2], False)
             self.assertEqual([each["message"] for each in found], kept)
+
+    def test_a_gap_that_opens_during_a_reading_stays_open(self):
+        gaps, link = Gaps(id, self.hub.timetoken), self.link()
+        gaps.fill(link, self.hub.timetoken(), True, lambda _: gaps.try_now(link, 7, True))
+        self.assertEqual((gaps.are_open(), gaps.earliest(9)), (True, 7))
+
+    def test_a_gap_is_watched_for_five_minutes_and_only_its_last_five(self):
+        began, minute = self.hub.timetoken(), 60 * 10**7
+        clock = [began]
+        gaps, link = Gaps(id, lambda: clock[0]), self.link()
+        gaps.try_now(link, began - 60 * minute, False)
+        for minutes, earliest, wait in (4, began - 5 * minute, 240), (5, began, float("inf")):
+            clock[0] = began + minutes * minute
+            gaps.fill(link, began, False, id)
+            self.assertEqual(
+                (gaps.earliest(began), gaps.seconds_to_next_reading()), (earliest, wait)
+            )
+
+    def test_a_bad_certificate_ends_a_run_only_if_it_has_never_connected(self):
+        error = ssl.SSLCertVerificationError()
+        error.verify_message = "self-signed certificate"
+        bad = mock.patch("http.client.HTTPConnection.request", side_effect=error)
+        has_connected, account = threading.Event(), self.link().account
+        first, second = (Connection(account, Health("", id), False, has_connected) for _ in "12")
+        with bad, self.assertRaisesRegex(FastBoxError, "not trusted: self-signed.*sign-in page"):
+            rest.time_now(first)
+        rest.time_now(first)
+        first._http.close()
+        with bad, self.assertRaises(Fault) as caught:
+            rest.time_now(second)
+        self.assertIn("not trusted", caught.exception.cause)
 
     def test_a_200_that_is_not_history_is_a_refusal_unless_it_passes(self):
         self.hub.faults = [("/history/", 200, "<html>", {})]
@@ -174,6 +207,8 @@ class Requests(unittest.TestCase):
 
 
 class Blame(unittest.TestCase):
+    """Kept only for old callers."""
+
     def blamed(self, *steps):
         """Each step is "+" or "-", for accepted or refused, and a channel. The blamed steps."""
         refusals, numbers, found = Refusals(), {}, []
@@ -223,6 +258,16 @@ class Lists(unittest.TestCase):
         self.assertEqual(removed(-99), [])  # Overtaken.
         self.assertEqual(removed(-5), ["Listed"])
         self.assertEqual(removed(5, "Listed"), ["New"])
+
+    def test_one_who_was_listed_before_it_was_heard_is_not_taken_for_newly_hired(self):
+        drivers, said, listed_at = {}, [], time.monotonic() - 1
+        staff = Staff(drivers)
+        staff.hear(Roster({}, 0, frozenset("AB"), listed_at - 1), said.append)
+        drivers["A"] = Driver("A", None)
+        for _ in range(2):  # Two threads ask Here Now, and may use the same list.
+            staff.hear(Roster({}, 0, frozenset("B"), listed_at), said.append)
+            drivers["A"].is_removed = True
+        self.assertEqual(said, ["Removed: A"])
 
 
 class Waiting(unittest.TestCase):
@@ -281,4 +326,4 @@ class Notes(DispatcherTest):
 
     def test_a_journal_from_later_rules_is_refused(self):
         with self.assertRaisesRegex(FastBoxError, "needs a later FastBox"):
-            self.send({"channel": "fastbox.timeout", "minutes": 60, "rules": 4})
+            self.send({"channel": "fastbox.timeout", "minutes": 60, "rules": 5})

@@ -12,6 +12,10 @@ UPDATES = "dispatch.status-updates"
 QUOTA = "/publish/", 403, {"message": "Quota exceeded", "error": True}, {}
 
 
+def forbidden(channel):
+    return channel, 403, {"message": "Forbidden", "payload": {"channels": [channel]}}, {}
+
+
 class CatchingUp(LiveTest):
     def placed(self, count):
         def names():
@@ -126,7 +130,7 @@ class CatchingUp(LiveTest):
 
 class BadChannels(LiveTest):
     def test_a_refused_assign_goes_to_another_driver_and_a_restart_does_not_try_it_again(self):
-        self.hub.lasting = [("driver.A.commands", 403, "No", {}), ("order.O1", 414, "Long", {})]
+        self.hub.lasting = [forbidden("driver.A.commands"), ("order.O1", 414, "Long", {})]
         live = self.ready()
         self.order()
         self.assertEqual(self.commands("B", 1), ["assign O1"])
@@ -160,6 +164,20 @@ class BadChannels(LiveTest):
         self.assertEqual(self.statuses("Large", 3)[2], "cancelled too-large")
         self.order("O3")
         self.assertEqual(self.commands("B", 2), ["release Large", "assign O3"])
+
+    def test_a_refusal_that_names_no_channel_or_another_drops_no_answer(self):
+        """As when a quota lifts for a moment, in which only other channels are tried."""
+        for number, refusal in enumerate([QUOTA, forbidden("elsewhere")]):
+            self.hub.lasting = [(UPDATES, *refusal[1:])]
+            if not number:
+                self.start()
+            self.order(number)
+            self.statuses(number, 1)
+            tried = sum(UPDATES in url for url in self.hub.requests)
+            wait_for(lambda n=tried: sum(UPDATES in url for url in self.hub.requests) > n + 3)
+            self.hub.lasting = []
+            wait_for(lambda n=number: len(self.hub.messages(UPDATES)) == n + 1)
+        self.assertNotIn("set aside", self.live.output)
 
     def test_channels_that_keep_failing_hold_up_no_other(self):
         self.hub.lasting = [("order.", 429, "", {"Retry-After": "86400"})]
@@ -276,9 +294,21 @@ class AShiftPlayedTwice(LiveTest):
     def test_calm(self):
         self.play(lambda place: None)
 
+    def test_with_a_slow_group_slow_history_and_a_quota_that_flickers(self):
+        def trouble(place):
+            self.hub.history_lag = 0.6  # Four times the usual lag of these tests.
+            self.hub.lasting = [(UPDATES, *QUOTA[1:])]
+            with self.hub.changed:
+                place(150)
+            self.live.wait_for("Quota exceeded").wait_for("O149  dispatched")
+            self.hub.lasting = []
+
+        self.hub.group_lag = 0.3
+        self.play(trouble)
+
     def test_with_every_trouble(self):
         def trouble(place):
-            self.hub.lasting = [("driver.A.commands", 403, "No", {}), ("order.O3.", 400, "No", {})]
+            self.hub.lasting = [forbidden("driver.A.commands"), ("order.O3.", 400, "No", {})]
             self.hub.lasting += [("order.O5.", 429, "", {"Retry-After": "86400"})]
             place(10)
             for _ in range(30):
