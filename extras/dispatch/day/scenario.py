@@ -48,6 +48,7 @@ class Scenario(NamedTuple):
     shifts: Mapping[str, Shift] = {}
     later_shifts: Mapping[str, list[tuple[Position, Shift]]] = {}  # With where each begins.
     lead_ms: int | None = None  # An order is offered at most so long before it is ready.
+    is_dated: bool = False  # Its dates were written, and not made up.
 
     @property
     def midnight_ms(self) -> int:

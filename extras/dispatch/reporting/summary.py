@@ -3,32 +3,39 @@
 from __future__ import annotations
 
 import math
+import time
 from collections.abc import Iterator
 from itertools import groupby
 
 from extras.dispatch.core.protocol import Json
-from extras.dispatch.day.clock import time_text
+from extras.dispatch.day.clock import DAY_MS, time_text
 from extras.dispatch.day.scenario import Scenario
 from extras.dispatch.reporting.drivers import Fleet
-from extras.dispatch.reporting.report import MAX_HOURS
 from extras.terminal import format_table
 from extras.text import count_text, list_text
 
 _BAR = 20
+_MAX_ROWS = 8 * 24  # A week of nights touches eight dates.
+_STANDING_SHARE = 0.1
 
 
 def day_summary(
-    scenario: Scenario | None, report: Json, monitor: Fleet, at_ms: int | None
+    scenario: Scenario | None,
+    report: Json,
+    monitor: Fleet,
+    at_ms: int | None,
+    stop_minutes: float = 0,
 ) -> Iterator[str]:
     """A log has no scenario."""
     has_due_times = bool(scenario and any(times.due_ms for times in scenario.times.values()))
+    hours = [{**hour, "hour": _label(hour["hour"], scenario)} for hour in report["hours"]]
     yield ""
     if scenario and at_ms is not None:
         yield f"At {time_text(at_ms, scenario.midnight_ms)}: {monitor.counts()}"
     yield from monitor.table()
-    if report["hours"]:
+    if hours:
         yield ""
-        yield from _hourly_table(report["hours"], has_due_times)
+        yield from _hourly_table(hours, has_due_times)
     yield ""
     yield from _totals(scenario, report, has_due_times)
     if mean := report["mean_minutes"]:
@@ -37,8 +44,29 @@ def day_summary(
         booked = ", after {booked_ahead:.2f} booked ahead" if mean["booked_ahead"] else ""
         whose = " of those delivered" if report["summary"]["open"] else ""
         yield f"Mean minutes{whose}: {parts}{booked}".format(**mean)
-    if report["hours"]:
-        yield from _waiting(report["hours"], bool(scenario and scenario.orders))
+    if hours:
+        yield from _waiting(hours, bool(scenario and scenario.orders))
+    if scenario and scenario.lead_ms is None and _would_a_lead_help(report, stop_minutes):
+        pointer = "--lead-minutes M offers one only M minutes before it is ready"
+        yield f"Meanwhile drivers stood at pickups for orders that were not ready; {pointer}."
+
+
+def _label(hour: str, scenario: Scenario | None) -> str:
+    """18:00 +4d becomes Fri 13 Mar 18:00."""
+    if not (scenario and scenario.is_dated):
+        return hour
+    clock, _, days = hour.partition(" ")
+    day_ms = scenario.midnight_ms + int(days.removesuffix("d") or 0) * DAY_MS
+    return time.strftime(f"%a %d %b {clock}", time.gmtime(day_ms // 1000))
+
+
+def _would_a_lead_help(report: Json, stop_minutes: float) -> bool:
+    """Only if waiting for unready orders took a real share of the drivers' time."""
+    mean = report["mean_minutes"]
+    if not (mean and _hours_with(report["hours"], "waited_while_drivers_stood")):
+        return False
+    unready = mean["standing"] - 2 * stop_minutes
+    return bool(unready >= max(_STANDING_SHARE * (mean["travelling"] + mean["standing"]), 1))
 
 
 def _hourly_table(hours: list[Json], has_due_times: bool) -> Iterator[str]:
@@ -47,7 +75,7 @@ def _hourly_table(hours: list[Json], has_due_times: bool) -> Iterator[str]:
     counts = {"Late": "late"} if has_due_times else {}
     counts |= {"Unserved": "still_waiting"} if _hours_with(hours, "still_waiting") else {}
     rows[0] += [*counts, ""]  # The last is over the bar.
-    for hour in hours[:MAX_HOURS]:
+    for hour in hours[:_MAX_ROWS]:
         minutes = hour["median_minutes"], hour["p90_minutes"], hour["mean_wait_minutes"]
         cells = [hour["hour"], str(hour["orders"]), str(hour["drivers"])]
         cells += ["-" if figure is None else f"{figure:.2f}" for figure in minutes]
@@ -56,8 +84,8 @@ def _hourly_table(hours: list[Json], has_due_times: bool) -> Iterator[str]:
         cells += [str(hour["longest_queue"]), busy, *(str(hour[key]) for key in counts.values())]
         rows.append([*cells, bar])
     yield from format_table(rows, "<" + ">" * (len(rows[0]) - 2) + "<")
-    if len(hours) > MAX_HOURS:
-        yield f"... and {count_text(len(hours) - MAX_HOURS, 'more hour')}"
+    if len(hours) > _MAX_ROWS:
+        yield f"... and {count_text(len(hours) - _MAX_ROWS, 'more hour')}"
 
 
 def _totals(scenario: Scenario | None, report: Json, has_due_times: bool) -> Iterator[str]:
@@ -98,9 +126,6 @@ def _waiting(hours: list[Json], is_simulated: bool) -> Iterator[str]:
     if count := sum(hour["still_waiting"] for hour in hours):
         fate = "never served" if is_simulated else "still waiting at the end"
         yield f"{count_text(count, 'order')} {fate}, from {_hours_with(hours, 'still_waiting')}."
-    if _hours_with(hours, "waited_while_drivers_stood"):
-        pointer = "--lead-minutes M offers one only M minutes before it is ready"
-        yield f"Meanwhile drivers stood at pickups for orders that were not ready; {pointer}."
 
 
 def _hours_with(hours: list[Json], *keys: str) -> str:

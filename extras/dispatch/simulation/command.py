@@ -109,7 +109,8 @@ def _run(args: Namespace) -> None:
             report["summary"]["skipped_rows"] = skipped
         file.write(json.dumps(report, indent=4))
     files = [f"Report: {args.output}", *([f"Log: {args.log}"] if args.log else [])]
-    show([*day_summary(scenario, report, monitor, at_ms), *notes, *files], args.output, args.log)
+    summary = day_summary(scenario, report, monitor, at_ms, args.stop_minutes)
+    show([*summary, *notes, *files], args.output, args.log)
 
 
 def _load_day_file(args: Namespace) -> Scenario:

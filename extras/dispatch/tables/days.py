@@ -1,7 +1,7 @@
-"""Which day each time in the tables falls on.
+"""Put the tables' written times on the calendar.
 
-A time with no date stays on the day of what it belongs with, unless the day before or after brings
-it nearer. A row's later times belong with its first, and that belongs with the day's work.
+A row's later times follow its first. With no date, that is on the first day, unless `moves` has a
+reason for another.
 """
 
 from __future__ import annotations
@@ -11,11 +11,12 @@ from typing import Any, Optional
 
 from extras.dispatch.day.clock import DAY_MS, HOUR_MS, START_MS, midnight_before
 from extras.dispatch.day.scenario import OrderTimes, Shift
+from extras.dispatch.tables.moves import Slot, move_undated
 from extras.dispatch.tables.sheet import Cell, Row
 from extras.dispatch.tables.stamps import Written, parse_date, parse_time, ways_to_read
 
-_NEAR_MS = 6 * HOUR_MS  # A row changes its day only to come so near to dated work.
-_BREAK_MS = 3 * HOUR_MS  # A shorter pause does not end a stretch of work.
+_SMALL_HOURS_MS = 6 * HOUR_MS
+_MONTH_MS = 28 * DAY_MS
 
 _Span = tuple[int, int]
 Stamps = tuple[Optional[Written], ...]  # A row's placed, ready and due; or its on and off.
@@ -24,6 +25,7 @@ Stamps = tuple[Optional[Written], ...]  # A row's placed, ready and due; or its 
 class Timetable:
     def __init__(self) -> None:
         self._dates: dict[str, Cell] = {}  # Where each was first written.
+        self.assumed: list[str] = []  # Once the rows are placed: how doubtful dates were read.
 
     def read(self, row: Row) -> Stamps:
         columns = ("placed_at", "ready_at", "due_at") if "placed_at" in row else ("on_at", "off_at")
@@ -37,18 +39,27 @@ class Timetable:
             self._dates.setdefault(date, cell)
         return tuple(stamps)
 
+    def has_dates(self) -> bool:
+        return bool(self._dates)
+
     def place(
         self, orders: list[Stamps], drivers: list[Stamps]
     ) -> tuple[list[OrderTimes], list[Shift]]:
         ways = ways_to_read(self._dates)
         reading = _Calendar(orders, drivers, ways[0]).place()
-        if ways[0] != ways[-1]:
-            other = _Calendar(orders, drivers, ways[-1]).place()
-            if len({a - b for a, b in zip(_all_times(*reading), _all_times(*other))}) > 1:
-                date = next(text for text in self._dates if ways[0][text] != ways[-1][text])
-                cause = "day and month could be swapped, and that changes the gaps between times"
-                raise self._dates[date].error(f"{cause}; write dates as 2026-03-31")
-        return reading
+        if ways[0] == ways[-1]:
+            return reading
+        other = _Calendar(orders, drivers, ways[-1]).place()
+        if len({a - b for a, b in zip(_all_times(*reading), _all_times(*other))}) < 2:
+            return reading
+        date = next(text for text in self._dates if ways[0][text] != ways[-1][text])
+        day_first, month_first = (max(way.values()) - min(way.values()) < _MONTH_MS for way in ways)
+        if day_first == month_first:
+            cause = "day and month could be swapped, and that changes the gaps between times"
+            raise self._dates[date].error(f"{cause}; write dates as 2026-03-31")
+        first = "day" if day_first else "month"
+        self.assumed = [f"the {first} comes first in {date}, which keeps the dates within a month"]
+        return reading if day_first else other
 
 
 def _all_times(orders: list[OrderTimes], shifts: list[Shift]) -> Iterator[int]:
@@ -74,57 +85,38 @@ class _Calendar:
         self._zone_ms = next((zone for zone in zones if zone is not None), 0)
         dated = [self._written(row[0]) for row in orders if row[0] and row[0].date]
         self._first_day = midnight_before(min(dated or days.values(), default=START_MS))
-        self._work = self._find_work()
+        self._first_order = min((self._written(_first(row)) for row in orders), default=0)
 
     def place(self) -> tuple[list[OrderTimes], list[Shift]]:
-        orders = [OrderTimes(*self._times(row, self._move(row))) for row in self._orders]
-        return orders, [Shift(*self._times(row, self._move(row))) for row in self._drivers]
+        orders = [self._order_slot(row) for row in self._orders]
+        shifts = [self._shift_slot(row) if any(row) else None for row in self._drivers]
+        move_undated(orders, list(filter(None, shifts)), self._first_day)
+        return (
+            [OrderTimes(*self._times(row, s.move)) for row, s in zip(self._orders, orders)],
+            [Shift(*self._times(row, s.move if s else 0)) for row, s in zip(self._drivers, shifts)],
+        )
 
-    def _move(self, row: Stamps) -> int:
-        """By no days, unless one either way brings an undated row nearer to the day's work."""
-        if not any(row) or _first(row).date:
+    def _order_slot(self, row: Stamps) -> Slot:
+        placed, move = self._written(_first(row)), self._own_move(row)
+        return Slot(placed, placed, bool(_first(row).date or move), move)
+
+    def _shift_slot(self, row: Stamps) -> Slot:
+        """One with a single time runs to or from midnight, or is the end of a night."""
+        is_dated, move = any(each and each.date for each in row), self._own_move(row)
+        on, off = (time and time - move for time in self._times(row, move))
+        if on is None and off % DAY_MS <= _SMALL_HOURS_MS:
+            on = off - DAY_MS // 2
+            move = DAY_MS if off <= self._first_order and not is_dated else 0
+        elif on is None:
+            on = midnight_before(off)
+        return Slot(on, midnight_before(on) + DAY_MS if off is None else off, is_dated, move)
+
+    def _own_move(self, row: Stamps) -> int:
+        """A day back, if that is the only way for a dated later time to follow an undated first."""
+        if _first(row).date:
             return 0
         later = [self._written(each) for each in row if each and each.date]
-        if later and min(later) - self._written(_first(row)) < _limits(row)[0]:
-            return -DAY_MS
-        if not self._work:
-            return 0
-        (start, end), (begins, ends) = self._span(row), self._work
-        away = {by: max(begins - end - by, start + by - ends, 0) for by in (0, DAY_MS, -DAY_MS)}
-        move = min(away, key=away.__getitem__)
-        return move if away[move] <= (_NEAR_MS if self._days else 0) else 0
-
-    def _find_work(self) -> _Span | None:
-        """The stretch of work that holds the dated rows, or with none, runs through midnight."""
-        rows = [row for row in self._orders + self._drivers if any(row)]
-        dated = {self._span(row) for row in rows if _first(row).date}
-        spans = {self._span(row) for row in rows if not _first(row).date}
-        if not (self._days or any(map(any, self._drivers))):  # Everyone works round the clock.
-            return None
-        known = dated or {(self._first_day + DAY_MS - 1, self._first_day + DAY_MS)}
-        first, last = min(start for start, _ in known), max(end for _, end in known)
-        spans = {(a + by, b + by) for a, b in spans for by in (-DAY_MS, 0, DAY_MS)}
-        begins = ends = -DAY_MS
-        for start, end in sorted(spans | ({(first, last)} if dated else set())):
-            if start - ends >= _BREAK_MS:
-                if start > first:
-                    break
-                begins = start
-            ends = max(ends, end)
-        if last <= ends < begins + DAY_MS:
-            return begins, ends
-        # It never pauses. Several days hold every time, so let one just ahead of them stay there.
-        return (first - _BREAK_MS * (last - first > DAY_MS), last) if dated else None
-
-    def _span(self, row: Stamps) -> _Span:
-        """As written. A shift with one end runs to or from midnight, or is the end of a night."""
-        start, end = self._times(row, 0)[:2]
-        if len(row) > 2:  # An order.
-            return start, start
-        if start is None:
-            is_night = end % DAY_MS <= _NEAR_MS
-            return end - DAY_MS // 2 if is_night else midnight_before(end), end
-        return start, midnight_before(start) + DAY_MS if end is None else end
+        return -DAY_MS if later and min(later) - self._written(_first(row)) < _limits(row)[0] else 0
 
     def _times(self, row: Stamps, move: int) -> list[Any]:
         return [written and self._time(written, row, move) for written in row]

@@ -18,8 +18,9 @@ from extras.dispatch.day.scenario import (
     check_fleet_size,
     check_range,
 )
-from extras.dispatch.tables.days import Stamps, Timetable
+from extras.dispatch.tables.days import Timetable
 from extras.dispatch.tables.doubts import BadRows, assumptions, missed_orders, times_as_read
+from extras.dispatch.tables.odd_rows import Entry, odd_rows
 from extras.dispatch.tables.sheet import DATE, BadRow, Cell, Row, Table
 from extras.files import naming_file
 from extras.terminal import show, warn
@@ -39,16 +40,6 @@ class Loaded(NamedTuple):
     scenario: Scenario
     notes: list[str]  # For the summary.
     skipped_rows: int
-
-
-class _Entry(NamedTuple):
-    """All that is kept of a row."""
-
-    row: int
-    name: str
-    places: tuple[Position, ...]
-    stamps: Stamps
-    speed_kmh: float | None
 
 
 def load_tables(orders_path: str, drivers_path: str) -> Scenario:
@@ -81,6 +72,8 @@ def read_tables(
     if bad.first and not (orders and rota):
         show(bad.lines("cannot go on without"), "-")
         raise FastBoxError(f"--skip-bad-rows leaves no {'driver' if orders else 'order'}")
+    paths = orders_path, drivers_path
+    odd = list(odd_rows(paths, list(zip(orders, order_times)), list(zip(drivers, hours))))
     times = {entry.name: each for entry, each in zip(orders, order_times)}
     orders.sort(key=lambda entry: times[entry.name].placed_ms)
     if orders and times[orders[-1].name].placed_ms - times[orders[0].name].placed_ms > MAX_DAY_MS:
@@ -93,21 +86,22 @@ def read_tables(
         times=times,
         shifts={name: own[0][1] for name, own in rota.items()},
         later_shifts={name: own[1:] for name, own in rota.items() if own[1:]},
+        is_dated=timetable.has_dates(),
     )
     missed, is_serious = missed_orders(scenario, *stamps)
     warnings = [table.warning() for table in tables]
     warnings += bad.lines("went on without") if bad.first else []
-    for warning in filter(None, [*warnings, f"warning: {missed}" if is_serious else ""]):
+    for warning in filter(None, [*warnings, *odd, f"warning: {missed}" if is_serious else ""]):
         warn(warning)
     no_shift = sum(not any(entry.stamps) for entry in drivers)
     no_speed = len({entry.name for entry in drivers if entry.speed_kmh is None})
-    assumed = "; ".join(assumptions(tables, len(rota), no_shift, no_speed))
+    assumed = "; ".join([*timetable.assumed, *assumptions(tables, len(rota), no_shift, no_speed)])
     notes = [times_as_read(scenario, *stamps), assumed and f"Assumed: {assumed}"]
     notes.append("" if is_serious else missed)
     return Loaded(scenario, list(filter(None, notes)), sum(bad.causes.values()))
 
 
-def _entries(table: Table, timetable: Timetable, bad: BadRows) -> Iterator[_Entry]:
+def _entries(table: Table, timetable: Timetable, bad: BadRows) -> Iterator[Entry]:
     is_driver, first_rows, is_undated = "lat" in table.columns, dict[str, int](), False
     for number, texts in table.records():
         try:
@@ -125,7 +119,7 @@ def _entries(table: Table, timetable: Timetable, bad: BadRows) -> Iterator[_Entr
             speed = row["speed_kmh"].read(_speed) if "speed_kmh" in row else None
             stamps = timetable.read(row)
             is_undated |= any(stamps) and not any(each and each.date for each in stamps)
-            yield _Entry(number, cell.text, places, stamps, speed)
+            yield Entry(number, cell.text, places, stamps, speed)
         except BadRow as error:
             bad.add(error, is_driver)
     for title, dates in table.other_dates.items():
@@ -163,7 +157,7 @@ def _place(row: Row, prefix: str) -> Position:
         raise (east if abs(lat) <= 90 and lng else north).error(str(error), kind) from None
 
 
-def _centre(orders: list[_Entry], drivers: list[_Entry]) -> Position:
+def _centre(orders: list[Entry], drivers: list[Entry]) -> Position:
     """The first row's pickup, unless it is the odd one out: then the middle one's."""
     pickups = [entry.places[0] for entry in orders]
 
@@ -178,8 +172,8 @@ def _centre(orders: list[_Entry], drivers: list[_Entry]) -> Position:
 
 
 def _in_range(
-    table: Table, entries: list[_Entry], centre: Position, bad: BadRows
-) -> Iterator[_Entry]:
+    table: Table, entries: list[Entry], centre: Position, bad: BadRows
+) -> Iterator[Entry]:
     for entry in entries:
         is_driver = len(entry.places) == 1
         for prefix, place in zip(_PREFIXES[is_driver], entry.places):
@@ -196,7 +190,7 @@ def _in_range(
 
 
 def _rota(
-    path: str, drivers: list[_Entry], hours: list[Shift], bad: BadRows
+    path: str, drivers: list[Entry], hours: list[Shift], bad: BadRows
 ) -> dict[str, list[tuple[Position, Shift]]]:
     """Each driver's shifts in turn, with where each begins."""
     rota: dict[str, list[tuple[Position, Shift]]] = {entry.name: [] for entry in drivers}
@@ -215,6 +209,6 @@ def _rota(
     return {name: own for name, own in rota.items() if own}
 
 
-def _message(order: _Entry) -> Json:
+def _message(order: Entry) -> Json:
     pickup, dropoff = order.places
     return {"orderId": order.name, "pickup": pickup._asdict(), "dropoff": dropoff._asdict()}

@@ -15,7 +15,14 @@ from extras.files import decode, naming_file, read_bytes
 from extras.text import list_text, quote
 from main import FastBoxError
 
-DATE = r"\d{4}[-/]\d\d?[-/]\d\d?|\d\d?[/.]\d\d?[/.](?:\d\d){1,2}|\d\d?-\d\d?-\d{4}"
+_FULL_MONTHS = (
+    "january|february|march|april|june|july|august|sept|september|october|november|december"
+)
+MONTHS = "jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"
+DATE = (
+    r"\d{4}[-/]\d\d?[-/]\d\d?|\d\d?[/.]\d\d?[/.](?:\d\d){1,2}|\d\d?-\d\d?-\d{4}"
+    rf"|\d\d?[-/ ](?i:{_FULL_MONTHS}|{'|'.join(MONTHS)})[-/ ](?:\d\d){{1,2}}(?!:)"
+)
 _EMPTY = "", "null", "nan", "n/a", "-"
 _MAX_MIB = 64
 _MAX_TITLE_ROWS = 100

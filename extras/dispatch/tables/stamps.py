@@ -8,7 +8,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from extras.dispatch.day.clock import DAY_MS
-from extras.dispatch.tables.sheet import DATE, Cell
+from extras.dispatch.tables.sheet import DATE, MONTHS, Cell
 from main import FastBoxError
 
 _TIME = re.compile(
@@ -22,6 +22,8 @@ _TIME = re.compile(
 )
 _YEARS = range(1971, 2200)  # Well inside what a timetoken's 17 digits can hold.
 _EPOCH = date(1970, 1, 1)
+_SERIAL = re.compile(r"\d{5}(?:[.,]\d+)?", re.ASCII)  # A spreadsheet's own count of days.
+_SERIAL_EPOCH = date(1899, 12, 30)
 
 
 class Written(NamedTuple):
@@ -41,6 +43,9 @@ def time_of_day(text: str) -> int:
 def parse_time(text: str) -> Written:
     if re.fullmatch(r"0[.,]\d+", text, re.ASCII):  # A spreadsheet's fraction of a day.
         return Written(round(float(text.replace(",", ".")) * 86_400) * 1000, None, None)
+    if _SERIAL.fullmatch(text):
+        days, seconds = divmod(round(float(text.replace(",", ".")) * 86_400), 86_400)
+        return Written(seconds * 1000, parse_date(str(_SERIAL_EPOCH + timedelta(days))), None)
     if since_1970 := re.fullmatch(r"(\d{10}(?:\.\d+)?)|\d{13}(?:\.0)?", text, re.ASCII):
         days, time_ms = divmod(round(float(text) * (1000 if since_1970[1] else 1)), DAY_MS)
         return Written(time_ms, parse_date(str(_EPOCH + timedelta(days))), 0)
@@ -62,6 +67,8 @@ def parse_time(text: str) -> Written:
 @lru_cache(maxsize=2**14)
 def parse_date(text: str) -> str:
     """The date alone: a column of them often has a time of 00:00 on each."""
+    if _SERIAL.fullmatch(text):
+        text = str(_SERIAL_EPOCH + timedelta(int(text[:5])))
     match = re.fullmatch(rf"({DATE})([T ].*)?", text, re.ASCII)
     if not match:
         _refuse_no_year(text)
@@ -94,8 +101,10 @@ def ways_to_read(dates: dict[str, Cell]) -> list[dict[str, int]]:
 
 
 def _midnight(text: str, day_first: bool) -> int:
-    """0 if there is no such date. With dots, the day always comes first."""
-    parts = re.split("[-/.]", text)
+    """0 if there is no such date. With dots or a month's name, the day always comes first."""
+    parts = re.split("[-/. ]", text)
+    if parts[1].isalpha():
+        parts[1], day_first = str(MONTHS.index(parts[1][:3].lower()) + 1), True
     if len(parts[0]) == 4:
         year, month, day = map(int, parts)
     else:

@@ -119,6 +119,31 @@ class RealDay(ScratchTest):
         self.play([f"O1,{km(0)},{km(1)},9:00,9:10,", f"O2,{km(0)},{km(1)},9:10,,"], [f"A,{km(0)}"])
         self.assertNotIn("--lead-minutes", self.out)
 
+    def test_the_pointer_needs_a_real_share_of_the_drivers_time_and_no_lead(self):
+        def has_pointer(ready, distance, *flags):
+            orders = [
+                f"O1,{km(0)},{km(distance)},9:00,{ready},",
+                f"O2,{km(distance)},{km(0)},9:01,,",
+            ]
+            report = self.play(orders, [f"A,{km(0)}"], *flags)
+            self.assertEqual(report["hours"][0]["waited_while_drivers_stood"], 1)
+            return "--lead-minutes" in self.out
+
+        # Each order travels 18 minutes. Standing 4 minutes for one of the two is a tenth.
+        self.assertEqual([has_pointer(ready, 9) for ready in ("9:03", "9:05")], [False, True])
+        self.assertFalse(has_pointer("9:01:30", 0.5))  # A large share, but under a minute each.
+        self.assertFalse(has_pointer("9:11", 9, "--stop-minutes", 10))
+        self.assertFalse(has_pointer("9:05", 9, "--lead-minutes", 30))
+
+    def test_the_table_shows_a_whole_week_by_date_and_the_report_is_as_it_was(self):
+        hours = [f"2026-03-{day:02} {hour}:10" for day in range(9, 16) for hour in range(24)]
+        orders = [f"O{n},{km(0)},{km(1)},{time},," for n, time in enumerate(hours + hours[-1:])]
+        report = self.play(orders, [f"A,{km(0)}"])
+        labels = re.findall(r"(?m)^\w+ \d\d Mar \d\d:00", self.out)
+        self.assertEqual((len(labels), labels[0]), (168, "Mon 09 Mar 00:00"))
+        self.assertIn("Orders from the hour of Sun 15 Mar 23:00 waited", self.out)
+        self.assertEqual(report["hours"][-1]["hour"], "23:00 +6d")
+
     def test_an_advance_booking(self):
         orders = [f"O1,{km(0)},{km(1)},9:00,12:00,", f"O2,{km(0)},{km(1)},9:10,,"]
         self.assertEqual(self.play(orders, [f"A,{km(0)}"])["orders"]["O2"]["minutes"], 176)

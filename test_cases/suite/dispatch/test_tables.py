@@ -134,8 +134,26 @@ class Tables(ScratchTest):
         self.assertEqual(self.hours("8:00Z", "10:00+01:00,10:30"), [8, 9, 9.5])
         self.assertEqual(self.hours("10:00,33:00"), [10, 33])
 
-    def test_a_shift_after_a_pause_follows_the_dated_orders(self):
-        self.assertEqual(self.hours("2026-04-01 22:00", shift="4:00,6:00"), [22, 28, 30])
+    def test_a_row_leaves_its_day_only_for_a_reason(self):
+        self.assertEqual(self.hours("1:00", "12:00", shift="9:00,23:00"), [1, 12, 9, 23])
+        self.assertEqual(self.hours("2026-04-01 22:00", shift="4:00,6:00"), [22, 4, 6])
+        self.assertEqual(self.hours("2026-04-01 0:15", shift="16:00,0:00"), [0.25, 16, 24])
+        self.assertEqual(self.hours("2026-04-01 0:15", shift="16:00,1:00"), [0.25, -8, 1])
+        dated = "2026-04-01 12:00", "2026-04-02 5:00"
+        self.assertEqual(self.hours(*dated, shift="4:00,6:00"), [12, 29, 28, 30])
+        rota = "2026-04-01 1:30,1:15"  # It never pauses, so this is no night.
+        self.assertEqual(self.hours("1:00", "9:00", shift=rota), [25, 9, 1.5, 25.25])
+
+    def test_a_shift_does_not_move_to_orders_that_another_covers(self):
+        drivers = DRIVERS.replace(",,,", ",16:00,1:00,") + "Other,18.5,-73.8,0:00,8:00"
+        day = self.load(timed("2026-04-01 0:15"), drivers)
+        self.assertEqual((day.shifts["Zoë"].on_ms - day.midnight_ms) / HOUR, 16)
+
+    def test_a_straggler_stays_with_its_night(self):
+        self.assertEqual(self.hours("21:00", "2:15", shift="20:00,2:00"), [21, 26.25, 20, 26])
+        dated = "2026-04-01 23:00", "2026-04-02 1:00"
+        self.assertEqual(self.hours(*dated, shift="1:30,2:00"), [23, 25, 25.5, 26])
+        self.assertEqual(self.hours("21:00", shift=",0:00"), [21, 24])
 
     def test_a_calendar_day_stays_one(self):
         self.assertEqual(self.hours("2026-04-01 19:00", shift="5:00,8:00"), [19, 5, 8])
@@ -196,9 +214,33 @@ class Tables(ScratchTest):
             self.assertEqual(self.hours(f"{first}/2026 9:00", f"{second}/2026 9:00"), [9, 33])
             start = datetime(2026, 3, 13, 9, tzinfo=timezone.utc).timestamp() * 1000
             self.assertEqual(self.load(timed(f"{second}/2026 9:00")).start_ms, start)
-        self.assert_refused("could be swapped", timed("03/04/2026 23:00", "04/04/2026 1:00"))
-        self.assert_refused("could be swapped", timed("03/04/2026 9:00,2026-04-03 9:10"))
+        self.assert_refused("could be swapped", timed("03/04/2026 23:00", "04/05/2026 1:00"))
+        self.assert_refused("could be swapped", timed("03/04/2026 9:00", "2026-03-20 9:10"))
         self.assert_refused("the month comes first", timed("13/03/2026 9:00", "03/14/2026 9:00"))
+
+    def test_a_week_early_in_the_month_is_read_as_a_week_and_says_so(self):
+        for first, form in ("day", "{:02}/02/2026 9:00"), ("month", "02/{:02}/2026 9:00"):
+            for days in range(2, 9), [2, 3]:  # The other way, those two are just 28 days apart.
+                dates = [form.format(day) for day in days]
+                self.assertEqual(self.hours(*dates), [9 + 24 * n for n in range(len(days))])
+                self.assertIn(f"Assumed: the {first} comes first", self.run_on(timed(*dates))[1])
+
+    def test_dates_as_excel_saves_them(self):
+        # 1 January 2026 is day 46023, and 13 March is 71 days later.
+        noon = datetime(2026, 3, 13, 12, tzinfo=timezone.utc).timestamp() * 1000
+        for text in "46094.5", '"46094,499999999"', "13-Mar-26 12:00", "13 MARCH 2026 12 PM":
+            self.assertEqual(self.load(timed(text)).start_ms, noon, text)
+        for text in "46094", "13-Mar-26", "13 Mar 2026", "13/mar/2026 00:00":
+            day = self.load(timed(f"12:00,,{text}").replace("due_at", "date"))
+            self.assertEqual(day.start_ms, noon, text)
+        self.assertEqual(self.hours("46094.75", "46095"), [18, 24])
+        self.assertEqual(self.hours("02-Mar-26 9:00", "03/13/2026 9:00"), [9, 9 + 11 * 24])
+        self.assert_refused("no such date", timed("30 Feb 2026 9:00"))
+        self.assert_refused("no such date", timed("12345.5"))
+        self.assert_refused("the date has no year", timed("13 Mar 12:00"))
+        self.assert_refused(
+            "holds 2 days", timed("9:00,,2 Mar 26", "9:00,,3 Mar 26").replace("due_at", "x")
+        )
 
     def test_a_bad_cell_is_named(self):
         for old, new, words in [

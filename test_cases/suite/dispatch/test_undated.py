@@ -17,19 +17,31 @@ ZONES = [(None, None), (HOME, None), (None, HOME), (HOME, HOME), (timezone.utc, 
 
 
 def random_day(rng):
-    """Up to 18 hours of work from any hour, with no pause of 3 hours, so its dates add nothing."""
+    """Up to 18 hours of work from any hour, with someone always on duty: dates add nothing."""
     begins = datetime(2026, 3, 31, rng.randrange(24), tzinfo=HOME)
     length = rng.randint(2, 16) * 60
 
     def at(*minutes):
         return [begins + timedelta(minutes=each) for each in minutes]
 
-    placed = [m + rng.randrange(60) for m in range(0, length, 60)]
+    placed = [0, *(m + rng.randrange(60) for m in range(0, length, 60))]
     orders = [at(m, m + rng.randint(-20, 90), m + rng.randint(20, 180)) for m in placed]
     ons = [rng.randrange(0, length + 1, 30) for _ in range(rng.randint(1, 4))]
     shifts = [at(on, rng.randrange(on + 30, length + 121, 30)) for on in ons]
+    handover = rng.randrange(30, length, 30)
     rng.shuffle(orders)
-    return orders, shifts
+    return orders, [*shifts, at(0, handover), at(handover, length)]
+
+
+def calendar_day(rng, edges):
+    """A few orders at any hour, whether or not anyone is on duty. Shifts change at the edges."""
+
+    def at(*minutes):
+        return [datetime(2026, 3, 31, tzinfo=HOME) + timedelta(minutes=each) for each in minutes]
+
+    placed = [rng.randrange(180), *rng.sample(range(1440), rng.choice([2, 5, 20]))]
+    shifts = [at(on * 60, off * 60) for on, off in zip(edges, edges[1:])]
+    return [at(m, m + 10, m + 45) for m in placed], shifts
 
 
 def table(header, place, rows, dates, zone):
@@ -48,19 +60,32 @@ def table(header, place, rows, dates, zone):
 class Undated(ScratchTest):
     runs_apart = True
 
+    def assert_read_alike(self, orders, shifts, zones):
+        true = [round(time.timestamp() * 1000) for row in orders + shifts for time in row]
+        for way in itertools.product(DATES, DATES, zones):
+            texts = (
+                table(ORDERS, "1,1,1,1", orders, way[0], way[2][0]),
+                table(DRIVERS, "1,1", shifts, way[1], way[2][1]),
+            )
+            with redirect_stderr(io.StringIO()):
+                day = load_tables(*map(self.save, texts, "od"))
+            rows = [*day.times.values(), *(shift[:2] for shift in day.shifts.values())]
+            read = [time for row in rows for time in row]
+            offsets = {found - time for found, time in zip(read, true)}
+            self.assertEqual((len(read), len(offsets)), (len(true), 1), "\n".join(texts))
+
     def test_every_way_of_leaving_out_dates_and_zones(self):
         rng = random.Random(25)
         for _ in range(10):
-            orders, shifts = random_day(rng)
-            true = [round(time.timestamp() * 1000) for row in orders + shifts for time in row]
-            for way in itertools.product(DATES, DATES, ZONES):
-                texts = (
-                    table(ORDERS, "1,1,1,1", orders, way[0], way[2][0]),
-                    table(DRIVERS, "1,1", shifts, way[1], way[2][1]),
-                )
-                with redirect_stderr(io.StringIO()):
-                    day = load_tables(*map(self.save, texts, "od"))
-                rows = [*day.times.values(), *(shift[:2] for shift in day.shifts.values())]
-                read = [time for row in rows for time in row]
-                offsets = {found - time for found, time in zip(read, true)}
-                self.assertEqual((len(read), len(offsets)), (len(true), 1), "\n".join(texts))
+            self.assert_read_alike(*random_day(rng), ZONES)
+
+    def test_orders_that_come_overnight_wait_for_the_morning(self):
+        rng = random.Random(31)
+        for _ in range(20):
+            edges = rng.randint(6, 11), rng.randint(12, 17), rng.randint(21, 24)
+            self.assert_read_alike(*calendar_day(rng, edges), ZONES[:2])
+
+    def test_a_round_the_clock_rota(self):
+        rng = random.Random(32)
+        for hours in [6, 8, 12] * 7:
+            self.assert_read_alike(*calendar_day(rng, range(0, 25, hours)), ZONES[:2])
