@@ -149,6 +149,12 @@ class Tables(ScratchTest):
         day = self.load(timed("2026-04-01 0:15"), drivers)
         self.assertEqual((day.shifts["Zoë"].on_ms - day.midnight_ms) / HOUR, 16)
 
+    def test_a_night_shift_does_not_tear_a_calendar_day_apart(self):
+        shift = "4:00,2:00"  # Its pause is too short to end a night.
+        self.assertEqual(self.hours("1:00", shift=shift), [1, 4, 26])
+        for first in "1:00", "2026-04-01 1:00":
+            self.assertEqual(self.hours(first, "2026-04-01 12:00", shift=shift), [1, 12, 4, 26])
+
     def test_a_straggler_stays_with_its_night(self):
         self.assertEqual(self.hours("21:00", "2:15", shift="20:00,2:00"), [21, 26.25, 20, 26])
         dated = "2026-04-01 23:00", "2026-04-02 1:00"
