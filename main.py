@@ -240,10 +240,11 @@ def simulate_deliveries(day: Day, assignments: dict[str, str], independent: bool
 # Step 4: report. Add up each agent's trips, and round only at the end.
 
 
-def build_report(day: Day, trips: list[Trip]) -> dict[str, Any]:
-    if len(trips) != len(day.packages):
-        raise FastBoxError(f"{len(trips)} deliveries for {len(day.packages)} packages")
+def build_report(day: Day, trips: Iterable[Trip]) -> dict[str, Any]:
     scores = score_agents(day.agents, trips)
+    delivered = sum(score.packages_delivered for score in scores.values())
+    if delivered != len(day.packages):
+        raise FastBoxError(f"{delivered} deliveries for {len(day.packages)} packages")
     return {**report_rows(scores), "best_agent": best_agent(scores)}
 
 

@@ -68,7 +68,7 @@ USES = {
     "score_agents": (lambda f: f(agents="AC", trips=TRIPS), {"A": (1, 7), "C": (1, 4)}),
     "best_agent": (lambda f: f(scores={"A": main.Score(1, 7), "C": main.Score(1, 4)}), "C"),
     "report_rows": (lambda f: f(scores={"A": main.Score(2, 7)}), {"A": ROW}),
-    "build_report": (lambda f: f(day=DAY, trips=TRIPS)["best_agent"], "C"),
+    "build_report": (lambda f: f(day=DAY, trips=main.simulate(DAY))["best_agent"], "C"),
     "report_text": (lambda f: f(report={"best_agent": None}), '{\n    "best_agent": null\n}'),
     "MAX_TABLE_ROWS": (lambda it: it, 20),
     "INDEPENDENT_NOTE": (lambda it: it, "Trips are independent: each begins at the agent's start."),
