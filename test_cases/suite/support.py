@@ -47,6 +47,13 @@ class ScratchTest(unittest.TestCase):
         Path(name).write_bytes(content if isinstance(content, bytes) else content.encode())
         return name
 
+    def stop_being_root(self):
+        if os.name == "posix" and os.geteuid() == 0:  # Root may write to anything.
+            os.chmod("day.json", 0o644)
+            os.chmod(".", 0o777)
+            os.seteuid(65534)
+            self.addCleanup(os.seteuid, 0)
+
 
 def call(entry_point, *arguments):
     """Run a command line in this process: (status, stdout, stderr)."""

@@ -45,11 +45,7 @@ class Endings(ScratchTest):
     def test_a_read_only_file_is_kept(self):
         call(extras, "csv", self.save(sample()))
         os.chmod(self.save("old", "top_performer.csv"), 0o444)
-        if os.name == "posix" and os.geteuid() == 0:  # Root may write to anything.
-            os.chmod("day.json", 0o644)
-            os.chmod(".", 0o777)
-            os.seteuid(65534)
-            self.addCleanup(os.seteuid, 0)
+        self.stop_being_root()
         status, _, err = call(extras, "csv", "day.json")
         self.assertEqual((status, err), (1, "top_performer.csv: cannot write: Permission denied\n"))
         self.assertEqual(Path("top_performer.csv").read_text(), "old")

@@ -57,7 +57,7 @@ class Dispatcher:
         self._hear(heard or event)
         if not board.is_held:
             self._match()
-            if board.guards:
+            if board.guards and board.watch.is_any_wait_due(board.deadlines.latest_time):
                 self._warn_of_long_waits()
         return list(board.outbox)
 

@@ -22,6 +22,11 @@ class Watch:
         since = max(order.age[0], order.status_since)
         self._waits.set(order.id, "", since + LONG_WAIT_MINUTES * 60 * TICKS_PER_SECOND)
 
+    def is_any_wait_due(self, now: int) -> bool:
+        """Asked after every event, and nearly always false."""
+        due = self._waits.earliest()
+        return due is not None and due < now
+
     def long_waits(self, orders: Orders, now: int) -> Iterator[Order]:
         """Each order is given once."""
         for name, _ in self._waits.passed(now):

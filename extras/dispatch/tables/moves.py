@@ -30,6 +30,8 @@ class Slot:
 
 
 def move_undated(orders: list[Slot], shifts: list[Slot], first_day: int) -> None:
+    if all(slot.is_dated for slot in orders + shifts):
+        return
     night_ends = _end_of_night(orders, shifts, first_day + DAY_MS)
     for slot in orders + shifts:
         if not (slot.is_dated or slot.move) and slot.start + DAY_MS <= night_ends:

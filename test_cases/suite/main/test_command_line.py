@@ -97,11 +97,7 @@ class Writing(ScratchTest):
     def test_a_read_only_report_is_kept(self):
         call(main.main, self.save(sample()))
         os.chmod(self.save("old", "report.json"), 0o444)
-        if os.name == "posix" and os.geteuid() == 0:  # Root may write to anything.
-            os.chmod("day.json", 0o644)
-            os.chmod(".", 0o777)
-            os.seteuid(65534)
-            self.addCleanup(os.seteuid, 0)
+        self.stop_being_root()
         status, _, err = call(main.main, "day.json")
         self.assertEqual((status, err), (1, "report.json: cannot write: Permission denied\n"))
         self.assertEqual(Path("report.json").read_text(), "old")
