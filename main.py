@@ -6,7 +6,6 @@ import json
 import math
 import os
 import sys
-import textwrap
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from fractions import Fraction
@@ -14,7 +13,6 @@ from functools import cache
 from typing import Any, NamedTuple, Optional
 
 Point = tuple[float, float]
-CLOSE_CALL = 0.01  # More than floats can err by, even at the largest coordinates.
 
 
 class Package(NamedTuple):
@@ -52,10 +50,10 @@ class FastBoxError(Exception):
 
 
 def main(argv: Optional[Sequence[str]] = None) -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("input", nargs="?", default="data.json")
+    parser = argparse.ArgumentParser(description=__doc__, epilog="Bonuses: python -m extras")
+    parser.add_argument("input", nargs="?", default="data.json", help="default: data.json")
     parser.add_argument("-o", "--output", default="report.json", help="a file, or - for stdout")
-    parser.add_argument("--independent", action="store_true", help="do not chain the trips")
+    parser.add_argument("--independent", action="store_true", help="begin every trip at the start")
     args = parser.parse_args(argv)
     if isinstance(sys.stdout, io.TextIOWrapper):  # Escape an ID that the terminal cannot show.
         sys.stdout.reconfigure(errors="backslashreplace", newline="\n")
@@ -69,16 +67,14 @@ def main(argv: Optional[Sequence[str]] = None) -> int:
         else:
             save_report(report, args.output, args.input)
             print_summary(day, trips, report, args.output)
-    except FastBoxError as error:
+    except (FastBoxError, OSError) as error:
         print(error, file=sys.stderr)
         return 1
     return 0
 
 
-# Step 1: load. The exercise has two schemas, and no later step knows it.
-
-
 def load_day(path: str) -> Day:
+    """Step 1: read and check a day. The exercise has two schemas, and no later step knows it."""
     try:
         data = read_json(path)
         warehouses = read_places(read_field(data, "warehouses"), "warehouses")
@@ -100,14 +96,18 @@ def load_day(path: str) -> Day:
 
 def read_json(path: str) -> Any:
     try:
-        if os.path.getsize(path) > 512 * 2**20:
+        if os.path.getsize(path) > 512 * 1024 * 1024:
             raise FastBoxError("the file is over the limit of 512 MiB")
         with open(path, "rb") as file:
             return json.load(file, object_pairs_hook=without_repeats)
     except OSError as error:
         raise FastBoxError(f"cannot read: {error.strerror}") from None
     except json.JSONDecodeError as error:
-        raise FastBoxError(f"not valid JSON: {error}; look for curly quotes from a PDF") from None
+        if not error.doc.strip():
+            raise FastBoxError("the file is empty") from None
+        near = error.doc[max(error.pos - 20, 0) : error.pos + 20]
+        hint = f"look for a stray comma or curly quotes near {near!r}"
+        raise FastBoxError(f"not valid JSON: {error}; {hint}") from None
     except (ValueError, RecursionError) as error:
         raise FastBoxError(f"not valid JSON: {error}") from None
 
@@ -127,7 +127,7 @@ def read_packages(section: Any, warehouses: dict[str, Point]) -> list[Package]:
         if "warehouse" in entry and str(entry["warehouse"]) != warehouse:
             raise FastBoxError(f"package {name}: warehouse and warehouse_id disagree")
         if warehouse not in warehouses:
-            raise FastBoxError(f"package {name}: unknown warehouse {warehouse}")
+            raise FastBoxError(f"package {name}: unknown warehouse {warehouse!r}")
         packages.append(Package(name, warehouse, read_point(entry, "destination")))
     return packages
 
@@ -145,36 +145,51 @@ def add_new_agents(day: Day, section: Any) -> None:
 
 def by_id(section: Any, title: str) -> dict[str, Any]:
     if not isinstance(section, list):
-        raise FastBoxError(f"{title}: expected a list, found {repr(section)[:80]}")
-    try:
-        return without_repeats((read_id(entry, "id"), entry) for entry in section)
-    except FastBoxError as error:
-        raise FastBoxError(f"{title}: {error}") from None
+        raise FastBoxError(f"{title}: expected a list of entries, found {repr(section)[:80]}")
+    entries = {}
+    for number, entry in enumerate(section, start=1):
+        try:
+            name = read_id(entry, "id")
+        except FastBoxError as error:
+            raise FastBoxError(f"{title}: {error} (entry {number})") from None
+        if name in entries:
+            raise FastBoxError(f"{title}: {name!r} appears twice")
+        entries[name] = entry
+    return entries
 
 
 def read_point(entry: Any, key: str) -> Point:
     point = read_field(entry, key)
     is_pair = isinstance(point, list) and len(point) == 2
-    if not is_pair or not all(type(n) in (int, float) and abs(n) <= 1e12 for n in point):
+    if not (is_pair and is_coordinate(point[0]) and is_coordinate(point[1])):
         raise FastBoxError(f"{entry['id']}: {key} must be [x, y], two numbers within +/-1e12")
     return float(point[0]), float(point[1])
+
+
+def is_coordinate(value: Any) -> bool:
+    """Uses type(), because isinstance() would take true and false for integers."""
+    return type(value) in (int, float) and abs(value) <= 1e12
 
 
 def read_id(entry: Any, key: str) -> str:
     value = read_field(entry, key)
     if type(value) is int or (type(value) is str and value.strip() and value.isprintable()):
         return str(value)
-    raise FastBoxError(f"{key} must be printable text or an integer, in {repr(entry)[:80]}")
+    found = {"id": entry.get("id"), key: value}  # The rest of a long entry would hide these.
+    raise FastBoxError(f"{key} must be printable text or an integer, in {repr(found)[:80]}")
 
 
 def read_field(entry: Any, key: str) -> Any:
-    if not isinstance(entry, dict) or key not in entry:
-        raise FastBoxError(f"missing {key!r} in {repr(entry)[:80]}")
+    if not isinstance(entry, dict):
+        raise FastBoxError(f"expected an object with {key!r}, found {repr(entry)[:80]}")
+    if key not in entry:
+        name = repr(entry["id"])[:80] if "id" in entry else "an object"
+        raise FastBoxError(f"missing {key!r} in {name}, which has {repr(list(entry))[:200]}")
     return entry[key]
 
 
 def without_repeats(pairs: Iterable[tuple[str, Any]]) -> dict[str, Any]:
-    """Like dict(pairs), in which a repeated ID would replace the first one in silence."""
+    """Like dict(pairs), in which a repeated key would replace the first one in silence."""
     result: dict[str, Any] = {}
     for key, value in pairs:
         if key in result:
@@ -183,16 +198,16 @@ def without_repeats(pairs: Iterable[tuple[str, Any]]) -> dict[str, Any]:
     return result
 
 
-# Step 2: assign each package to the agent who starts nearest its warehouse.
-
-
 def assign_packages(day: Day) -> dict[str, str]:
+    """Step 2: give each package to the agent who starts nearest its warehouse."""
     assignments = {}
+    on_duty, joinings = agents_on_duty(day, 0), set(day.joins_after.values())
     agent_for: dict[str, str] = {}  # By warehouse, so all of its packages share one answer.
     for number, package in enumerate(day.packages):
-        if number == 0 or number in day.joins_after.values():  # The day begins, or someone joins.
-            on_duty = agents_on_duty(day, number)
-            agent_for = {name: nearest_agent(at, on_duty) for name, at in day.warehouses.items()}
+        if number in joinings:  # Someone joins, so the old answers no longer hold.
+            on_duty, agent_for = agents_on_duty(day, number), {}
+        if package.warehouse not in agent_for:
+            agent_for[package.warehouse] = nearest_agent(day.warehouses[package.warehouse], on_duty)
         assignments[package.id] = agent_for[package.warehouse]
     return assignments
 
@@ -205,11 +220,13 @@ def nearest_agent(place: Point, agents: dict[str, Point]) -> str:
     """On a tie, the ID that sorts first wins."""
     away = {agent: distance(start, place) for agent, start in agents.items()}
     least = min(away.values())
-    close = [agent for agent in agents if abs(away[agent] - least) < CLOSE_CALL]
+    noise = 1e-14 * (1 + least + abs(place[0]) + abs(place[1]))  # More than floats can err by.
+    close = [agent for agent in agents if abs(away[agent] - least) < noise]
     return min(close, key=lambda agent: (exact_square(agents[agent], place), agent))
 
 
 def distance(a: Point, b: Point) -> float:
+    """Euclidean. To measure in another way, change exact_square too."""
     dx, dy = a[0] - b[0], a[1] - b[1]
     return math.sqrt(dx * dx + dy * dy)
 
@@ -222,10 +239,8 @@ def exact_square(a: Point, b: Point) -> Fraction:
     return dx * dx + dy * dy
 
 
-# Step 3: simulate. An agent goes to the warehouse, on to the destination, and stays there.
-
-
 def simulate_deliveries(day: Day, assignments: dict[str, str], independent: bool) -> list[Trip]:
+    """Step 3: an agent goes to the warehouse, on to the destination, and stays there."""
     position = dict(day.agents)
     trips = []
     for package in day.packages:
@@ -237,13 +252,11 @@ def simulate_deliveries(day: Day, assignments: dict[str, str], independent: bool
     return trips
 
 
-# Step 4: report. Add up each agent's trips, and round only at the end.
-
-
 def build_report(day: Day, trips: Iterable[Trip]) -> dict[str, Any]:
+    """Step 4: add up each agent's trips, and round only at the end."""
     scores = score_agents(day.agents, trips)
     delivered = sum(score.packages_delivered for score in scores.values())
-    if delivered != len(day.packages):
+    if delivered != len(day.packages):  # The brief asks for this check.
         raise FastBoxError(f"{delivered} deliveries for {len(day.packages)} packages")
     return {**report_rows(scores), "best_agent": best_agent(scores)}
 
@@ -252,6 +265,7 @@ def score_agents(agents: Iterable[str], trips: Iterable[Trip]) -> dict[str, Scor
     lengths: dict[str, list[float]] = {agent: [] for agent in agents}
     for trip in trips:
         lengths[trip.agent].append(trip.to_warehouse + trip.to_destination)
+    # fsum, unlike sum, gives the same total in any order and on any version of Python.
     return {agent: Score(len(each), math.fsum(each)) for agent, each in lengths.items()}
 
 
@@ -268,11 +282,11 @@ def report_rows(scores: dict[str, Score]) -> dict[str, dict[str, float]]:
 
 def best_agent(scores: dict[str, Score]) -> Optional[str]:
     """An idle agent cannot win. A tie, to 9 decimals, goes to more packages, then the first ID."""
-    ranks = []
+    ranks = {}
     for agent, score in scores.items():
         if score.packages_delivered:
-            ranks.append((round(score.efficiency, 9), -score.packages_delivered, agent))
-    return min(ranks)[-1] if ranks else None
+            ranks[agent] = (round(score.efficiency, 9), -score.packages_delivered, agent)
+    return min(ranks, key=lambda agent: ranks[agent], default=None)
 
 
 def save_report(report: dict[str, Any], path: str, source: str) -> None:
@@ -289,19 +303,22 @@ def print_summary(day: Day, trips: list[Trip], report: dict[str, Any], path: str
     delivered: dict[str, list[str]] = {agent: [] for agent in day.agents}
     for trip in trips:
         delivered[trip.agent].append(trip.package.id)
-    print("Agent  Packages  Distance  Efficiency  Delivered")
+    width = max(len(name) for name in ["Agent", *day.agents])
+    print(f"{'Agent':{width}}  Packages  Distance  Efficiency  Delivered")
     for agent, row in report.items():
         if agent in day.agents:
             figures = f"{row['total_distance']:8.2f}  {row['efficiency']:10.2f}"
-            names = textwrap.shorten(", ".join(delivered[agent]), 50)
-            print(f"{agent:5}  {len(delivered[agent]):8}  {figures}  {names}")
+            names = ", ".join(delivered[agent][:12])
+            if len(delivered[agent]) > 12:
+                names += " [...]"
+            print(f"{agent:{width}}  {len(delivered[agent]):8}  {figures}  {names}")
     print(f"\nBest agent: {report['best_agent'] or 'none'}")
     print(f"{len(trips)} of {len(day.packages)} packages delivered")
     print(f"Report: {path}")
 
 
 def __getattr__(name: str) -> Any:
-    """Names from earlier releases, which now live in extras/."""
+    """Lets other programs import the helpers in extras/ from here. A run never calls it."""
     if name == "__all__" or not name.startswith("_"):
         with suppress(ImportError):  # This file may have been copied alone.
             from extras import moved

@@ -13,6 +13,7 @@ import main
 from extras import nearby
 from extras.command_line import add_day_arguments, add_output_argument, run_command
 from extras.files import naming_file, safe_write
+from extras.nearby import CLOSE_CALL
 from extras.terminal import MAX_TABLE_ROWS, format_table, printable, show, text_width, warn
 from extras.text import INDEPENDENT_NOTE, quote
 from extras.trips import agents_joining, report_text

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from main import CLOSE_CALL, Day, Point, agents_on_duty, distance, exact_square, nearest_agent
+from main import Day, Point, agents_on_duty, distance, exact_square, nearest_agent
+
+CLOSE_CALL = 0.01  # More than floats can err by, even at the largest coordinates.
 
 
 def choices(day: Day, assignments: dict[str, str]) -> Iterator[tuple[list[str], dict[str, Point]]]:

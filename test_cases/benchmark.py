@@ -90,6 +90,42 @@ def benchmark_report(folder: Path, runs: int) -> None:
     compare("100,000 packages, all agents on one spot against apart", shared, small, "x2")
 
 
+def write_shape(path: Path, agents: int, side: float, joiners: int = 0, late: bool = False) -> str:
+    """300 warehouses and 1,500 packages, in degrees. Unless `late`, the joiners miss nothing."""
+    rng = random.Random(0)
+
+    def point() -> list[float]:
+        return [round(corner + rng.uniform(0, side), 6) for corner in (18.5, 73.8)]
+
+    day = {
+        "warehouses": {f"W{n}": point() for n in range(300)},
+        "agents": {f"A{n}": point() for n in range(agents)},
+        "new_agents": [
+            {"id": f"N{n}", "location": point(), "joins_after": 5 * n if late else 0}
+            for n in range(joiners)
+        ],
+        "packages": [
+            {"id": f"P{n}", "warehouse": f"W{rng.randrange(300)}", "destination": point()}
+            for n in range(1_500)
+        ],
+    }
+    path.write_text(json.dumps(day))
+    return str(path)
+
+
+def benchmark_shapes(folder: Path, runs: int) -> None:
+    days = [
+        write_shape(folder / "late.json", 100, side=100, joiners=300, late=True),
+        write_shape(folder / "early.json", 100, side=100, joiners=300),
+        write_shape(folder / "close.json", 1_500, side=0.03),
+        write_shape(folder / "wide.json", 1_500, side=100),
+    ]
+    output = ["-o", str(folder / "report.json")]
+    late, early, close, wide = measure(runs, *(["main.py", day, *output] for day in days))
+    compare("100 agents and 300 joiners, against all there from the start", late, early, "time x4")
+    compare("1,500 agents within 0.03 of a degree, against spread wide", close, wide, "time x1.5")
+
+
 def benchmark_dispatch(folder: Path, runs: int, drivers: int, side: float, *flags: str) -> None:
     simulations, logs = [], []
     for orders in 3_000, 30_000:
@@ -217,6 +253,7 @@ if __name__ == "__main__":
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         if args.only in (None, "report"):
+            benchmark_shapes(Path(scratch), args.runs)
             benchmark_report(Path(scratch), args.runs)
         if args.only in (None, "growth"):
             benchmark_growth(Path(scratch), args.runs)

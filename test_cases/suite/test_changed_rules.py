@@ -15,7 +15,7 @@ from test_cases.suite.support import ROOT, ScratchTest, call, package, sample
 
 FORMULA = "return math.sqrt(dx * dx + dy * dy)"
 MEASURE = "distance(start, place) for"
-ON_DUTY = "            on_duty = agents_on_duty(day, number)\n"
+ON_DUTY = "if day.joins_after.get(a, 0) <= assigned"
 LEGS = "distance(pickup, end)))"
 REPORT = '    return {**report_rows(scores), "best_agent": best_agent(scores)}\n'
 EFFICIENCY = '            "efficiency": round(score.efficiency, 2),\n'
@@ -216,7 +216,7 @@ class Unscripted(Changed):
         self.assertIn("does not always choose the agent who starts nearest", self.explained)
 
     def test_an_agent_off_sick(self):
-        change = ON_DUTY, ON_DUTY + '            on_duty.pop("A1")\n'
+        change = ON_DUTY, ON_DUTY + ' and a != "A1"'
         self.assertEqual(self.figures(sample(), change, key="packages_delivered"), [0, 4, 1])
 
     def test_another_tie_break(self):
@@ -285,7 +285,7 @@ class Unscripted(Changed):
         self.assertEqual(self.figures(sample(), change, key="pay"), [14, 14, 7])
 
     def test_another_rule_for_the_best_agent(self):
-        self.figures(sample(), ("min(ranks)", "max(ranks)"))
+        self.figures(sample(), ("min(ranks,", "max(ranks,"))
         self.assertIn("Best agent: A1\n", self.explained)
 
     def test_a_change_that_invents_or_loses_a_delivery_stops_every_view(self):

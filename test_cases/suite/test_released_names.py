@@ -6,9 +6,9 @@ from argparse import ArgumentParser
 from pathlib import Path
 
 import main
-from test_cases.suite.support import ROOT, SAMPLE, ScratchTest, call, run
+from test_cases.suite.support import ROOT, SAMPLE, ScratchTest, call, package, run
 
-# A line for each module: its name, then its public names in c2fd4eb, ac3e46e, 44c9730 or af23115.
+# A line for each module: its name, then its public names in any release.
 LINES = (Path(__file__).parent / "released_names.txt").read_text().splitlines()
 RELEASED = {module: names for module, *names in map(str.split, LINES)}
 
@@ -35,6 +35,12 @@ def written(safe_write):
     with safe_write(path="out", source="day.json") as file:
         file.write("text")
     return Path("out").read_text()
+
+
+def joined(add_new_agents):
+    day = main.Day({}, {}, [], {})
+    add_new_agents(day=day, section=[{"id": "N", "location": [1, 2], "joins_after": 3}])
+    return day.agents, day.joins_after
 
 
 def named(naming_file):
@@ -91,6 +97,27 @@ USES = {
     "read_id": (lambda f: f(entry={"a": 1}, key="a"), "1"),
     "quote": (lambda f: [f("é"), f(value=[1, 2], limit=3)], ['"é"', "[1,..."]),
     "safe_write": (written, "text"),
+    "CLOSE_CALL": (lambda it: it, 0.01),
+    "read_json": (lambda f: f(path=str(SAMPLE))["agents"]["A1"], [5, 5]),
+    "read_places": (lambda f: f(section={"W": [1, 2]}, title="t"), {"W": (1, 2)}),
+    "read_packages": (lambda f: f(section=[package("P1", "W", [0, 2])], warehouses="W"), [P1]),
+    "add_new_agents": (joined, ({"N": (1, 2)}, {"N": 3})),
+    "by_id": (lambda f: f(section=[{"id": 1}], title="t"), {"1": {"id": 1}}),
+    "read_point": (lambda f: f(entry={"at": [1, 2]}, key="at"), (1, 2)),
+    "without_repeats": (lambda f: f(pairs=[("a", 1)]), {"a": 1}),
+    "assign_packages": (lambda f: f(day=DAY), {"P1": "A", "P2": "C"}),
+    "nearest_agent": (lambda f: f(place=(0, 0), agents=DAY.agents), "C"),
+    "exact_square": (lambda f: f(a=(0.1, 0), b=(0.3, 0)) * 100, 4),
+    "simulate_deliveries": (
+        lambda f: f(day=DAY, assignments={"P1": "A", "P2": "C"}, independent=False),
+        TRIPS,
+    ),
+    "save_report": (lambda f: f(report={}, path="r", source=SAMPLE) or Path("r").read_text(), "{}"),
+    "print_summary": (
+        lambda f: call(lambda _: f(day=DAY, trips=TRIPS, report={"best_agent": "C"}, path="r"))[1],
+        "Agent  Packages  Distance  Efficiency  Delivered\n\n"
+        "Best agent: C\n2 of 2 packages delivered\nReport: r\n",
+    ),
 }
 
 

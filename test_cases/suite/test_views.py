@@ -45,7 +45,7 @@ class Shared(ViewTest):
     def test_errors_are_the_loaders(self):
         self.save(sample(packages=[package("P3", "W9")]))
         for name in VIEWS:
-            error = "day.json: package P3: unknown warehouse W9\n"
+            error = "day.json: package P3: unknown warehouse 'W9'\n"
             self.assertEqual(call(extras, name, "day.json"), (1, "", error))
 
 

@@ -49,8 +49,21 @@ class Terminal(ScratchTest):
         self.assertEqual(names, "0 1 10 11 12 13 14 15 16 17 18 19 2 20 3 4 5 6 7 8 9")
 
     def test_a_long_list_of_packages_is_cut_short(self):
-        _, out, _ = call(main.main, self.save(sample(packages=list(map(package, range(99))))))
-        self.assertIn("  0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, [...]\n", out)
+        names = [f"PKG-2026-{n}" for n in range(99)]
+        for count, ending in (12, "\n"), (13, " [...]\n"), (99, " [...]\n"):
+            day = sample(packages=list(map(package, names[:count])))
+            self.assertIn("  " + ", ".join(names[:12]) + ending, call(main.main, self.save(day))[1])
+
+    def test_a_long_name_keeps_the_table_in_line(self):
+        day = sample(agents={"Anna-Maria": [0, 0], "B": [9, 9]}, packages=[package()])
+        self.assertEqual(
+            call(main.main, self.save(day))[1].splitlines()[:3],
+            [
+                "Agent       Packages  Distance  Efficiency  Delivered",
+                "Anna-Maria         1      5.00        5.00  P1",
+                "B                  0      0.00        0.00  ",
+            ],
+        )
 
     def test_a_program_may_give_it_a_stdout_that_only_writes(self):
         terminal = mock.Mock(spec=["write", "flush"])

@@ -3,6 +3,7 @@
 import json
 import os
 import random
+import re
 from pathlib import Path
 from unittest import mock
 
@@ -22,6 +23,7 @@ class Loader(ScratchTest):
             self.assertTrue(err[:-1].isprintable())
             for word in words:
                 self.assertIn(word, err)
+            return err
 
     def test_encodings_and_line_ends(self):
         text = TEXT.replace("A1", "Zoë").replace("\n", "\r\n")
@@ -52,6 +54,32 @@ class Loader(ScratchTest):
     def test_broken_json_hints_at_curly_quotes(self):
         self.assert_refused(TEXT.replace('"agents"', "\u201cagents\u201d"), "curly quotes")
 
+    def test_a_misspelt_section_shows_the_keys_that_the_file_has(self):
+        self.assert_refused(TEXT.replace('"packages"', '"pakages"'), "'packages'", "'pakages'")
+
+    def test_a_faulty_package_is_named_however_much_else_it_holds(self):
+        notes = dict.fromkeys(
+            ["customer", "address", "phone", "instructions", "priority"], "x" * 30
+        )
+        entry = {**notes, "id": "P3", "warehouse": "W1"}
+        self.assert_refused(sample(packages=[entry]), "'destination'", "P3")
+        self.assert_refused(sample(packages=[{**entry, "destinaton": [1, 2]}]), "'destinaton'")
+        pasted = {**entry, "warehouse": "W1\u00a0"}
+        self.assert_refused(sample(packages=[pasted]), "P3", r"'W1\xa0'")
+
+    def test_a_repeated_id_is_the_only_one_named(self):
+        day = sample(packages=[package(name) for name in ("P1", "P2", "P4", "P4")])
+        self.assertEqual(re.findall(r"P\d", self.assert_refused(day)), ["P4"])
+
+    def test_a_trailing_comma_shows_the_text_nearby(self):
+        self.assert_refused(TEXT.replace("[40, 80]}", "[40, 80]},"), "stray comma", "[40, 80]},")
+
+    def test_a_space_in_an_id_can_be_seen(self):
+        self.assert_refused(sample(packages=[package("P5", "W2 ")]), "P5", "'W2 '")
+
+    def test_an_id_at_the_top_level_stays_text(self):
+        self.assert_refused({"id": "\x1b[2J" + "x" * 999}, "missing 'warehouses'")
+
     def test_a_missing_or_unreadable_file(self):
         os.mkdir("folder")
         for path in "missing.json", "folder":
@@ -61,13 +89,13 @@ class Loader(ScratchTest):
 
     def test_text_that_is_not_json(self):
         for empty in b"", " \r\n\t", "\ufeff", "\n".encode("utf-16"):
-            self.assert_refused(empty, "not valid JSON: Expecting value")
-        self.assert_refused(TEXT.replace("A1", "Zoë").encode("cp1252"), "utf-8", "0xeb")
+            self.assert_refused(empty, "the file is empty")
+        self.assert_refused(TEXT.replace("A1", "Zoë").encode("cp1252"), "not valid JSON", "0xeb")
         self.assert_refused('{\n  "agents": ?}', "line 2 column 13")
         self.assert_refused("// my day\n" + TEXT, "line 1 column 1")
 
     def test_limits(self):
-        self.assert_refused("[" * 1_000_000, "recursion")
+        self.assert_refused("[" * 1_000_000, "not valid JSON")
         self.assert_refused(TEXT.replace("105", "9" * 5000))
         self.assert_refused(sample(agents={"A1": [0, -1.000001e12]}), "A1: location", "1e12")
         day = main.load_day(self.save(sample(agents={"A1": [1e12, -(10**12)]})))
@@ -78,11 +106,11 @@ class Loader(ScratchTest):
             self.assertEqual((found, "512 MiB" in err), (status, status))
 
     def test_missing_parts_and_wrong_types(self):
-        self.assert_refused([1], "missing 'warehouses' in [1]")
+        self.assert_refused([1], "expected an object with 'warehouses', found [1]")
         self.assert_refused({"warehouses": {}, "Agents": {}}, "missing 'agents'", "'Agents'")
         self.assert_refused(sample(agents=None), "agents: expected a list")
         self.assert_refused(sample(packages={}), "packages: expected a list")
-        self.assert_refused(sample(packages=[package(), "P2"]), "packages: missing 'id' in 'P2'")
+        self.assert_refused(sample(packages=[package(), "P2"]), "packages: ", "'P2' (entry 2)")
         self.assert_refused(sample(agents=[{"id": "A1", "at": 1}]), "A1", "'location'", "'at'")
         self.assert_refused(sample(packages=[{"id": "P1"}]), "missing 'warehouse'", "P1")
 
@@ -98,7 +126,7 @@ class Loader(ScratchTest):
 
     def test_packages_that_cannot_be_delivered(self):
         unknown = sample(packages=[package("P3", "W9")])
-        self.assert_refused(unknown, "day.json: package P3: unknown warehouse W9\n")
+        self.assert_refused(unknown, "day.json: package P3: unknown warehouse 'W9'\n")
         self.assert_refused(sample(packages=[package(warehouse_id="W2")]), "P1", "disagree")
         self.assert_refused(sample(agents={}), "package P1", "no agents")
 

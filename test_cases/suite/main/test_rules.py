@@ -99,6 +99,27 @@ class Rules(ScratchTest):
             tied = [name for name in cells if squares[name] == min(squares.values())]
             self.assertEqual(nearest(day), tied[:1])
 
+    def test_near_ties_of_every_size_agree_with_whole_numbers(self):
+        """Each number is a count of units, with at most 15 digits, so its square is exact."""
+        rng, blurred = random.Random(5), 0
+        for size in list(range(-6, 13)) * 60:
+            # The warehouse may be large and the agents close by, or the other way round.
+            home = [rng.randrange(4 * 10 ** rng.choice([0, 14])) for _ in "xy"]
+            step = rng.randrange(1, 10 ** rng.choice([1, 7, 14]))
+            ways = rng.sample([(3, 4), (-4, 3), (5, 0), (0, -5), (-3, -4), (4, -3)], 4)
+            offsets = {
+                n: (x * step + rng.choice([0, 0, 1]), y * step) for n, (x, y) in zip("ABCD", ways)
+            }
+            place, *starts = [
+                (float(f"{home[0] + x}e{size - 15}"), float(f"{home[1] + y}e{size - 15}"))
+                for x, y in [(0, 0), *offsets.values()]
+            ]
+            agents = dict(zip(offsets, starts))
+            _, exact = min((x * x + y * y, name) for name, (x, y) in offsets.items())
+            self.assertEqual(main.nearest_agent(place, agents), exact, (place, agents))
+            blurred += exact != min(agents, key=lambda name: main.distance(agents[name], place))
+        self.assertGreater(blurred, 100)  # Or floats alone would have passed.
+
     def test_a_tie_survives_float_noise_on_either_axis_alone(self):
         for flip, names in product((1, -1), ("AB", "BA")):
             agents = dict(zip(names, [(0, 500000.1)[::flip], (0, 500000.3)[::flip]]))
@@ -121,6 +142,20 @@ class Rules(ScratchTest):
         with mock.patch.object(main, "nearest_agent", wraps=main.nearest_agent) as search:
             self.assertEqual(nearest(day), ["A"] * 4 + ["B"] * 2)
         self.assertEqual(search.call_count, 2)
+
+    def test_a_joiner_costs_no_search_of_a_warehouse_that_is_not_used(self):
+        warehouses = {f"W{n}": (n, 0) for n in range(9)}
+        packages = [main.Package(str(n), "W0", (0, 0)) for n in range(2)]
+        day = main.Day(warehouses, {"A": (2, 0), "B": (1, 0)}, packages, {"B": 1})
+        with mock.patch.object(main, "nearest_agent", wraps=main.nearest_agent) as search:
+            self.assertEqual(nearest(day), ["A", "B"])
+        self.assertEqual(search.call_count, 2)
+
+    def test_agents_a_street_apart_in_degrees_are_no_close_call(self):
+        agents = {f"A{n}": (18.5 + n / 10_000, 73.8) for n in range(1, 50)}
+        with mock.patch.object(main, "exact_square", wraps=main.exact_square) as exact:
+            self.assertEqual(main.nearest_agent((18.5, 73.8), agents), "A1")
+        self.assertEqual(exact.call_count, 1)
 
     def test_a_shared_start_is_measured_in_fractions_once(self):
         positions = {f"A{n}": (0.1 if n % 2 else 0.3, 77) for n in range(100)}
