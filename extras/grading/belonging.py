@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
+from collections.abc import Collection
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
@@ -11,7 +12,7 @@ from typing import NamedTuple
 from extras.grading.figures import Figures
 from extras.grading.labels import Labels, words
 from extras.grading.shapes import has_agents_as_keys
-from extras.grading.sorting import File
+from extras.grading.sorting import UNREAD, File
 from extras.grading.verdicts import grade, play
 from main import Day, FastBoxError
 
@@ -25,9 +26,16 @@ class Claim(NamedTuple):
 
 
 class Belonging:
-    def __init__(self, days: dict[str, Day | None], root: str, independent: bool = False) -> None:
+    def __init__(
+        self,
+        days: dict[str, Day | None],
+        root: str,
+        independent: bool = False,
+        other_days: Collection[str] = (),
+    ) -> None:
         """A bad day is None, and still has its label. The reports lie in `root`."""
-        self._days, self._independent, self._labels = days, independent, Labels(days, root)
+        self._days, self._independent = days, independent
+        self._labels = Labels(days, root, other_days)
         self._fleets = {frozenset(day.agents) for day in days.values() if day}
         self._original = _originals(days)
         self._distinct = list(dict.fromkeys(self._original.values()))
@@ -36,8 +44,8 @@ class Belonging:
         """Whether a file with none of a report's fields is one all the same."""
         if file.data is None:
             return False
-        is_empty = file.document in ({}, []) or not file.data.strip()
-        if is_empty and self._labels.days_of(file.path):
+        is_empty_or_torn = file.document in ({}, []) or file.kind == UNREAD
+        if is_empty_or_torn and self._labels.days_of(file.path):
             return True
         return any(has_agents_as_keys(file.document, agents) for agents in self._fleets)
 
@@ -57,20 +65,23 @@ class Belonging:
             lent[self._original[day]] = lent[self._original[day]] or own
         return {day: own or lent[self._original[day]] for day, own in reports.items()}
 
+    def is_right_for_any(self, report: File) -> bool:
+        return bool(self.right_for(report, self._figures.days_sharing_most(report.document)))
+
     def right_for_another(self, report: File, day: str) -> list[str]:
         if len(self._distinct) < 2:
             return []
         sharing = self._figures.days_sharing_most(report.document)
-        return self._right_for(report, [each for each in sharing if each != self._original[day]])
+        return self.right_for(report, [each for each in sharing if each != self._original[day]])
 
     def _choose(self, report: File, days: list[str], ground: int) -> Claim:
         """Between different days with an equal claim, only being right for one decides."""
         if len({self._original[day] for day in days}) == 1:
             return Claim(days[:1], ground)
-        chosen = self._right_for(report, days) or [day for day in days if is_data_json(day)][:1]
+        chosen = self.right_for(report, days) or [day for day in days if is_data_json(day)][:1]
         return Claim(chosen, ground, tuple(days))
 
-    def _right_for(self, report: File, days: list[str]) -> list[str]:
+    def right_for(self, report: File, days: list[str]) -> list[str]:
         found = []
         for path in days:
             with suppress(FastBoxError):

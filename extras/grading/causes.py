@@ -14,6 +14,7 @@ from main import Day, Score, Trip, best_agent, score_agents
 
 _COUNT, _DISTANCE, _EFFICIENCY = FIELDS
 CENT = 0.01 + 1e-6  # The difference of two floats is seldom exactly 0.01.
+_HALF_CENT = 0.005 + 1e-6
 _EFFICIENCIES: dict[str, Callable[[Score], float]] = {
     "packages / distance": lambda s: s.packages_delivered / s.total_distance,
     "100 * packages / distance": lambda s: 100 * s.packages_delivered / s.total_distance,
@@ -37,7 +38,13 @@ def causes(day: Day, trips: list[Trip], theirs: Report) -> Iterator[str]:
     scores = score_agents(day.agents, trips)
     if not any(_given(theirs, agent) for agent in scores):
         yield "It has figures for none of this day's agents."
-    elif _travels_as(scores, theirs, 0.005 + 1e-6):
+    elif any(_is_cut_short(scores, theirs, decimals) for decimals in (2, 1, 0)):
+        # On a small day, rounding too early may give the very same distances.
+        step = "" if _travels_as(scores, theirs, _HALF_CENT) else _rounded_early(day, trips, theirs)
+        or_early = f", or each {step} was rounded before adding" if step else ""
+        yield f"Its figures were cut short instead of rounded{or_early}."
+        yield from (f"Also, {other}." for other in _other_rules(scores, theirs, math.inf))
+    elif _travels_as(scores, theirs, _HALF_CENT):
         if others := list(_other_rules(scores, theirs)):
             yield f"The counts and distances agree, but {' and '.join(others)}."
     elif step := _rounded_early(day, trips, theirs):
@@ -90,6 +97,20 @@ def _travels_as(scores: Scores, theirs: Report, slack: float) -> bool:
     return True
 
 
+def _is_cut_short(scores: Scores, theirs: Report, decimals: int) -> bool:
+    """Whether each figure is ours without its later digits, and that shows in at least one."""
+    pairs = [
+        (value, getattr(score, field))
+        for agent, score in scores.items()
+        for field, value in _given(theirs, agent).items()
+        if value is not None
+    ]
+    scale = 10**decimals
+    is_cut = all(value == math.floor(figure * scale + 1e-9) / scale for value, figure in pairs)
+    shows = any(value != round(figure, decimals) for value, figure in pairs)
+    return is_cut and shows and _travels_as(scores, theirs, math.inf)
+
+
 def _rounded_early(day: Day, trips: list[Trip], theirs: Report) -> str:
     """What they rounded before adding, if that gives their distances."""
     ways: dict[str, Callable[[Trip], Iterable[float]]] = {
@@ -115,7 +136,7 @@ def _other_rules(scores: Scores, theirs: Report, slack: float = CENT) -> Iterato
         found = [
             name
             for name, rule in _EFFICIENCIES.items()
-            if all(is_near(value, rule(score), 0.005 + 1e-6) for score, value in given)
+            if all(is_near(value, rule(score), _HALF_CENT) for score, value in given)
         ]
         yield f"its efficiency is {found[0] if found else 'not distance / packages'}"
     best = str(theirs.get("best_agent"))

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from extras.files import file_identity, safe_write
 from extras.grading.belonging import Belonging
 from extras.grading.pairing import find_days, pair_days
+from extras.grading.ranks import SEARCH_DEPTH
 from extras.grading.sorting import UNREAD, File, load_or_warn
 from extras.grading.submission import sort_submission
 from extras.grading.verdicts import Played, Verdict, grade, play
@@ -58,17 +59,11 @@ def _check_submission(args: Namespace) -> tuple[list[_Row], list[str], bool]:
     rows, without, bad = [], 0, 0
     for path, day in days.items():
         name, played = _short_path(path, args.path), _play(path, day, targets, args)
+        rows += _day_rows(path, name, played, reports[path], args.path, belonging, args)
         if not played:
-            rows.append(_Row(name, ["-"] * 3, _ERROR))
             unplaced.update({file.path: f"its day, {name}, did not run" for file in reports[path]})
             bad += 1
-        elif reports[path]:
-            for file in reports[path]:
-                verdict = _graded(played, file, _short_path(file.path, args.path))
-                verdict = _with_its_true_day(verdict, file, path, belonging, args)
-                rows.append(_Row(name, played.cells, verdict, file.path))
-        else:
-            rows.append(_Row(name, played.cells, _NO_REPORT))
+        elif not reports[path]:
             without += 1
     lines = [f"Unplaced: {_short_path(path, args.path)}: {why}." for path, why in unplaced.items()]
     if others:
@@ -96,24 +91,40 @@ def _check_days(args: Namespace) -> tuple[list[_Row], list[str], bool]:
     targets, rows = _targets(args.output, paths, list(files)), []
     for path, day in days.items():
         name, played = os.path.basename(path), _play(path, day, targets, args)
-        if not played:
-            rows.append(_Row(name, ["-"] * 3, _ERROR))
-            continue
-        for report in pairs.reports[path]:
-            shown = _short_path(report, args.against)
-            is_plain = shown == name or (path, report) == (args.path, args.against)
-            verdict = _graded(played, files[report], "" if is_plain else shown)
-            if pairs.belonging:
-                verdict = _with_its_true_day(verdict, files[report], path, pairs.belonging, args)
-            rows.append(_Row(name, played.cells, verdict, report))
-        if not pairs.reports[path]:
-            rows.append(_Row(name, played.cells, _NO_REPORT))
+        own = [files[report] for report in pairs.reports[path]]
+        rows += _day_rows(path, name, played, own, args.against, pairs.belonging, args)
     graded = {row.report for row in rows}
     rest = [_short_path(file.path, args.against) for file in pairs.files if file.path not in graded]
     lines = [f"Not graded: {list_text(rest)}."] if rest else []
+    lines += [f"    {_short_path(path, args.against)} {fault}." for path, fault in pairs.faults]
+    if os.path.isdir(args.against) and any(row.verdict is _NO_REPORT for row in rows):
+        lines.append(f"Reports were sought only {SEARCH_DEPTH} folders down from {args.against}.")
     passed = len(days) - len({row.day for row in rows if not row.verdict.is_right})
     lines.append(f"{passed} of {count_text(len(days), 'day')} ran and matched")
     return rows, lines, passed == len(days)
+
+
+def _day_rows(
+    path: str,
+    name: str,
+    played: Played | None,
+    reports: list[File],
+    root: str,
+    belonging: Belonging | None,
+    args: Namespace,
+) -> list[_Row]:
+    """A row for each of the day's reports, or one that says why there is none."""
+    if not played:
+        return [_Row(name, ["-"] * 3, _ERROR)]
+    rows = []
+    for report in reports:
+        shown = _short_path(report.path, root)
+        is_plain = shown == name or (path, report.path) == (args.path, args.against)
+        verdict = _graded(played, report, "" if is_plain else shown)
+        if belonging:
+            verdict = _with_its_true_day(verdict, report, path, belonging, args)
+        rows.append(_Row(name, played.cells, verdict, report.path))
+    return rows or [_Row(name, played.cells, _NO_REPORT)]
 
 
 def _run_days(paths: list[str], args: Namespace) -> tuple[list[_Row], list[str], bool]:

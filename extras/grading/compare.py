@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Collection, Iterator
 from contextlib import suppress
 from typing import Any, NamedTuple
 
 from extras.grading.causes import CENT, causes, is_near, is_unrounded
+from extras.grading.labels import words
 from extras.grading.shapes import FIELDS, in_our_shape, is_number, is_row
 from extras.grading.shapes import Report as Report
 from extras.grading.shapes import parse_report as parse_report
@@ -16,6 +18,7 @@ from main import Day, FastBoxError, Trip, score_agents
 
 _MAX_SHOWN = 10
 _COUNT, _DISTANCE, _ = FIELDS
+_BEST_WORDS = {"best", "top", "winner", "winning", "champion", "leader", "most", "star", "mvp"}
 
 
 class Difference(NamedTuple):
@@ -79,8 +82,20 @@ def describe(
     if delivered is not None and delivered != len(day.packages):
         packages = count_text(len(day.packages), "package")
         yield f"It has {count_text(delivered, 'delivery', 'deliveries')} for {packages}."
+    figures = [rows[agent].get(field) for agent, field in places]
+    if text := next(filter(_is_numeral, figures), None):
+        yield f"It has figures written as text, such as {quote(text)}, not as numbers."
     if rest and len(lacking) < len(FIELDS):
-        yield from causes(day, trips, theirs)
+        yield from causes(day, trips, {**theirs, **{a: _with_numbers(rows[a]) for a in rows}})
+
+
+def _with_numbers(row: dict[str, Any]) -> dict[str, Any]:
+    """So that a cause is sought in what the figures say, however they are written."""
+    return {key: float(value) if _is_numeral(value) else value for key, value in row.items()}
+
+
+def _is_numeral(value: Any) -> bool:
+    return type(value) is str and bool(re.fullmatch(r"\d+(\.\d+)?", value))
 
 
 def remarks(ours: Report, theirs: Report) -> Iterator[str]:
@@ -116,14 +131,25 @@ def _strangers(known: Collection[str], theirs: Report) -> dict[str, Any]:
     rows = {name: row for name, row in theirs.items() if is_row(row) and name != "best_agent"}
     own = [row for name, row in rows.items() if name in known]
     best = rows.get(str(theirs.get("best_agent")), {})
+    forms = {_form(name) for name in known}
 
-    def is_agent(row: dict[str, Any]) -> bool:
+    def is_agent(name: str, row: dict[str, Any]) -> bool:
         names_one_of_ours = any(type(value) is str and value in known for value in row.values())
-        is_best_again = row is not best and all(row[f] == best.get(f) for f in FIELDS if f in row)
-        is_summary = names_one_of_ours or is_best_again or _is_total(row, own)
-        return _is_count(row.get(_COUNT)) and not is_summary
+        is_as_best = row is not best and all(row[f] == best.get(f) for f in FIELDS if f in row)
+        is_summary = names_one_of_ours or (is_as_best and _says_best(name)) or _is_total(row, own)
+        return _is_count(row.get(_COUNT)) and (_form(name) in forms or not is_summary)
 
-    return {name: row for name, row in rows.items() if name not in known and is_agent(row)}
+    return {name: row for name, row in rows.items() if name not in known and is_agent(name, row)}
+
+
+def _form(name: str) -> str:
+    """The same for A1 and B12, or for agent_1 and agent_9."""
+    return re.sub(r"^[^\W\d_](?![^\W\d_])", "A", re.sub(r"\d+", "0", name))
+
+
+def _says_best(key: str) -> bool:
+    """Such as top_performer or bestAgent."""
+    return not _BEST_WORDS.isdisjoint(words(re.sub("(?<=[a-z])(?=[A-Z])", " ", key)))
 
 
 def _is_total(row: dict[str, Any], others: list[dict[str, Any]]) -> bool:

@@ -4,14 +4,15 @@ from __future__ import annotations
 
 import os
 from collections.abc import Collection
+from itertools import chain
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from extras.grading.belonging import BY_DEFAULT, BY_FIGURES, BY_LABEL, Belonging, is_data_json
-from extras.grading.labels import bears_name, words
+from extras.grading.belonging import BY_DEFAULT, BY_LABEL, Belonging, Claim
+from extras.grading.labels import words
+from extras.grading.ranks import SEARCH_DEPTH, depth, distinct, is_report_json, plainest
 from extras.grading.sorting import (
     DAY,
-    REPORT,
     File,
     day_or_none,
     is_plainly_report,
@@ -27,6 +28,7 @@ class Pairs(NamedTuple):
     unclaimed: list[str]
     files: tuple[File, ...] = ()
     belonging: Belonging | None = None  # None if one report was named for one day.
+    faults: tuple[tuple[str, str], ...] = ()  # Each report passed over that is not right, and why.
 
 
 def find_days(path: str) -> list[str]:
@@ -48,47 +50,57 @@ def pair_days(
     if list(days) == [path] and json_files(against, 0) == [against]:
         return Pairs({path: [against]}, [])
     ours, names = set(map(os.path.abspath, days)), {words(Path(day).stem) for day in days}
-    paths = [each for each in json_files(against, 2) if os.path.abspath(each) not in ours]
+    paths = [p for p in json_files(against, SEARCH_DEPTH) if os.path.abspath(p) not in ours]
     files = [read_file(each) for each in paths]
     # Their own days take part too, so that the report of one is not given to a day of ours. One
     # with the name of ours does not: it may have been edited to suit its report.
-    theirs = [file.path for file in files if file.kind == DAY and not _depth(file, against)]
-    everyone = {**days, **{d: day_or_none(d) for d in theirs if words(Path(d).stem) not in names}}
-    belonging = Belonging(everyone, against, independent)
+    theirs = [f for f in files if f.kind == DAY and words(Path(f.path).stem) not in names]
+    everyone = {**days, **{f.path: day_or_none(f.path) for f in theirs if not depth(f, against)}}
+    belonging = Belonging(everyone, against, independent, [f.path for f in files if f.kind == DAY])
+    # Those further down claim nothing. They only clear a report that is right for one of them.
+    below = {f.path: day_or_none(f.path) for f in theirs if depth(f, against)}
+    is_for_a_day_below = Belonging(below, against, independent).is_right_for_any
     reports = [f for f in files if is_plainly_report(f, names) or belonging.is_report(f)]
-    claims: dict[str, list[tuple[File, int]]] = {day: [] for day in everyone}
-    for report in reports:
-        claim = belonging.claim(report)
+    claims = [(report, belonging.claim(report)) for report in reports]
+    # The exercise asks for report.json, so no fixture stands in for it.
+    at_top = [report for report in reports if not depth(report, against)]
+    answers = [f for f in at_top if is_report_json(f) and not is_for_a_day_below(f)]
+    chosen = _choose(everyone, claims, answers, belonging, against)
+    found = {day: chosen[day] for day in days}
+    graded, taken = set(chain(*found.values())), set(chain(*chosen.values()))
+    faults = [
+        (report.path, _fault(claim))
+        for report, claim in claims
+        if report.path not in graded
+        and not belonging.right_for(report, claim.days)
+        and not (claim.ground != BY_LABEL and is_for_a_day_below(report))
+    ]
+    unclaimed = [report.path for report in reports if report.path not in taken]
+    return Pairs(found, unclaimed, tuple(reports), belonging, tuple(faults))
+
+
+def _choose(
+    days: Collection[str],
+    claims: list[tuple[File, Claim]],
+    answers: list[File],
+    belonging: Belonging,
+    root: str,
+) -> dict[str, list[str]]:
+    """For each day, its plainest reports and any of the answers that is its own."""
+    own: dict[str, list[tuple[File, int]]] = {day: [] for day in days}
+    for report, claim in claims:
         for day in claim.days:
-            claims[day].append((report, claim.ground))
-    plainest = {day: _plainest(day, claims[day], against) for day in everyone}
-    shared = belonging.share_among_copies(plainest)
-    found = {day: [file.path for file in shared[day]] for day in days}
-    taken = {file.path for own in plainest.values() for file in own}
-    return Pairs(found, [f.path for f in reports if f.path not in taken], tuple(reports), belonging)
+            own[day].append((report, claim.ground))
+    share = belonging.share_among_copies
+    best = share({day: plainest(day, own[day], root) for day in days})
+    always = share({day: [file for file, _ in own[day] if file in answers] for day in days})
+    return {day: [file.path for file in distinct(best[day] + always[day])] for day in days}
 
 
-def _plainest(day: str, claims: list[tuple[File, int]], against: str) -> list[File]:
-    ranks = [_plainness(day, file, ground, against) for file, ground in claims]
-    least = min(ranks, default=None)
-    best = [claim for claim, rank in zip(claims, ranks) if rank == least]
-    distinct = list({file.data: file for file, _ in reversed(best)}.values())[::-1]
-    is_guess = len(distinct) > 1 and best[0][1] == BY_DEFAULT
-    return [] if is_guess else distinct
-
-
-def _plainness(day: str, file: File, ground: int, against: str) -> tuple[Any, ...]:
-    """The least is the plainest."""
-    depth, is_damaged = _depth(file, against), file.kind != REPORT
-    if ground == BY_LABEL and bears_name(file.path, day):
-        return (0, is_damaged, 0, len(file.path), file.path) if depth == 0 else (0, is_damaged, 1)
-    if is_data_json(day) and words(Path(file.path).stem) == ("report",) and depth < 2:
-        return (1,)
-    return 2, ground, is_damaged, ground == BY_FIGURES and depth == 2
-
-
-def _depth(file: File, against: str) -> int:
-    return max(len(Path(file.path).relative_to(against).parts) - 1, 0)
+def _fault(claim: Claim) -> str:
+    if claim.days and claim.ground != BY_DEFAULT:
+        return f"is wrong for {os.path.basename(claim.days[0])}"
+    return "is wrong, unless it is for another day"
 
 
 def pair(days: list[str], path: str, against: str) -> Pairs:

@@ -21,6 +21,8 @@ LABELLED = [
     ("cases/day{n}.json", "reports/report_{n} (1).json"),
     ("cases/{n}/input.json", "cases/{n}/report.json"),
     ("cases/{n}/data.json", "out/report_{n}.json"),
+    ("cases/c{n}/input.json", "cases/c{n}/output/report.json"),
+    ("Test Cases/test_case_{n}.json", "out/test_case_{n}_run1.json"),
     ("{word}/day.json", "{word}/out.json"),
     ("{word}.json", "results/{word}_v2.json"),
 ]

@@ -5,6 +5,7 @@ import os
 import random
 import re
 import unittest
+from itertools import product
 from pathlib import Path
 from unittest import mock
 
@@ -27,6 +28,7 @@ def row(count, distance, efficiency):
 
 ROWS = {"A1": row(2, 24.41, 12.21), "A2": row(1, 5.0, 5.0)}
 RIGHT = {**ROWS, "best_agent": "A2"}
+WRONG = {**RIGHT, "best_agent": "A1"}
 SHORT = {"A2": ROWS["A2"], "best_agent": "A2"}
 
 
@@ -161,6 +163,36 @@ class Pairing(Submission):
         files = {"a/in.json": DAY, "a/out.json": SHORT, "b/in.json": SHORT_DAY, "b/out.json": RIGHT}
         self.assertEqual(self.check(files), ["different"] * 2)
 
+    def test_the_nearest_folder_with_a_label_gives_it(self):
+        for day, report in ("c{}/in.json", "c{}/a/b/out.json"), ("c{}.json", "r2/c{}/o/out.json"):
+            files = {day.format(1): DAY, day.format(2): SHORT_DAY}
+            files.update({report.format(1): SHORT, report.format(2): RIGHT})
+            self.assertEqual(self.check(files), ["different"] * 2)
+
+    def test_a_folder_with_several_days_is_no_label(self):
+        files = {"task1/c_1.json": DAY, "task1/c_2.json": SHORT_DAY}
+        files.update({"task1/out/x.json": SHORT, "task1/out/y.json": RIGHT})
+        self.assertEqual(self.check(files), ["same values"] * 2)
+
+    def test_a_whole_name_is_a_label_beside_another_number(self):
+        for names, form in product(
+            [("c_1", "c_12"), ("north", "south"), ("2026-03-01", "2026-03-02")],
+            ["{}_run1.json", "try3_{}.json", "{}_run12/report.json"],
+        ):
+            files = dict(zip([f"in/{name}.json" for name in names], [DAY, SHORT_DAY]))
+            files.update(zip(map(form.format, names), [SHORT, RIGHT]))
+            self.assertEqual(self.check(files), ["different"] * 2, files)
+
+    def test_of_two_days_with_one_name_the_one_in_the_same_folder(self):
+        files = {"a/day.json": DAY, "b/day.json": SHORT_DAY}
+        files.update({"a/day_report.json": SHORT, "b/day_report.json": RIGHT})
+        self.assertEqual(self.check(files), ["different"] * 2)
+
+    def test_days_that_differ_only_in_when_an_agent_joins_are_not_copies(self):
+        late = {"id": "A3", "location": [900, 0]}
+        files = {f"c_{n}.json": {**DAY, "new_agents": [{**late, "joins_after": n}]} for n in (1, 2)}
+        self.assertEqual(self.check({**files, "c_1_out.json": RIGHT}), ["same values", "no report"])
+
     def test_a_day_called_0(self):
         self.save(DAY, "0.json")
         self.save(SHORT_DAY, "1.json")
@@ -251,7 +283,77 @@ class KeptApart(Submission):
     def test_the_plainest_name_wins_and_the_rest_are_named(self):
         files = {"in/a.json": DAY, "a.json": RIGHT, "a_old.json": SHORT, "x/a.json": SHORT}
         self.assertEqual((self.check(files, "in"), self.status), (["same values"], 0))
-        self.assertIn("Not graded: a_old.json, x/a.json.\n1 of 1 day ran and matched", self.out)
+        self.assertIn(
+            "Not graded: a_old.json, x/a.json.\n a_old.json is wrong for a.json.\n"
+            " x/a.json is wrong for a.json.\n1 of 1 day ran and matched",
+            self.out,
+        )
+
+    def test_no_fixture_stands_in_for_the_report_json_at_the_top(self):
+        for day, wrong in product(["data", "base"], [WRONG, {"A1": row(3, 85.32, 1)}, {}]):
+            for fixture in f"tests/expected_{day}.json", f"expected_{day}.json":
+                files = {f"{day}.json": DAY, "report.json": wrong, fixture: RIGHT}
+                self.assertEqual(self.check(files, f"{day}.json"), ["same values", "different"])
+                self.assertEqual(self.status, 1)
+        files = {"a.json": DAY, "data.json": DAY, "report.json": WRONG, "tests/a.json": RIGHT}
+        self.assertEqual(self.check(files, "a.json"), ["same values", "different"])
+
+    def test_a_report_json_left_from_another_day_hides_nothing_and_fails_nothing(self):
+        files = {"in/c_1.json": DAY, "in/c_2.json": SHORT_DAY, "out/c_1.json": RIGHT}
+        files.update({"out/c_2.json": SHORT, "report.json": SHORT})
+        self.assertEqual(self.check(files, "in/c_1.json"), ["same values"])
+        self.assertNotIn("wrong", self.out)
+        self.check({**files, "out/c_2.json": {**SHORT, "best_agent": "A1"}}, "in")
+        self.assertEqual(self.status, 1)
+
+    def test_a_label_by_number_counts_as_much_as_one_by_name(self):
+        for folder, (one, other) in product(["", "out/"], [(RIGHT, WRONG), (WRONG, RIGHT)]):
+            files = {"in/c_1.json": DAY, f"{folder}c_1.json": one, f"{folder}report_1.json": other}
+            self.assertCountEqual(self.check(files, "in"), ["same values", "different"])
+
+    def test_an_empty_or_torn_report_ties_but_a_list_of_packages_does_not(self):
+        files = {"in/c_1.json": DAY, "expected/c_1.json": RIGHT}
+        for content, status in ({}, 1), ("{", 1), ({"A1": ["P1", "P2"], "A2": ["P3"]}, 0):
+            self.check({**files, "out/result_1.json": content}, "in")
+            self.assertEqual(self.status, status)
+
+    def test_an_old_report_in_a_folder_below_fails_nothing_but_is_called_wrong(self):
+        for right, old in [
+            ("report.json", "old/report.json"),
+            ("data_report.json", "old/data.json"),
+            ("out/data.json", "out/old/data.json"),
+        ]:
+            self.check({"in/data.json": DAY, right: RIGHT, old: WRONG}, "in")
+            self.assertEqual(self.status, 0)
+            self.assertIn(f" {old} is wrong for data.json.", self.out)
+            self.check({"in/data.json": DAY, right: RIGHT, old: RIGHT}, "in")
+            self.assertNotIn("wrong", self.out)
+
+    def test_every_wrong_report_that_is_not_graded_is_named(self):
+        files = {"in/a.json": DAY, "a.json": RIGHT, "b.json": SHORT_DAY, "b_out.json": RIGHT}
+        self.check({**files, **{f"old{n}/a.json": WRONG for n in range(7)}}, "in")
+        self.assertEqual((self.status, self.out.count("is wrong for a.json.")), (0, 7))
+        self.assertIn("b_out.json is wrong for b.json.", self.out)
+
+    def test_a_number_that_is_not_about_the_day_is_no_label(self):
+        for day, right, other in [
+            ("c_1.json", "run1/out/report_1.json", "run1/out/report_5.json"),
+            ("2.json", "out/2_try2.json", "out/5_try2.json"),
+        ]:
+            files = {day: DAY, right: RIGHT, other: SHORT}
+            self.assertEqual(self.check(files, day), ["same values"])
+        days = {"c_1.json": DAY, "c_2.json": SHORT_DAY}
+        files = {f"{at}/{name}": days[name] for name in days for at in ("in", "task1/in")}
+        files.update({"task1/out/x.json": RIGHT, "task1/out/y.json": SHORT})
+        self.assertEqual(self.check(files, "in"), ["same values"] * 2)
+
+    def test_no_report_says_how_far_down_it_looked(self):
+        self.assertEqual(
+            self.check({"a.json": DAY, "x/y/z/a.json": RIGHT}, "a.json"), ["no report"]
+        )
+        self.assertIn("only 2 folders down", self.out)
+        self.check({"a.json": DAY, "x/y/a.json": RIGHT}, "a.json")
+        self.assertNotIn("folders down", self.out)
 
     def test_a_report_of_their_own_day_is_not_given_to_ours(self):
         files = {"base_case.json": OTHER_DAY, "data.json": DAY, "report.json": RIGHT}
@@ -262,7 +364,7 @@ class KeptApart(Submission):
         files = {"in/c_1.json": DAY, "in/c_2.json": SHORT_DAY, "x.json": {"B": row(1, 9, 9)}}
         files.update({"report_1.json": RIGHT, "report_2.json": SHORT})
         self.assertEqual((self.check(files, "in"), self.status), (["same values"] * 2, 0))
-        self.assertIn("Not graded: x.json.", self.out)
+        self.assertIn("Not graded: x.json.\n x.json is wrong, unless it is for another", self.out)
 
     def test_inputs_that_were_edited_to_suit_the_report_are_caught(self):
         self.check({"c_1.json": DAY, "report_1.json": RIGHT})
@@ -302,6 +404,32 @@ class Verdicts(Submission):
         self.assertEqual(second, "It has 5 deliveries for 3 packages.")
         for name in "Bob", "fleet-7", "Bestman", "summary":
             self.assertIn(f"{name} is not", self.details({**RIGHT, name: row(0, 8, 0)})[0])
+
+    def test_an_extra_agent_with_the_winners_figures(self):
+        for name in "A9", "N1", "Christopher":
+            self.assertIn(f"{name} is not an agent", self.details({**RIGHT, name: ROWS["A2"]})[0])
+        for name in "bestAgent", "Top Performer", "most_efficient_agent":
+            self.assertEqual(self.details({**RIGHT, name: ROWS["A2"]}, "same values"), [])
+
+    def test_a_key_like_the_agents_is_never_a_summary(self):
+        for name, extra in product(["A10", "B1"], [ROWS["A2"], {**row(1, 9, 9), "near": "A2"}]):
+            self.assertIn(f"{name} is not", self.details({**SHORT, name: extra}, day=SHORT_DAY)[0])
+
+    def test_figures_written_as_text(self):
+        said = 'It has figures written as text, such as "24.41", not as numbers.'
+        self.assertEqual(self.details({**RIGHT, "A1": row(2, "24.41", "12.21")})[2:], [said])
+        lines = self.details({**RIGHT, "A1": row("2", "20.83", "10.41")})
+        self.assertEqual(lines[-1], 'It fits the reading "Independent".')
+
+    def test_figures_cut_short(self):
+        said = "Its figures were cut short instead of rounded."
+        self.assertEqual(self.details({**RIGHT, "A1": row(2, 24.41, 12.2)})[-1], said)  # 12.207
+        # Six legs of √2 make 8.485, or 2.828 for each package.
+        day = {**DAY, "packages": [package(f"P{n}", "W1", [1, 1]) for n in range(3)]}
+        for figures in (8.48, 2.82), (8.4, 2.8), (8, 2):
+            report = {"A1": row(3, *figures), "best_agent": "A1"}
+            self.assertEqual(self.details(report, day=day)[-1], said)
+        self.assertNotIn("cut short", str(self.details({**RIGHT, "A1": row(2, 24.4, 12.21)})))
 
     def test_an_idle_stranger_or_a_summary_passes(self):
         more = {"A9": row(0, 0, None), "all_7": row(3, 29.41, 9.8), "top_performer": ROWS["A2"]}
