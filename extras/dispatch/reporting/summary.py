@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import re
 import time
 from collections.abc import Iterator
 from itertools import groupby
@@ -17,6 +18,7 @@ from extras.text import count_text, list_text
 _BAR = 20
 _MAX_ROWS = 8 * 24  # A week of nights touches eight dates.
 _STANDING_SHARE = 0.1
+_WORST_HOURS = 3
 
 
 def day_summary(
@@ -45,7 +47,9 @@ def day_summary(
         whose = " of those delivered" if report["summary"]["open"] else ""
         yield f"Mean minutes{whose}: {parts}{booked}".format(**mean)
     if hours:
-        yield from _waiting(hours, bool(scenario and scenario.orders))
+        yield from _waiting(
+            hours, bool(scenario and scenario.orders), _is_over_a_day(report["hours"])
+        )
     if scenario and scenario.lead_ms is None and _would_a_lead_help(report, stop_minutes):
         pointer = "--lead-minutes M offers one only M minutes before it is ready"
         yield f"Meanwhile drivers stood at pickups for orders that were not ready; {pointer}."
@@ -55,9 +59,13 @@ def _label(hour: str, scenario: Scenario | None) -> str:
     """18:00 +4d becomes Fri 13 Mar 18:00."""
     if not (scenario and scenario.is_dated):
         return hour
-    clock, _, days = hour.partition(" ")
-    day_ms = scenario.midnight_ms + int(days.removesuffix("d") or 0) * DAY_MS
-    return time.strftime(f"%a %d %b {clock}", time.gmtime(day_ms // 1000))
+    day_ms = scenario.midnight_ms + _days_later(hour) * DAY_MS
+    return time.strftime(f"%a %d %b {hour.split()[0]}", time.gmtime(day_ms // 1000))
+
+
+def _days_later(hour: str) -> int:
+    later = re.search(r" ([+]\d+)d$", hour)
+    return int(later[1]) if later else 0
 
 
 def _would_a_lead_help(report: Json, stop_minutes: float) -> bool:
@@ -104,7 +112,7 @@ def _totals(scenario: Scenario | None, report: Json, has_due_times: bool) -> Ite
         )  # A log just ends.
         yield f"{count_text(summary['open'], 'order')} still open{cause}"
     if "skipped_rows" in summary:
-        yield f"{count_text(summary['skipped_rows'], 'bad row')} skipped"
+        yield _skipped(summary)
     if has_due_times:
         yield f"{summary['late']} delivered late"
     if summary["delivered"]:
@@ -112,7 +120,20 @@ def _totals(scenario: Scenario | None, report: Json, has_due_times: bool) -> Ite
         yield f"Minutes to deliver: {times}"
 
 
-def _waiting(hours: list[Json], is_simulated: bool) -> Iterator[str]:
+def _skipped(summary: Json) -> str:
+    line = f"{count_text(summary['skipped_rows'], 'bad row')} skipped"
+    if not (summary["skipped_rows"] and "skipped_order_rows" in summary):  # An older report's.
+        return line
+    each = "{skipped_order_rows} of the orders, {skipped_driver_rows} of the drivers"
+    return f"{line}: {each.format(**summary)}"
+
+
+def _is_over_a_day(hours: list[Json]) -> bool:
+    """Of over 48 hours, the report lists only those with orders, which may be few."""
+    return len(hours) > 24 or _days_later(hours[-1]["hour"]) > 1
+
+
+def _waiting(hours: list[Json], is_simulated: bool, is_over_a_day: bool) -> Iterator[str]:
     """Only facts. Whether more drivers would help takes a second run, with more drivers."""
     when = _hours_with(hours, "mean_wait_minutes", "still_waiting")
     when = when or _hours_with(hours, "longest_queue")  # A wait too short to show in a mean.
@@ -120,12 +141,31 @@ def _waiting(hours: list[Json], is_simulated: bool) -> Iterator[str]:
         yield "Orders did not wait for a driver."
         return
     queue = count_text(max(hour["longest_queue"] for hour in hours), "order")
-    yield f"Orders from {when} waited for a driver, and the queue reached {queue}."
+    waits = [hour for hour in hours if hour["mean_wait_minutes"] or hour["still_waiting"]]
+    if is_over_a_day and len(waits) > 1:
+        yield f"Orders from {len(waits)} hours waited for a driver, and the queue reached {queue}."
+        yield f"The worst hours: {_worst(waits)}."
+    else:
+        yield f"Orders from {when} waited for a driver, and the queue reached {queue}."
     if when := _hours_with(hours, "waited_with_none_on_duty"):
         yield f"Nobody was on duty while some from {when} waited."
     if count := sum(hour["still_waiting"] for hour in hours):
         fate = "never served" if is_simulated else "still waiting at the end"
         yield f"{count_text(count, 'order')} {fate}, from {_hours_with(hours, 'still_waiting')}."
+
+
+def _worst(hours: list[Json]) -> str:
+    """An hour with an unserved order has no mean wait, and is worse than any that has."""
+
+    def harm(hour: Json) -> tuple[int, float]:
+        return hour["still_waiting"], hour["mean_wait_minutes"] or 0
+
+    def text(hour: Json) -> str:
+        unserved, wait = harm(hour)
+        figure = f"{unserved} unserved" if unserved else f"mean wait {wait:.2f} min"
+        return f"{hour['hour']} ({figure})"
+
+    return ", ".join(map(text, sorted(hours, key=harm, reverse=True)[:_WORST_HOURS]))
 
 
 def _hours_with(hours: list[Json], *keys: str) -> str:

@@ -24,7 +24,7 @@ from extras.dispatch.simulation.fleet import Luck
 from extras.dispatch.simulation.simulate import play_day
 from extras.dispatch.simulation.timeline import Timeline
 from extras.dispatch.tables.doubts import BadRows
-from extras.dispatch.tables.load import COLUMNS, Loaded, read_tables
+from extras.dispatch.tables.load import COLUMNS, TableDay, read_table_day
 from extras.dispatch.tables.stamps import time_of_day
 from extras.files import file_identity, naming_file, safe_write
 from extras.terminal import show, warn
@@ -89,8 +89,8 @@ def run_dispatch(args: Namespace) -> None:
 
 def _run(args: Namespace) -> None:
     from_tables = args.orders is not None or args.drivers is not None
-    scenario, notes, skipped = (
-        _load_tables(args) if from_tables else Loaded(_load_day_file(args), [], 0)
+    scenario, notes, skipped_orders, skipped_drivers = (
+        _load_tables(args) if from_tables else TableDay(_load_day_file(args), [])
     )
     source, at_ms = args.orders or args.input, _moment(args.at, scenario)
     timeline = Timeline([order["orderId"] for order in scenario.orders], scenario.midnight_ms)
@@ -106,7 +106,9 @@ def _run(args: Namespace) -> None:
                 scenario, args.order_every, luck, narrate, record, args.stop_minutes, at_ms
             )
         if args.skip_bad_rows:
-            report["summary"]["skipped_rows"] = skipped
+            report["summary"]["skipped_rows"] = skipped_orders + skipped_drivers
+            report["summary"]["skipped_order_rows"] = skipped_orders
+            report["summary"]["skipped_driver_rows"] = skipped_drivers
         file.write(json.dumps(report, indent=4))
     files = [f"Report: {args.output}", *([f"Log: {args.log}"] if args.log else [])]
     summary = day_summary(scenario, report, monitor, at_ms, args.stop_minutes)
@@ -127,7 +129,7 @@ def _load_day_file(args: Namespace) -> Scenario:
     return scenario.timed(args.order_every)
 
 
-def _load_tables(args: Namespace) -> Loaded:
+def _load_tables(args: Namespace) -> TableDay:
     if args.orders is None or args.drivers is None:
         raise FastBoxError("--orders and --drivers go together")
     if args.input != _DAY_FILE or args.order_every != _ORDER_EVERY:
@@ -136,7 +138,9 @@ def _load_tables(args: Namespace) -> Loaded:
         if file_identity(output) and file_identity(output) == file_identity(args.drivers):
             raise FastBoxError(f"{output}: the output would overwrite the input")
     try:
-        loaded = read_tables(args.orders, args.drivers, dict(args.column or []), args.skip_bad_rows)
+        loaded = read_table_day(
+            args.orders, args.drivers, dict(args.column or []), args.skip_bad_rows
+        )
     except BadRows as bad:
         show(bad.lines()[:-1], "-")
         raise FastBoxError(bad.lines()[-1]) from None

@@ -15,11 +15,15 @@ from extras.dispatch.tables.moves import Slot, move_undated
 from extras.dispatch.tables.sheet import Cell, Row
 from extras.dispatch.tables.stamps import Written, parse_date, parse_time, ways_to_read
 
-_SMALL_HOURS_MS = 6 * HOUR_MS
+_SMALL_HOURS_MS, _EVENING_MS = 6 * HOUR_MS, 16 * HOUR_MS
 _MONTH_MS = 28 * DAY_MS
 
 _Span = tuple[int, int]
 Stamps = tuple[Optional[Written], ...]  # A row's placed, ready and due; or its on and off.
+
+
+def time_columns(row: Row) -> tuple[str, ...]:
+    return ("placed_at", "ready_at", "due_at") if "placed_at" in row else ("on_at", "off_at")
 
 
 class Timetable:
@@ -28,7 +32,7 @@ class Timetable:
         self.assumed: list[str] = []  # Once the rows are placed: how doubtful dates were read.
 
     def read(self, row: Row) -> Stamps:
-        columns = ("placed_at", "ready_at", "due_at") if "placed_at" in row else ("on_at", "off_at")
+        columns = time_columns(row)
         stamps = [row[column].read(parse_time) if column in row else None for column in columns]
         dates = {s.date: row[column] for column, s in zip(columns, stamps) if s and s.date}
         first = next(filter(None, stamps), None)
@@ -109,7 +113,11 @@ class _Calendar:
             move = DAY_MS if off <= self._first_order and not is_dated else 0
         elif on is None:
             on = midnight_before(off)
-        return Slot(on, midnight_before(on) + DAY_MS if off is None else off, is_dated, move)
+        if off is None:
+            return Slot(
+                on, midnight_before(on) + DAY_MS, is_dated, move, on % DAY_MS >= _EVENING_MS
+            )
+        return Slot(on, off, is_dated, move)
 
     def _own_move(self, row: Stamps) -> int:
         """A day back, if that is the only way for a dated later time to follow an undated first."""

@@ -6,6 +6,7 @@ import math
 import time
 from collections import Counter
 from collections.abc import Iterator
+from itertools import groupby, islice
 
 from extras.dispatch.day.clock import DAY_MS, HOUR_MS, time_text
 from extras.dispatch.day.scenario import Scenario, Shift
@@ -19,15 +20,22 @@ _MISS_MS = 2 * HOUR_MS
 
 
 class BadRows(FastBoxError):
-    """The first few, and a count of all by cause."""
+    """The first few of each table, and a count of all by table and by cause."""
 
     def __init__(self) -> None:
         self.first: list[tuple[bool, int, str]] = []
         self.causes: Counter[str] = Counter()
+        self.orders = self.drivers = 0
 
     def add(self, error: BadRow, is_driver: bool) -> None:
-        self.first = sorted([*self.first, (is_driver, error.row, str(error))])[:_MAX_SHOWN]
+        rows = sorted([*self.first, (is_driver, error.row, str(error))])
+        tables = groupby(rows, key=lambda row: row[0])
+        self.first = [row for _, own in tables for row in islice(own, _MAX_SHOWN)]
         self.causes[error.kind] += 1
+        if is_driver:
+            self.drivers += 1
+        else:
+            self.orders += 1
 
     def lines(self, ending: str = "--skip-bad-rows goes on without") -> list[str]:
         lines, total = [text for _, _, text in self.first], sum(self.causes.values())

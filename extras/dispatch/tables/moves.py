@@ -23,6 +23,7 @@ class Slot:
     end: int
     is_dated: bool
     move: int = 0
+    is_open_evening: bool = False  # It has no off_at, so it may well go on past its end here.
 
     def span(self, move: int | None = None) -> Span:
         by = self.move if move is None else move
@@ -53,9 +54,22 @@ def _end_of_night(orders: list[Slot], shifts: list[Slot], midnight: int) -> floa
     dated = [slot.span()[0] for slot in orders + shifts if slot.is_dated]
     evening = [start for start, end in duties if start < midnight <= end]
     runs_through = evening and any(start <= midnight < end for start, end in duties)
-    is_night = runs_through or any(midnight <= start <= ends for start in dated)
+    is_night = (
+        runs_through
+        or any(midnight <= start <= ends for start in dated)
+        or _would_strand_orders(orders, shifts, midnight)
+    )
     # Work that never pauses, or is dated in the first day's own small hours, is a calendar day.
     return ends if is_night and ends < min(evening + dated) + DAY_MS else 0
+
+
+def _would_strand_orders(orders: list[Slot], shifts: list[Slot], midnight: int) -> bool:
+    """Whether orders just after midnight have nobody, unless an open evening's shift goes on."""
+    if not any(shift.is_open_evening and shift.span()[1] == midnight for shift in shifts):
+        return False
+    duties = list(merged(shift.span() for shift in shifts))
+    undated = (order.start for order in orders if not order.is_dated)
+    return any(t + DAY_MS < midnight + BREAK_MS and not _is_within(t, duties) for t in undated)
 
 
 def _on_either_day(slots: list[Slot]) -> set[Span]:

@@ -2,29 +2,19 @@
 
 from __future__ import annotations
 
+import math
 from collections import defaultdict
 from collections.abc import Iterator
-from typing import NamedTuple
 
-from extras.dispatch.core.geo import Position, haversine
+from extras.dispatch.core.geo import haversine
 from extras.dispatch.day.clock import DAY_MS, HOUR_MS
 from extras.dispatch.day.scenario import OrderTimes, Shift
-from extras.dispatch.tables.days import Stamps
+from extras.dispatch.tables.entries import Entry as Entry  # It was released from here.
 from extras.dispatch.tables.moves import BREAK_MS
 from extras.text import list_text
 
 _FAR_KM, _LONG_SHIFT_HOURS, _LATE_READY_HOURS = 100, 16, 6
 _DAYTIME_PAUSE_MS = 6 * HOUR_MS
-
-
-class Entry(NamedTuple):
-    """All that is kept of a row."""
-
-    row: int
-    name: str
-    places: tuple[Position, ...]
-    stamps: Stamps
-    speed_kmh: float | None
 
 
 _Orders = list[tuple[Entry, OrderTimes]]
@@ -62,9 +52,14 @@ def odd_rows(paths: tuple[str, str], orders: _Orders, drivers: _Drivers) -> Iter
             "if the clocks changed, give the shifts their offsets",
         ),
     ]:
-        if entries:
-            rows = list_text([f"{entry.row} ({entry.name})" for entry in entries], 3)
-            yield f"{path}: warning: row{'s' if entries[1:] else ''} {rows}: {doubt}"
+        yield from naming_rows(path, entries, doubt)
+
+
+def naming_rows(path: str, entries: list[Entry], doubt: str, limit: int = 3) -> Iterator[str]:
+    """One warning, or none if there are no such rows."""
+    if entries:
+        rows = list_text([f"{entry.row} ({entry.name})" for entry in entries], limit)
+        yield f"{path}: warning: row{'s' if entries[1:] else ''} {rows}: {doubt}"
 
 
 def _is_long(shift: Shift) -> bool:
@@ -87,8 +82,18 @@ def _before_their_night(orders: _Orders, drivers: _Drivers) -> Iterator[Entry]:
         placed = sorted(time for time, _ in own)
         pause, night_ends = max(((b - a, a) for a, b in zip(placed, placed[1:])), default=(0, 0))
         has_both_ends = pause >= _DAYTIME_PAUSE_MS and placed[0] + DAY_MS - placed[-1] < BREAK_MS
-        if has_both_ends and day - 1 not in by_day and _is_worked(placed[0], drivers):
+        if not has_both_ends or day - 1 in by_day or _has_night_shift_into(day * DAY_MS, drivers):
+            continue
+        if _is_worked(placed[0], drivers):
             yield from (entry for time, entry in own if time <= night_ends)
+
+
+def _has_night_shift_into(midnight: int, drivers: _Drivers) -> bool:
+    """Only a dated shift shows that the evening before was worked."""
+    shifts = (shift for entry, shift in drivers if entry.first_date())
+    return any(
+        on and midnight - DAY_MS < on < midnight < (off or math.inf) for on, off, _ in shifts
+    )
 
 
 def _is_worked(time: int, drivers: _Drivers) -> bool:

@@ -5,24 +5,18 @@ from __future__ import annotations
 import csv
 import json
 import re
-from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from itertools import islice
 from typing import NamedTuple, TypeVar
 
+from extras.dispatch.tables.other_column import OtherColumn
+from extras.dispatch.tables.stamps import DATE as DATE  # These two were released from here.
+from extras.dispatch.tables.stamps import MONTHS as MONTHS
 from extras.files import decode, naming_file, read_bytes
 from extras.text import list_text, quote
 from main import FastBoxError
 
-_FULL_MONTHS = (
-    "january|february|march|april|june|july|august|sept|september|october|november|december"
-)
-MONTHS = "jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"
-DATE = (
-    r"\d{4}[-/]\d\d?[-/]\d\d?|\d\d?[/.]\d\d?[/.](?:\d\d){1,2}|\d\d?-\d\d?-\d{4}"
-    rf"|\d\d?[-/ ](?i:{_FULL_MONTHS}|{'|'.join(MONTHS)})[-/ ](?:\d\d){{1,2}}(?!:)"
-)
 _EMPTY = "", "null", "nan", "n/a", "-"
 _MAX_MIB = 64
 _MAX_TITLE_ROWS = 100
@@ -84,7 +78,6 @@ class Table:
         self, path: str, needed: Sequence[str], optional: Sequence[str], renamed: Mapping[str, str]
     ) -> None:
         self.path, self._needed, self._optional = path, needed, optional
-        self.other_dates: dict[str, set[str]] = defaultdict(set)  # In each unknown column.
         self._filled: set[int] = set()
         with naming_file(path):
             data = read_bytes(path, _MAX_MIB)
@@ -95,8 +88,20 @@ class Table:
             known = {column: renamed.get(column, column) for column in (*needed, *optional)}
             self._header = self._find_header(set(map(_plain, known.values())))
             self.columns = _place_columns(self._header, known, needed)
-        self._unknown = {*range(len(self._header.titles))} - {*self.columns.values()}
-        self._about_days = {n for n in self._unknown if _names_a_day(self._header.titles[n])}
+        self._unknown = {
+            index: OtherColumn(title)
+            for index, title in enumerate(self._header.titles)
+            if index not in self.columns.values()
+        }
+
+    @property
+    def other_dates(self) -> dict[str, set[str]]:
+        """The days in each unknown column that has any, among the rows read so far."""
+        found: dict[str, set[str]] = {}
+        for index, column in self._unknown.items():
+            if days := column.days():
+                found.setdefault(self._header.titles[index], set()).update(days)
+        return found
 
     def records(self) -> Iterator[tuple[int, list[str]]]:
         """Each row that is not empty, with its number as a spreadsheet would show it."""
@@ -125,10 +130,8 @@ class Table:
         texts = texts + [""] * (len(titles) - len(texts))
         for index in filter(texts.__getitem__, self._unknown):
             self._filled.add(index)
-            if date := re.match(rf"({DATE})(?![\d./-])", texts[index]):
-                self.other_dates[titles[index]].add(date[0])
-            elif index in self._about_days and texts[index].lower() not in _EMPTY:
-                self.other_dates[titles[index]].add(texts[index])
+            if texts[index].lower() not in _EMPTY:
+                self._unknown[index].add(texts[index])
         for column, index in self.columns.items():
             cell = Cell(self.path, number, column, texts[index])
             if cell.text.lower() not in _EMPTY or (cell.text and column.endswith("_id")):
@@ -173,13 +176,6 @@ class Table:
 def _plain(title: str) -> str:
     letters = re.sub(r"[\W_]", "", title.lower()) or title
     return re.sub("(longitude|long|lon)$", "lng", letters).replace("latitude", "lat")
-
-
-def _names_a_day(title: str) -> bool:
-    """As "Day of Month" and "pickupDate" do, and "Time of day", "Same day" and "Update" do not."""
-    words = " ".join(re.findall("[A-Z]+(?![a-z])|[A-Z]?[a-z]+", title)).lower()
-    words = re.sub(r"(time of|part of|same|next|per) day|day part", "", words)
-    return bool(re.search(r"\b((week)?day(of\w+)?|date)\b", words))
 
 
 def _place_columns(header: _Header, known: dict[str, str], needed: Sequence[str]) -> dict[str, int]:

@@ -5,14 +5,39 @@ from __future__ import annotations
 import re
 from datetime import date, timedelta
 from functools import lru_cache
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from extras.dispatch.day.clock import DAY_MS
-from extras.dispatch.tables.sheet import DATE, MONTHS, Cell
 from main import FastBoxError
 
+if TYPE_CHECKING:
+    from extras.dispatch.tables.sheet import Cell
+
+MONTHS = "jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"
+_WEEKDAYS = "mon", "tue", "wed", "thu", "fri", "sat", "sun"
+_FULL_MONTHS = (
+    "january|february|march|april|june|july|august|sept|september|october|november|december"
+)
+# These patterns also go into verbose ones, so a space is always written as [ ].
+_MONTH = rf"(?i:{_FULL_MONTHS}|{'|'.join(MONTHS)})\.?"
+_WEEKDAY = r"(?:(?i:(?:mon|tues?|wed(?:nes)?|thu(?:rs?)?|fri|sat(?:ur)?|sun)(?:day)?)\.?,?[ ])"
+_DAY = r"\d\d?(?i:st|nd|rd|th)?"
+_FULL_DATES = [
+    r"\d{4}[-/]\d\d?[-/]\d\d?",  # 2026-03-31
+    r"\d\d?[/.]\d\d?[/.](?:\d\d){1,2}",  # 31/03/2026, 3/31/26 or 31.03.2026
+    r"\d\d?-\d\d?-\d{4}",  # 31-03-2026
+    rf"{_DAY}[-/ ]{_MONTH}(?:[-/ ](?:\d\d){{1,2}}|,[ ]\d{{4}})(?!:)",  # 31-Mar-26 or 31 March 2026
+    rf"{_MONTH}[-/ ]{_DAY}(?:[-/](?:\d\d){{1,2}}|(?:,[ ]?|[ ])\d{{4}})",  # March 31, 2026
+]
+DATE = rf"{_WEEKDAY}?(?:{'|'.join(_FULL_DATES)})"
+_NO_YEAR = re.compile(
+    rf"({_WEEKDAY}?(?:\d\d?[-/]\d\d?|\d\d?\.\d\d?\.|{_DAY}[-/ ]{_MONTH}|{_MONTH}[-/ ]{_DAY}))"
+    r"(?:,? \d+:.*)?",
+    re.ASCII,
+)
+_DATE_FIRST = re.compile(rf"(?:{DATE})(?![\d./-])", re.ASCII)
 _TIME = re.compile(
-    rf"(?: (?P<date> {DATE} ) (?:T|,?\ ) )?"
+    rf"(?: (?P<date> {DATE} ) (?:T|,?\ (?:at\ )?) )?"
     r"""(?P<hour>\d\d?)
     (?: : (?P<minute>\d\d) (?: : (?P<second>\d\d (?:[.,]\d+)? ) )? | (?=\ ?[AP]) )
     (?: \ ? (?P<half>[AP]) \.?M\.? | \ ? (?P<zone> Z | UTC | [-+][01]\d (?: :?[0-5]\d )? )
@@ -24,6 +49,7 @@ _YEARS = range(1971, 2200)  # Well inside what a timetoken's 17 digits can hold.
 _EPOCH = date(1970, 1, 1)
 _SERIAL = re.compile(r"\d{5}(?:[.,]\d+)?", re.ASCII)  # A spreadsheet's own count of days.
 _SERIAL_EPOCH = date(1899, 12, 30)
+_FRACTION = re.compile(r"0(?:[.,]\d+)?|1(?:[.,][0-4]\d*)?", re.ASCII)  # Of a day, under 36:00.
 
 
 class Written(NamedTuple):
@@ -34,14 +60,14 @@ class Written(NamedTuple):
 
 def time_of_day(text: str) -> int:
     written = parse_time(text)
-    if written.date:
-        raise FastBoxError("expected a time with no date")
+    if written.date or re.fullmatch(r"0|1([.,]\d+)?", text):  # Typed by hand, 1 is not midnight.
+        raise FastBoxError("expected a time such as 12:30, with no date")
     return written.time_ms
 
 
 @lru_cache(maxsize=2**14)
 def parse_time(text: str) -> Written:
-    if re.fullmatch(r"0[.,]\d+", text, re.ASCII):  # A spreadsheet's fraction of a day.
+    if _FRACTION.fullmatch(text):
         return Written(round(float(text.replace(",", ".")) * 86_400) * 1000, None, None)
     if _SERIAL.fullmatch(text):
         days, seconds = divmod(round(float(text.replace(",", ".")) * 86_400), 86_400)
@@ -69,18 +95,50 @@ def parse_date(text: str) -> str:
     """The date alone: a column of them often has a time of 00:00 on each."""
     if _SERIAL.fullmatch(text):
         text = str(_SERIAL_EPOCH + timedelta(int(text[:5])))
-    match = re.fullmatch(rf"({DATE})([T ].*)?", text, re.ASCII)
+    match = re.fullmatch(rf"({DATE})((?:T|,? ).*)?", " ".join(text.split()), re.ASCII)
     if not match:
         _refuse_no_year(text)
         raise FastBoxError("expected a date such as 2026-03-31")
     if not (_midnight(match[1], True) or _midnight(match[1], False)):
-        raise FastBoxError(f"there is no such date from {_YEARS[0]} to {_YEARS[-1]}")
+        weekday = ", on that day of the week" if re.match(_WEEKDAY, text) else ""
+        raise FastBoxError(f"there is no such date from {_YEARS[0]} to {_YEARS[-1]}{weekday}")
     return match[1]
 
 
+def full_date(text: str) -> str | None:
+    """As `parse_date`, for a cell that is free to hold something else."""
+    try:
+        return parse_date(text)
+    except FastBoxError:
+        return None
+
+
+def date_in(text: str) -> str | None:
+    """What `parse_date` would take for the date here, even if it lacks a year or does not exist."""
+    if _SERIAL.fullmatch(text):
+        return text[:5]
+    if full := _DATE_FIRST.match(text):
+        return full[0]
+    no_year = _NO_YEAR.fullmatch(text)
+    return no_year[1] if no_year else None
+
+
+def date_numbers(bare: str) -> tuple[int, int]:
+    """46094 or 13/03 as days since 1970, with the day first and with the month first; else 0."""
+    if _SERIAL.fullmatch(bare):
+        days = int(bare) - (_EPOCH - _SERIAL_EPOCH).days
+        return days, days
+    in_a_leap_year = f"{bare}/2024"
+    return _midnight(in_a_leap_year, True) // DAY_MS, _midnight(in_a_leap_year, False) // DAY_MS
+
+
+def is_whole(text: str) -> bool:
+    """A spreadsheet's count of days with no part of a day, as a count of seconds also looks."""
+    return bool(re.fullmatch(r"(?:\d{5}|[01])(?:[.,]0+)?", text))
+
+
 def _refuse_no_year(text: str) -> None:
-    day_and_month = r"\d\d?[-/]\d\d?|\d\d?\.\d\d?\.|\d\d?[- ][A-Z]\w{2,8}|[A-Z]\w{2,8} \d\d?"
-    if re.fullmatch(rf"({day_and_month})(,? \d+:.*)?", text):
+    if _NO_YEAR.fullmatch(text):
         raise FastBoxError("the date has no year; write it as 2026-03-31")
 
 
@@ -101,17 +159,24 @@ def ways_to_read(dates: dict[str, Cell]) -> list[dict[str, int]]:
 
 
 def _midnight(text: str, day_first: bool) -> int:
-    """0 if there is no such date. With dots or a month's name, the day always comes first."""
-    parts = re.split("[-/. ]", text)
-    if parts[1].isalpha():
-        parts[1], day_first = str(MONTHS.index(parts[1][:3].lower()) + 1), True
-    if len(parts[0]) == 4:
-        year, month, day = map(int, parts)
-    else:
-        first, second, year = map(int, parts)
-        day, month = (first, second) if day_first or "." in text else (second, first)
-        year += 2000 if len(parts[2]) == 2 else 0
+    """0 if there is no such date, or if it is not on the weekday that it names."""
+    weekday = re.match(_WEEKDAY, text)
     try:
-        return (date(year, month, day) - _EPOCH).days * DAY_MS if year in _YEARS else 0
+        day = date(*_year_month_day(text[weekday.end() :] if weekday else text, day_first))
     except ValueError:
         return 0
+    if weekday and _WEEKDAYS[day.weekday()] != text[:3].lower():
+        return 0
+    return (day - _EPOCH).days * DAY_MS if day.year in _YEARS else 0
+
+
+def _year_month_day(text: str, day_first: bool) -> tuple[int, int, int]:
+    """With dots, the day always comes first."""
+    *others, last = re.findall(r"\d+", text)
+    year = int(last) + (2000 if len(last) == 2 else 0)
+    if month := re.search(_MONTH, text):
+        return year, MONTHS.index(month[0][:3].lower()) + 1, int(others[0])
+    first, second = map(int, others)
+    if len(others[0]) == 4:
+        return first, second, int(last)
+    return (year, second, first) if day_first or "." in text else (year, first, second)

@@ -40,6 +40,9 @@ class OddRows(ScratchTest):
         said = self.warnings(*business, shift="20:00,4:00")
         self.assertIn("rows 3 (O2), 4 (O3): one date holds both ends of a night", said)
         self.assertEqual(self.warnings(*business, shift="9:00,0:00"), "")  # They come overnight.
+        self.assertEqual(self.warnings(*business, shift="2026-03-12 20:00,4:00"), "")
+        for shift in "2026-03-13 20:00,4:00", "2026-03-13 0:00,4:00", "2026-03-01 20:00,":
+            self.assertIn("both ends of a night", self.warnings(*business, shift=shift))
         for ordinary in [
             nights("13 23:50", "14 0:05", "14 23:50", "15 0:05"),
             nights(*(f"13 {hour}:30" for hour in [*range(0, 24, 5), 23])),

@@ -144,6 +144,21 @@ class RealDay(ScratchTest):
         self.assertIn("Orders from the hour of Sun 15 Mar 23:00 waited", self.out)
         self.assertEqual(report["hours"][-1]["hour"], "23:00 +6d")
 
+    def test_a_week_names_its_three_worst_hours(self):
+        # On each day, the second order waits while the first goes so many km, at 2 minutes each.
+        orders = [
+            f"{name}{day},{km(start)},{km(end)},2026-03-{day:02} 19:00,,"
+            for day, far in [(9, 1), (10, 4), (11, 2), (12, 3)]
+            for name, start, end in [("out", 0, far), ("back", far, 0)]
+        ]
+        self.play(orders, [f"A,{km(0)}"])
+        self.assertIn("Orders from 4 hours waited for a driver", self.out)
+        worst = "Tue 10 Mar 19:00 (mean wait 4.00 min), Thu 12 Mar 19:00 (mean wait 3.00 min)"
+        self.assertIn(f"The worst hours: {worst}, Wed 11 Mar 19:00 (mean wait 2.00 min).", self.out)
+        unserved = f"late,{km(0)},{km(1)},2026-03-12 21:00,,"
+        self.play([*orders, unserved], [f"A,{km(0)},,2026-03-12 20:30"])
+        self.assertIn(f"The worst hours: Thu 12 Mar 21:00 (1 unserved), {worst}.", self.out)
+
     def test_an_advance_booking(self):
         orders = [f"O1,{km(0)},{km(1)},9:00,12:00,", f"O2,{km(0)},{km(1)},9:10,,"]
         self.assertEqual(self.play(orders, [f"A,{km(0)}"])["orders"]["O2"]["minutes"], 176)

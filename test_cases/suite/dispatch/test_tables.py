@@ -1,6 +1,7 @@
 """The two tables as people save them, and the message for each way that one can be wrong."""
 
 import io
+import json
 import os
 import random
 import re
@@ -9,9 +10,9 @@ from datetime import datetime, timezone
 from pathlib import Path
 
 from extras.__main__ import main as extras
-from extras.dispatch.tables.load import load_tables
+from extras.dispatch.tables.load import load_tables, read_tables
 from test_cases.suite.damage import damage_bytes
-from test_cases.suite.support import ScratchTest, call
+from test_cases.suite.support import ScratchTest, call, run
 
 ORDERS = """\
 order_id,pickup_lat,pickup_lng,dropoff_lat,dropoff_lng,placed_at,ready_at,due_at
@@ -91,6 +92,7 @@ class Tables(ScratchTest):
             ("04.03.2026 09:30", 9.5),
             ("31-03-2026 9 AM", 9),
             ("0.458333333", 11),
+            ("0", 0),
             ("1774949400", 9.5),  # 20,543 days and 34,200 s.
             ("1774949400000", 9.5),
             ("9:30,NULL,n/a", 9.5),
@@ -120,6 +122,15 @@ class Tables(ScratchTest):
         calendar_day = [f"{hour}:30" for hour in range(0, 24, 2)]
         self.assertEqual(self.hours(*calendar_day, shift="22:00,2:00")[0], 0.5)
         self.assertEqual(self.hours("0:30", "22:30"), [0.5, 22.5])
+
+    def test_a_lone_on_at_in_the_evening_begins_a_night(self):
+        self.assertEqual(self.hours("21:00", "0:30", "3:15", shift="20:00,"), [21, 24.5, 27.25, 20])
+        self.assertEqual(self.hours("21:00", "0:30", shift="16:00,"), [21, 24.5, 16])
+        self.assertEqual(self.hours("21:00", "0:30", shift="15:30,"), [21, 0.5, 15.5])
+        self.assertEqual(self.hours("21:00", "3:00", shift="20:00,"), [21, 3, 20])
+        drivers = DRIVERS.replace(",,,", ",20:00,,") + "Early,18.5,-73.8,2:00,10:00"
+        day = self.load(timed("21:00", "2:30"), drivers)
+        self.assertEqual((day.times["O1"].placed_ms - day.midnight_ms) / HOUR, 2.5)
 
     def test_a_night_needs_a_break_of_three_hours_after_it(self):
         for shift, hours in ("5:00,2:00", 24.5), ("4:59,2:00", 0.5):
@@ -248,6 +259,33 @@ class Tables(ScratchTest):
             "holds 2 days", timed("9:00,,2 Mar 26", "9:00,,3 Mar 26").replace("due_at", "x")
         )
 
+    def test_midnight_and_later_as_fractions_of_a_day(self):
+        self.assertEqual(self.hours("0.875", "1", '"1,25"', shift="0.75,0"), [21, 24, 30, 18, 24])
+        self.assertEqual(self.hours("0.875", shift="0.75,1.08333333333333"), [21, 18, 26])
+        for text in "1.5", "2", "01":
+            self.assert_refused("expected a time", timed(text))
+        for typed in "0", "1", "1.30":
+            self.assertEqual(run("-m", "extras", "dispatch", "--at", typed)[0], 2)
+
+    def test_a_weekday_and_a_month_that_comes_first(self):
+        noon = datetime(2026, 3, 13, 12, tzinfo=timezone.utc).timestamp() * 1000
+        for date in [
+            "Friday, March 13, 2026",
+            "March 13th 2026",
+            "fri. Mar. 13, 2026",
+            "Mar-13-26",
+            "Friday 13 March, 2026",
+            "Fri 13/03/2026",
+            "Fri, 2026-03-13",
+        ]:
+            for cells in f'"{date} 12:00"', f'"{date} at 12 PM"', f'12:00,,"{date}"':
+                self.assertEqual(self.load(timed(cells).replace("due_at", "date")).start_ms, noon)
+        # 4 March 2026 is a Wednesday, and 3 April a Friday.
+        self.assertEqual(self.load(timed("Wed 03/04/2026 12:00")).start_ms, noon - 9 * 24 * HOUR)
+        self.assertEqual(self.load(timed("Fri 03/04/2026 12:00")).start_ms, noon + 21 * 24 * HOUR)
+        self.assert_refused("on that day of the week", timed("Thu 13 March 2026 9:00"))
+        self.assert_refused("the date has no year", timed("Friday March 13 9:00"))
+
     def test_a_bad_cell_is_named(self):
         for old, new, words in [
             ("O2", "Ö1", 'orders.csv: row 3, order_id "Ö1": repeated ID, first in row 2'),
@@ -312,6 +350,17 @@ class Tables(ScratchTest):
         status, out, _ = self.run_on(orders, DRIVERS, "--skip-bad-rows")
         self.assertRegex(out, "3 of 3 orders delivered.*\n13 bad rows skipped")
         self.assertIn('"skipped_rows": 13', Path("dispatch_report.json").read_text())
+
+    def test_skipped_rows_are_counted_and_named_for_each_table(self):
+        tables = timed("9:00", *["soon"] * 12), DRIVERS + "Lost,18.5,-73.8,late"
+        _, out, err = self.run_on(*tables, "--skip-bad-rows")
+        self.assertIn("13 bad rows skipped: 12 of the orders, 1 of the drivers\n", out)
+        self.assertIn('drivers.csv: row 3, on_at "late"', err)
+        summary = json.loads(Path("dispatch_report.json").read_text())["summary"]
+        self.assertEqual((summary["skipped_order_rows"], summary["skipped_driver_rows"]), (12, 1))
+        with redirect_stderr(io.StringIO()):
+            _, _, skipped = read_tables("orders.csv", "drivers.csv", {}, True)
+        self.assertEqual(skipped, 13)
 
     def test_shifts_that_overlap(self):
         rows = DRIVERS.replace(",,,", ",8:00,12:00,") + "Zoë,18.5,-73.8,11:59,14:00,"
