@@ -43,6 +43,8 @@ class OddRows(ScratchTest):
         self.assertEqual(self.warnings(*business, shift="2026-03-12 20:00,4:00"), "")
         for shift in "2026-03-13 20:00,4:00", "2026-03-13 0:00,4:00", "2026-03-01 20:00,":
             self.assertIn("both ends of a night", self.warnings(*business, shift=shift))
+        undated = self.warnings(*business[:2], shift="23:55,4:00")  # It only moved to the 12th.
+        self.assertIn("both ends of a night", undated)
         for ordinary in [
             nights("13 23:50", "14 0:05", "14 23:50", "15 0:05"),
             nights(*(f"13 {hour}:30" for hour in [*range(0, 24, 5), 23])),
