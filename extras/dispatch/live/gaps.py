@@ -36,7 +36,7 @@ class Gaps:
         self._say, self._now, self._lock = say, now, threading.Lock()
         self._open: list[_Gap] = []
         self._watched: list[_Watched] = []
-        self._warned_from = -1
+        self._warned_from: int | None = None
 
     def are_open(self) -> bool:
         """Whether any has yet to be read for the first time."""

@@ -33,7 +33,7 @@ class Layers(unittest.TestCase):
             allowed = set(re.findall(r"`(\w+)`", said))
             self.assertLessEqual(allowed, set(LAYERS[:height]))
             allowed |= {"flags", "process"} if layer in LAYERS[-3:] else set()
-            for path in (FOLDER / layer).glob("*.py"):
+            for path in (FOLDER / layer).rglob("*.py"):
                 found = {name[2] for name in imported(path) if name[:2] == ["extras", "dispatch"]}
                 self.assertLessEqual(found, {layer, *allowed}, path)
 

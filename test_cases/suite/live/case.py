@@ -11,7 +11,7 @@ from test_cases.suite.support import ScratchTest, call
 
 JOURNAL = Path("live_log.jsonl")
 ORDERS, DRIVERS = "dispatch.new-orders,", "-pnpres"  # Parts of each feed's URL.
-REVIEWING = "network._REVIEW_SECONDS = 0.05"
+REVIEWING = "fleet._REVIEW_SECONDS = 0.05"
 
 
 class LiveTest(ScratchTest):
