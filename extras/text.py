@@ -43,6 +43,13 @@ def clock_text(seconds: float) -> str:
     return f"{hour:02}:{minute:02}:{second:02}" + (f" +{days}d" if days else "")
 
 
+def age_text(milliseconds: float) -> str:
+    seconds = round(max(milliseconds, 0) / 1000)
+    if seconds >= 2 * 86_400:
+        return f"{seconds // 86_400} days"
+    return f"{seconds} s" if seconds < 120 else f"{seconds // 60} min"
+
+
 def short_name(name: str) -> str:
     """A long ID keeps both ends, where IDs tend to differ."""
     return name if len(name) <= 16 else f"{name[:7]}..{name[-7:]}"

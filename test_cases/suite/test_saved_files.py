@@ -1,7 +1,7 @@
 """What releases read and wrote still means the same.
 
-c2fd4eb and ac3e46e wrote the files in format_1/, 44c9730 those in format_2/, version 1.3.0
-those in format_3/, and version 1.4.0 those in format_4/.
+c2fd4eb and ac3e46e wrote the files in format_1/, 44c9730 those in format_2/, af23115 those in
+format_3/, and 455ed11 those in format_4/.
 """
 
 import json

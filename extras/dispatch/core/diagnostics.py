@@ -19,7 +19,7 @@ from extras.dispatch.core.reasons import Reasons
 from extras.dispatch.core.state import Driver, Order
 from extras.dispatch.core.watch import LONG_WAIT_MINUTES
 from extras.terminal import printable, text_width
-from extras.text import count_text
+from extras.text import age_text, count_text
 
 _MAX_WARNINGS = 20  # For each cause, in an hour.
 _HOUR_TICKS = 3600 * TICKS_PER_SECOND
@@ -58,6 +58,14 @@ class Diagnostics:
         if fix and (hours := (self._now - fix.timestamp * TICKS_PER_MS) / _HOUR_TICKS) > 1:
             warning = f"{driver.id} was given {order.id} on a position {hours:.1f} hours old"
             self._warn("old position", driver.id, warning)
+
+    def delivered_far_away(self, report: Report, metres: float, age_ms: float) -> str:
+        warning = (
+            f"{report.driver} reported {report.order} delivered {metres / 1000:,.1f} km from its "
+            f"drop-off, by a fix {age_text(age_ms)} old"
+        )
+        self._warn("far delivery", str(report), warning)
+        return warning
 
     def absent_but_sending(self, driver: Driver) -> None:
         advice = "it gets no orders until it is present on its location channel again"

@@ -83,6 +83,10 @@ class Dispatcher:
         why = self.reasons().why_open if is_any_open else None
         return list(self._board.diagnostics.summary(*everyone, self.status_counts(), why))
 
+    def guards(self) -> Guards | None:
+        """Those in force, which a journal's settings may have changed."""
+        return self._board.guards
+
     def latest_time(self) -> int:
         return self._board.deadlines.latest_time
 
@@ -97,6 +101,10 @@ class Dispatcher:
     def stray_parcels(self) -> dict[tuple[str, str], int]:
         """Each driver and order, and when it lost that order with the parcel on board."""
         return self._board.watch.stray_parcels(self.latest_time())
+
+    def far_deliveries(self) -> list[tuple[int, str]]:
+        """When each recent one was reported, and the warning that it got."""
+        return self._board.watch.far_deliveries(self.latest_time())
 
     def next_deadline(self) -> int | None:
         """On a quiet feed, hand in any event dated after this timetoken."""

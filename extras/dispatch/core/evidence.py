@@ -3,8 +3,11 @@
 from __future__ import annotations
 
 from extras.dispatch.core.board import OFFLINE, Board
-from extras.dispatch.core.protocol import Fix, Presence, Report
+from extras.dispatch.core.geo import haversine
+from extras.dispatch.core.protocol import TICKS_PER_MS, Fix, Presence, Report
 from extras.dispatch.core.state import Attempt, Order
+
+_AT_THE_DOOR_METRES = 1000  # Room for a last fix that is a minute or two old.
 
 
 def hear_fix(board: Board, fix: Fix) -> None:
@@ -63,6 +66,7 @@ def hear_report(board: Board, report: Report) -> None:
         _hear_holder(board, order, order.attempt, report)
     elif order.is_open and report.status == "delivered" and order.was_taken_from(report):
         order.believed.append(report)
+        _doubt_place(board, order, report)
         board.end(order, "delivered", report.driver)
         board.watch.forget_parcel(report)
     elif not order.already_knows(report):
@@ -80,6 +84,7 @@ def _hear_holder(board: Board, order: Order, attempt: Attempt, report: Report) -
         board.move(order, "picked-up", report.driver)
         board.check_fences(board.drivers[report.driver])
     elif report.status == "delivered":
+        _doubt_place(board, order, report)
         board.move(order, "delivered", board.free_holder(order).id)
         board.watch.forget_parcel(report)
     elif report.status == "declined" and not order.is_picked_up:
@@ -90,4 +95,23 @@ def _hear_holder(board: Board, order: Order, attempt: Attempt, report: Report) -
             order.given_up += (attempt,)
         reason = report.reason or ("declined" if report.status == "declined" else "unspecified")
         limit = board.guards.reason_characters if board.guards else None
+        if order.is_picked_up:
+            board.watch.note_parcel(report.driver, order.id, board.deadlines.latest_time)
         board.fail(order, report.driver, reason[:limit])
+
+
+def _doubt_place(board: Board, order: Order, report: Report) -> None:
+    """Warn of a delivery that was reported far from its drop-off. It is believed all the same."""
+    driver = board.drivers[report.driver]
+    fix = driver.track.fix
+    if not (board.guards and fix):
+        return
+    if board.is_held and not driver.is_sending(report.timetoken):
+        return  # We were away, so its later fixes may be lost, or yet to be heard.
+    age_ms = report.timetoken / TICKS_PER_MS - fix.timestamp
+    # A report that is heard late finds its driver on the way elsewhere.
+    driven_since = max(-age_ms, 0) * board.guards.top_speed_kmh / 3600
+    metres = haversine(fix.position, order.dropoff)
+    if metres > _AT_THE_DOOR_METRES + fix.accuracy + driven_since:
+        warning = board.diagnostics.delivered_far_away(report, metres, max(age_ms, 0))
+        board.watch.note_far_delivery(warning, report.timetoken)

@@ -1,4 +1,7 @@
-"""What the desk should not lose sight of: long waits, and stray parcels. It decides nothing."""
+"""What the desk should not lose sight of: long waits, stray parcels and far deliveries.
+
+It decides nothing.
+"""
 
 from __future__ import annotations
 
@@ -10,13 +13,14 @@ from extras.dispatch.core.protocol import TICKS_PER_SECOND, Report
 from extras.dispatch.core.state import Order
 
 LONG_WAIT_MINUTES = 15
-_PARCEL_TICKS = 6 * 3600 * TICKS_PER_SECOND  # No event says that a parcel has come back.
+SHOWN_TICKS = 6 * 3600 * TICKS_PER_SECOND  # No event says that the desk has dealt with a thing.
 
 
 class Watch:
     def __init__(self) -> None:
         self._waits = Deadlines()
         self._parcels: dict[tuple[str, str], int] = {}  # When each driver lost each order.
+        self._far: list[tuple[int, str]] = []
 
     def begin_wait(self, order: Order) -> None:
         since = max(order.age[0], order.status_since)
@@ -44,6 +48,13 @@ class Watch:
 
     def forget(self, now: int) -> None:
         self._parcels = self.stray_parcels(now)
+        self._far = self.far_deliveries(now)
 
     def stray_parcels(self, now: int) -> dict[tuple[str, str], int]:
-        return {key: lost for key, lost in self._parcels.items() if now - lost < _PARCEL_TICKS}
+        return {key: lost for key, lost in self._parcels.items() if now - lost < SHOWN_TICKS}
+
+    def note_far_delivery(self, warning: str, now: int) -> None:
+        self._far.append((now, warning))
+
+    def far_deliveries(self, now: int) -> list[tuple[int, str]]:
+        return [each for each in self._far if now - each[0] < SHOWN_TICKS]

@@ -4,10 +4,13 @@ from __future__ import annotations
 
 import os
 import signal
+import time
 from argparse import Namespace
+from collections.abc import Iterator
 from contextlib import ExitStack, closing, suppress
 
 from extras.dispatch.core.dispatcher import Dispatcher
+from extras.dispatch.core.guards import Guards
 from extras.dispatch.core.protocol import TIMEOUT_SETTING
 from extras.dispatch.flags import read_guards
 from extras.dispatch.live.connection import Account
@@ -18,24 +21,29 @@ from extras.dispatch.live.loop import Loop, say
 from extras.dispatch.live.network import Network
 from extras.dispatch.process import collecting_garbage, handling
 from extras.terminal import show
-from extras.text import count_text
+from extras.text import count_text, number_text
 from main import FastBoxError
 
 _LAST_SENDS_SECONDS = 3
+_LONGEST_START_NS = 2 * 10**9  # A program that calls run_live may have done other work first.
 
 
 def run_live(args: Namespace) -> int:
+    began_ns = _process_start_ns()
     account, guards = _account(args), read_guards(args)
     channels, dispatcher = name_channels(args.drivers, args.group_size), Dispatcher(guards)
     with collecting_garbage(), closing(Journal(args.log)) as journal:
         past = journal.rebuild(dispatcher)
+        last_guards = dispatcher.guards() or guards  # A new journal leaves them as they were.
         network = Network(account, journal.mark_sent)
         loop = Loop(dispatcher, journal, network, past.answers)
         settings = {"channel": TIMEOUT_SETTING, "minutes": guards.timeout_minutes}
         loop.hear([{**settings, "rules": guards.rules, "radius": guards.radius_km}], [])
         journal.checkpoint(dispatcher)
-        if past.cursors:
+        if "orders" in past.cursors:
             say(f"Resuming {args.log}, with {count_text(len(past.unsent), 'answer')} still to send")
+        if changes := "; ".join(_changes(last_guards, guards)):
+            say(f"warning: the settings differ from those of the journal's last run: {changes}")
         for number, answer in past.unsent.items():
             network.send(number, answer)
 
@@ -47,7 +55,7 @@ def run_live(args: Namespace) -> int:
                 handlers.enter_context(handling(each, ask_to_stop))
             stopped = False
             try:
-                network.start(channels, args.group_size, past.cursors)
+                network.start(channels, args.group_size, past.cursors, began_ns)
                 loop.run()
                 stopped = True
             finally:
@@ -57,6 +65,24 @@ def run_live(args: Namespace) -> int:
                         show(dispatcher.summary())
         journal.checkpoint(dispatcher, after_lines=1)
     return 130
+
+
+def _process_start_ns() -> int:
+    """By time.monotonic_ns. Starting Python is nearly all computing, so its CPU time dates it."""
+    return time.monotonic_ns() - min(time.process_time_ns(), _LONGEST_START_NS)
+
+
+def _changes(last: Guards, now: Guards) -> Iterator[str]:
+    def text(value: float | None) -> str:
+        return "not set" if value is None else number_text(value)
+
+    for name, before, after in [
+        ("--timeout", last.timeout_minutes, now.timeout_minutes),
+        ("--radius", last.radius_km, now.radius_km),
+        ("the version of the rules", last.rules, now.rules),
+    ]:
+        if before != after:
+            yield f"{name} was {text(before)}, and is now {text(after)}"
 
 
 def _stop_signals() -> list[signal.Signals]:

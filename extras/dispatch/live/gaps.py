@@ -8,7 +8,7 @@ import time
 from collections.abc import Callable
 from typing import NamedTuple
 
-from extras.dispatch.core.protocol import ORDER_CHANNELS, TICKS_PER_SECOND, Json
+from extras.dispatch.core.protocol import MISSING, ORDER_CHANNELS, TICKS_PER_SECOND, Json
 from extras.dispatch.live import rest
 from extras.dispatch.live.connection import Connection, Fault, Refused
 
@@ -17,6 +17,10 @@ _OVERLAP_TICKS = 10 * TICKS_PER_SECOND  # A message can be dated before the curs
 # read after the usual lag, and then watched: read again and again, for far longer.
 _LAG_SECONDS = 3.0
 _WATCH_TICKS = 300 * TICKS_PER_SECOND
+_PERSISTENCE = (
+    "is Message Persistence on? Without it, orders sent while `live` is away, or in a burst, "
+    "can be lost"
+)
 
 
 class _Gap(NamedTuple):
@@ -30,10 +34,16 @@ class _Watched(NamedTuple):
 
 
 class Gaps:
-    def __init__(self, say: Callable[[str], None], now: Callable[[], int]) -> None:
+    def __init__(
+        self,
+        say: Callable[[str], None],
+        now: Callable[[], int],
+        note: Callable[[Json], None] = lambda _: None,
+    ) -> None:
+        """A span that may be missing is said, and is given to `note` for the journal."""
         self.first_run = 0  # History from before the journal's first run is not our business.
         self.is_refused = False
-        self._say, self._now, self._lock = say, now, threading.Lock()
+        self._say, self._now, self._note, self._lock = say, now, note, threading.Lock()
         self._open: list[_Gap] = []
         self._watched: list[_Watched] = []
         self._warned_from: int | None = None
@@ -59,12 +69,10 @@ class Gaps:
             events = self._read(link, since, is_gap=True)
             is_open = is_overflow and not self.is_refused
         except Fault as fault:
-            cause, is_open = (
-                f"history fails with {link.account.redact(fault.cause)}; retrying",
-                True,
-            )
+            is_open = True
             if not self._open:
-                self._warn(since, cause)
+                cause = f"history fails with {link.account.redact(fault.cause)}; retrying"
+                self._warn(since, cause, is_retried=True)
         with self._lock:
             if is_open:
                 self._open.append(_Gap(since, time.monotonic() + _LAG_SECONDS * is_overflow))
@@ -99,23 +107,37 @@ class Gaps:
         except Refused as refusal:
             if is_gap and since != self._warned_from:
                 self._warned_from = since
-                self._warn(since, str(refusal))
+                self._warn(since, str(refusal), is_retried=False)
             elif not (is_gap or self.is_refused):
-                risk = "orders sent while `live` is away, or in a burst, can be lost"
-                self._say(f"warning: is Message Persistence on? Without it, {risk}. {refusal}")
+                self._say(f"warning: {_PERSISTENCE}. {refusal}")
             self.is_refused = True
         else:
             self.is_refused = False
         return events
 
-    def _warn(self, since: int, cause: str) -> None:
-        self._say(missing_warning(max(since, self.first_run), self._now(), cause))
+    def _warn(self, since: int, cause: str, is_retried: bool) -> None:
+        since, now = max(since, self.first_run), self._now()
+        if since == self.first_run and not is_retried:  # A new account's likeliest mistake.
+            self._say(f"warning: {_PERSISTENCE}, so {_missing_text(since, now, cause)}")
+        else:
+            self._say(missing_warning(since, now, cause))
+        self._note(missing_note(since, now, cause, now, is_retried))
 
 
 def missing_warning(since: int, until: int, cause: str) -> str:
-    span = f"from {_local(since)} to {_local(until)}"
-    return f"warning: orders and reports {span} may be missing: {cause}"
+    return f"warning: {_missing_text(since, until, cause)}"
 
 
-def _local(timetoken: int) -> str:
+def missing_note(since: int, until: int, cause: str, now: int, is_retried: bool = False) -> Json:
+    """It has no `timetoken`, which would move the dispatcher's clock."""
+    times = {"at": str(now), "from": str(since), "until": str(until)}
+    return {"channel": MISSING, **times, "cause": cause, "retried": is_retried}
+
+
+def _missing_text(since: int, until: int, cause: str) -> str:
+    span = f"from {local_text(since)} to {local_text(until)}"
+    return f"orders and reports {span} may be missing: {cause}"
+
+
+def local_text(timetoken: int) -> str:
     return time.strftime("%Y-%m-%d %H:%M:%S", time.localtime(timetoken // TICKS_PER_SECOND))

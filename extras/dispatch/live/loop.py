@@ -12,7 +12,7 @@ from extras.dispatch.core.diagnostics import describe
 from extras.dispatch.core.dispatcher import Dispatcher
 from extras.dispatch.core.outbox import Rejected
 from extras.dispatch.core.protocol import ORDER_CHANNELS, TICKS_PER_SECOND, Json
-from extras.dispatch.live.gaps import missing_warning
+from extras.dispatch.live.gaps import missing_note, missing_warning
 from extras.dispatch.live.groups import owner
 from extras.dispatch.live.journal import Journal, cursor_line, journal_line
 from extras.dispatch.live.network import CaughtUp, Heard, Mail, Network
@@ -37,7 +37,8 @@ class Loop:
         self._whole_after: int | None = None  # So many losses of a feed. None while held.
         self._doubts: dict[tuple[str, bool], object] = {}  # The absences that we have asked about.
         self._staff = Staff(dispatcher.drivers)
-        self._heard_until = dispatcher.caught_up_at() or dispatcher.latest_time()
+        first_run = int(journal.ledger.cursors.get("history", [0])[0])
+        self._heard_until = dispatcher.caught_up_at() or dispatcher.latest_time() or first_run
 
     def run(self) -> None:
         """Until asked to stop. An error in any thread is raised here."""
@@ -64,9 +65,14 @@ class Loop:
                 say(f"warning: {rejection}")
                 entries.append((line, event, list(rejection.answers)))
             except FastBoxError as error:
-                is_order = event["channel"] == protocol.NEW_ORDERS
                 warning = f"warning: a bad message on {event['channel']}: {error}"
-                (say if is_order else self._warn_once)(warning)
+                if event["channel"] == protocol.NEW_ORDERS:  # It gets no answer, so leave a note.
+                    say(warning)
+                    sent = str(protocol.timetoken_or_zero(event) or self._network.now())
+                    note = {"channel": protocol.UNREADABLE, "at": sent, "cause": str(error)[:300]}
+                    entries.append((journal_line(note), note, []))
+                else:
+                    self._warn_once(warning)
         if entries or notes:
             self._journal.record(entries + [(note, json.loads(note), []) for note in notes])
         for answer in [answer for _, _, answers in entries for answer in answers]:
@@ -115,6 +121,7 @@ class Loop:
         if 0 < self._heard_until < (kept_from := news.timetoken - _KEPT_TICKS):
             cause = "PubNub may keep history for only a day"
             say(missing_warning(self._heard_until, kept_from, cause))
+            self.hear([missing_note(self._heard_until, kept_from, cause, news.timetoken)], [])
         if self._whole_after is None:
             say("Caught up: assigning resumes")
         self._whole_after, self._heard_until = news.losses, news.timetoken

@@ -1,6 +1,7 @@
 """Kept only for old callers: a guess at whether a refused publish is its channel's own fault.
 
-A channel is blamed if another was accepted between its refusals. `live` does not guess.
+A channel is blamed if another was accepted between its refusals. `live` asks for more proof,
+in suspects.py.
 """
 
 from __future__ import annotations

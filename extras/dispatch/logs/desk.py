@@ -19,28 +19,32 @@ from extras.dispatch.core.protocol import (
     driver_of,
     timetoken_or_zero,
 )
+from extras.dispatch.logs.notices import Gap, Notices
 from extras.dispatch.reporting.drivers import Fleet
 from extras.dispatch.reporting.hours import Span
 from extras.dispatch.reporting.report import OrderBook
 from extras.dispatch.reporting.summary import day_summary
 from extras.files import safe_write
 from extras.terminal import format_table
-from extras.text import clock_text
+from extras.text import age_text, clock_text
 
 _BEHIND_TICKS = 120 * TICKS_PER_SECOND  # `live` catches up every 50 s.
+_MAX_OF_A_KIND = 10
 
 
-def status(dispatcher: Dispatcher) -> Iterator[str]:
+def status(dispatcher: Dispatcher, notices: Notices | None = None) -> Iterator[str]:
+    notices = notices or Notices()
+    notices.forget(dispatcher.latest_time())
     now, fleet = dispatcher.latest_time() // TICKS_PER_MS, Fleet(dispatcher.drivers)
     yield f"At {_utc_text(dispatcher.latest_time())}: {fleet.counts()}"
     if now:  # All else is as of then, so a journal whose `live` has died would look healthy.
-        yield f"That was the last event, {_age_text(time.time() * 1000 - now)} ago."
+        yield f"That was the last event, {age_text(time.time() * 1000 - now)} ago."
     if trouble := _trouble(dispatcher):
         yield trouble
     rows = [["Driver", "State", "Position", "Age", "Order"]]
     for name, state in sorted(fleet.states().items()):
         driver, fix = dispatcher.drivers[name], dispatcher.drivers[name].track.fix
-        age = _age_text(now - fix.timestamp) if fix else "-"
+        age = age_text(now - fix.timestamp) if fix else "-"
         rows.append([name, state, fleet.where(name), age, driver.order.id if driver.order else "-"])
     yield from format_table(rows, "<<<><")
     yield ""
@@ -50,17 +54,41 @@ def status(dispatcher: Dispatcher) -> Iterator[str]:
             minutes = f"{(now - order.age[0] // TICKS_PER_MS) / 60_000:.1f}"
             holder = order.attempt.driver if order.attempt else "-"
             rows.append([order.id, order.status, holder, minutes, reasons.why_open(order)])
-    none = "No order is known to be open." if trouble else "No order is open."
+    none = "No order is known to be open." if trouble or notices.gaps else "No order is open."
     yield from format_table(rows, "<<<><") if rows[1:] else [none]
     for (name, lost), when in dispatcher.stray_parcels().items():
         yield f"{name} still has {lost}'s parcel: it lost the order at {_utc_text(when)}."
+    yield from _latest([_gap_text(gap) for gap in notices.gaps])
+    for kind in (
+        notices.rejected.values(),
+        notices.unreadable.values(),
+        notices.set_aside,
+        dispatcher.far_deliveries(),
+    ):
+        yield from _latest([f"At {_utc_text(when)}, {text}" for when, text in sorted(kind)])
+
+
+def _latest(lines: list[str]) -> Iterator[str]:
+    """Of each kind, so that a flood of one hides no other."""
+    yield from lines[-_MAX_OF_A_KIND:]
+    if earlier := len(lines[:-_MAX_OF_A_KIND]):
+        yield f"... and {earlier:,} earlier like these"
+
+
+def _gap_text(gap: Gap) -> str:
+    since, until = (
+        time.strftime("%Y-%m-%d %H:%M:%S", time.gmtime(each // TICKS_PER_SECOND))
+        for each in (gap.since, gap.until)
+    )
+    return f"Orders and reports from {since} to {until} UTC may be missing: {gap.cause}"
 
 
 def _trouble(dispatcher: Dispatcher) -> str:
     now, caught_up = dispatcher.latest_time(), dispatcher.caught_up_at()
 
     def since(then: int) -> str:
-        length = _age_text((now - then) / TICKS_PER_MS)
+        # Up to the present, since in an outage no event comes to move the log's time on.
+        length = age_text(max(now / TICKS_PER_MS, time.time() * 1000) - then / TICKS_PER_MS)
         return f"since {_utc_text(then)}, for {length}" if then else "since the start"
 
     if (held := dispatcher.held_since()) is not None:
@@ -72,13 +100,6 @@ def _trouble(dispatcher: Dispatcher) -> str:
 
 def _utc_text(timetoken: int) -> str:
     return f"{clock_text(timetoken // TICKS_PER_SECOND % 86_400)} UTC"
-
-
-def _age_text(milliseconds: float) -> str:
-    seconds = round(max(milliseconds, 0) / 1000)
-    if seconds >= 2 * 86_400:
-        return f"{seconds // 86_400} days"
-    return f"{seconds} s" if seconds < 120 else f"{seconds // 60} min"
 
 
 class DayRecord:

@@ -26,6 +26,7 @@ from extras.dispatch.core.protocol import (
     TICKS_PER_SECOND,
     Json,
 )
+from extras.dispatch.logs.notices import Notices
 
 CHECKPOINT_SUFFIX = ".checkpoint"
 _REPEAT_TICKS = 600 * TICKS_PER_SECOND  # A cursor can move backwards, but not so far.
@@ -37,12 +38,14 @@ class Ledger:
         self.unsent: dict[int, Json] = {}
         self.heard: set[tuple[str, str]] = set()  # Of late, on the order channels.
         self.answers = self.lines = 0
+        self.notices = Notices()
 
     def note(self, event: Json, answers: list[Json]) -> None:
         """Take account of a line of the journal."""
         self.lines += 1
         self.unsent.update(enumerate(answers, self.answers))
         self.answers += len(answers)
+        self.notices.hear(event, answers)
         if event["channel"] in ORDER_CHANNELS:
             self.heard.add(identity(event))
         elif event["channel"] == CURSOR:
@@ -113,7 +116,8 @@ class _OwnClassesOnly(pickle.Unpickler):
 
     def find_class(self, module: str, name: str) -> Any:
         found = getattr(sys.modules.get(module), name, None)
-        is_ours = module.startswith(f"{core.__name__}.") or module == __name__ or name == "Counter"
+        is_ours = module.startswith(f"{core.__name__}.") or module in (__name__, Notices.__module__)
+        is_ours = is_ours or name == "Counter"
         if is_ours and isinstance(found, type) and found.__module__ == module:
             return found
         raise pickle.UnpicklingError(name)

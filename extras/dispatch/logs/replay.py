@@ -19,6 +19,7 @@ from extras.dispatch.logs import desk
 from extras.dispatch.logs.eventlog import answer_line as answer_line
 from extras.dispatch.logs.eventlog import is_blank, parse_line, read_lines
 from extras.dispatch.logs.ledger import load_checkpoint
+from extras.dispatch.logs.notices import NOTES, Notices
 from extras.dispatch.process import collecting_garbage
 from extras.terminal import show, warn
 from main import FastBoxError
@@ -100,11 +101,13 @@ class _Published:
 
 
 def _show_desk(path: str, guards: Guards | None, status: bool, report: str | None) -> int:
-    dispatcher, record = Dispatcher(guards), None
+    dispatcher, record, notices = Dispatcher(guards), None, Notices()
 
     def note(line: str, answers: list[Json]) -> None:
         if record and not is_blank(line):
             record.hear(parse_line(line), answers)
+        if status and (answers or any(name in line for name in NOTES)):
+            notices.hear(parse_line(line), answers)
 
     try:
         log = _open(path)
@@ -114,13 +117,14 @@ def _show_desk(path: str, guards: Guards | None, status: bool, report: str | Non
             if report is None:  # A report needs the whole day.
                 ledger, start = load_checkpoint(path, dispatcher)
                 log = log._replace(lines=read_lines(path, path, start), skipped=ledger.lines)
+                notices = ledger.notices
             log = log._replace(lines=_without_torn_end(log.lines))
         record = None if report is None else desk.DayRecord(dispatcher)
         result = _feed(dispatcher, log, note, quiet=log.is_journal)  # `live` warned at the time.
     except KeyboardInterrupt:
         result = 130
     if status:
-        show(desk.status(dispatcher), report or "")
+        show(desk.status(dispatcher, notices), report or "")
     if record and report is not None and (result != 130 or path == "-"):  # Not half a file's.
         show(record.save(report, path), report)
     return result

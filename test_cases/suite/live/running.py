@@ -16,7 +16,7 @@ KEYS = {
 HURRIED = """
 import sys
 from extras.__main__ import main
-from extras.dispatch.live import command, connection, gaps, journal, loop
+from extras.dispatch.live import command, connection, gaps, journal, loop, suspects
 from extras.dispatch.live.network import catching_up, fleet, presence
 presence._CACHE_SECONDS, catching_up._IN_FLIGHT_SECONDS, gaps._LAG_SECONDS = 0.05, 0.02, 0.05
 connection._FIRST_WAIT, connection._LONGEST_WAIT, connection._HELD_SECONDS = 0.01, 0.05, 0.1

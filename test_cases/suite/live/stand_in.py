@@ -29,6 +29,7 @@ class StandIn(ThreadingHTTPServer):
         self.lasting = []  # Faults that strike for as long as they are here.
         self.cached_occupants, self.has_history = None, True
         self.history_lag, self.message_type = 0, None  # In seconds; and how history spells 0.
+        self.refuses = lambda channel, message: False  # With a 400 that names no channel.
         self.expired_until = 0  # The buffer has forgotten everything up to this timetoken.
         self.publish_seconds, self.on_publish, self.closing = 0, lambda *_: None, False
 
@@ -173,6 +174,8 @@ class StandIn(ThreadingHTTPServer):
     def take_message(self, channel, text, query):
         if len(text) > 32 * 1024:
             return 413, "Too large", {}
+        if self.refuses(channel, json.loads(text)):
+            return 400, [0, "Bad Request"], {}
         time.sleep(self.publish_seconds)
         timetoken = self.publish(channel, json.loads(text), i=query["uuid"])
         self.on_publish(channel, json.loads(text))

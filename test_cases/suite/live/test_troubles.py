@@ -1,5 +1,6 @@
 """Whatever fails, every order is answered as if nothing had, only later."""
 
+import itertools
 import random
 import shutil
 
@@ -26,6 +27,7 @@ class CatchingUp(LiveTest):
 
     def test_500_orders_published_while_stopped_are_placed_in_order_once(self):
         self.order("Before the first run")
+        self.let_pass(5)
         live = self.start()
         self.journalled("fastbox.clock")
         live.kill()
@@ -179,6 +181,24 @@ class BadChannels(LiveTest):
             wait_for(lambda n=number: len(self.hub.messages(UPDATES)) == n + 1)
         self.assertNotIn("set aside", self.live.output)
 
+    def test_a_quota_that_does_not_say_so_and_lifts_for_moments_loses_nothing(self):
+        """Each moment lets a new order through, while the older answers wait for their turn."""
+        patient = "connection._FIRST_WAIT = connection._LONGEST_WAIT = 3600"
+        self.start(patch=f"{patient}; suspects._PATIENCE_SECONDS = 0")
+        for moment in range(5):
+            self.hub.lasting = [("/publish/", 400, "No", {})]
+            self.order(f"Refused{moment}")
+            wait_for(lambda n=moment: any(f"Refused{n}" in url for url in self.hub.requests))
+            self.live.wait_for("lost the connection for publishing", moment + 1)
+            self.hub.lasting = []
+            for number in itertools.count():  # One that overlaps a refusal proves nothing.
+                self.order(f"O{moment}-{number}")
+                self.statuses(f"O{moment}-{number}", 1)
+                if self.live.output.count("publishing is back") > moment:
+                    break
+            self.assertEqual(self.statuses(f"Refused{moment}", 1), ["placed"])
+        self.assertNotIn("set aside", self.live.output)
+
     def test_channels_that_keep_failing_hold_up_no_other(self):
         self.hub.lasting = [("order.", 429, "", {"Retry-After": "86400"})]
         self.start()
@@ -249,11 +269,18 @@ class Restarts(LiveTest):
         self.assertEqual(self.commands("B", 1), ["assign O1"])
         self.assertEqual(self.statuses("O1", 1), ["delivered B"])
 
+    def test_a_version_4_journal_resumes_with_nothing_to_send_and_the_same_settings(self):
+        shutil.copy(CASES / "suite/format_4/journal.jsonl", JOURNAL)
+        self.start().wait_for("0 answers still to send")
+        self.order("New")
+        self.assertEqual(self.statuses("New", 1), ["placed"])
+        self.assertNotRegex(self.live.output, "settings differ|Hearing orders")
+
 
 class AShiftPlayedTwice(LiveTest):
     """Drivers do as each order's script says, so its end does not depend on who gets it."""
 
-    def play(self, trouble):
+    def play(self, trouble, while_starting=lambda place: None):
         rng = random.Random(16)
         scripts = {f"O{n}": rng.choices([0, 1, 2, 4], weights=[12, 3, 1, 1])[0] for n in range(160)}
         names = iter(scripts)
@@ -275,8 +302,10 @@ class AShiftPlayedTwice(LiveTest):
             return {m["orderId"]: (m["status"], m["retryCount"]) for m in over}
 
         self.hub.on_publish = obey
-        self.ready(*self.FLAGS, patch=self.PATCH)
-        for driver, metres in ("C", 600), ("D", 700), ("E", 800):
+        self.launch("A", "B", *self.FLAGS, patch=self.PATCH)
+        while_starting(place)
+        self.live.wait_for("Listening").wait_for("Caught up")
+        for driver, metres in zip("ABCDE", [100, 500, 600, 700, 800]):
             self.online(driver, metres)
         trouble(place)
         place(len(scripts) - sum(e["d"] != {"orderId": "Bad"} for e in self.orders()))
@@ -286,7 +315,7 @@ class AShiftPlayedTwice(LiveTest):
 
     FLAGS = "C", "D", "E", "--timeout", 1
 
-    PATCH = "gaps._LAG_SECONDS = 0.15"
+    PATCH = "gaps._LAG_SECONDS = 0.15; suspects._PATIENCE_SECONDS = 0"
 
     def orders(self):
         return [each for each in self.hub.envelopes if each["c"] == "dispatch.new-orders"]
@@ -305,6 +334,21 @@ class AShiftPlayedTwice(LiveTest):
 
         self.hub.group_lag = 0.3
         self.play(trouble)
+
+    def test_with_a_slow_start_and_one_answer_that_is_always_refused(self):
+        def while_starting(place):
+            self.live.wait_for("lost the connection for groups")
+            place(5)
+            self.hub.blocked = []
+
+        bad = {"orderId": "O2", "status": "placed", "driverId": None, "retryCount": 0}
+        self.hub.refuses = lambda channel, message: (channel, message) == (UPDATES, bad)
+        self.hub.blocked = ["channel-registration"]
+        self.play(lambda place: None, while_starting)
+        self.live.wait_for(f"set aside the placed of O2 on {UPDATES}")
+        self.assertEqual(self.live.output.count("set aside"), 1)
+        placed = [m["orderId"] for m in self.hub.messages(UPDATES) if m["status"] == "placed"]
+        self.assertEqual(placed, [f"O{number}" for number in range(160) if number != 2])
 
     def test_with_every_trouble(self):
         def trouble(place):

@@ -6,6 +6,7 @@
 from __future__ import annotations
 
 import threading
+import time
 from collections.abc import Callable
 from functools import partial
 from queue import SimpleQueue
@@ -40,8 +41,16 @@ class Network:
         self._presence = Presence(self._workers, self._clock, self._fleet)
         self.unsent, self.wants_roster = self._outgoing.unsent, self._presence.wants_roster
 
-    def start(self, channels: dict[str, str], group_size: int, cursors: dict[str, Cursor]) -> None:
-        self._workers.spawn(partial(self._connect, channels, group_size, dict(cursors)))
+    def start(
+        self,
+        channels: dict[str, str],
+        group_size: int,
+        cursors: dict[str, Cursor],
+        began_ns: int | None = None,
+    ) -> None:
+        """A new journal hears from `began_ns`, by time.monotonic_ns, or else from now."""
+        began_ns = time.monotonic_ns() if began_ns is None else began_ns
+        self._workers.spawn(partial(self._connect, channels, group_size, dict(cursors), began_ns))
 
     def send(self, number: int, answer: Json) -> None:
         self._outgoing.send(number, answer)
@@ -72,13 +81,14 @@ class Network:
         farewell.close()
 
     def _connect(
-        self, channels: dict[str, str], group_size: int, cursors: dict[str, Cursor]
+        self, channels: dict[str, str], group_size: int, cursors: dict[str, Cursor], began_ns: int
     ) -> None:
-        groups = self._fleet.fill(channels, group_size)
-        began = self._clock.set()
-        self._outgoing.start()
-        self._orders.resume(cursors, began)
+        # Before the groups, so that a run which is stopped while they are slow has left its mark.
+        self._clock.set()
+        self._orders.resume(cursors, self._clock.at(began_ns))
         self._fleet.resume(cursors)
+        groups = self._fleet.fill(channels, group_size)
+        self._outgoing.start()
         self._orders.feed.open([])
         self._fleet.regroup(groups)
         fleet = count_text(sum(map(len, groups.values())), "driver")

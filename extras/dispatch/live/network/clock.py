@@ -20,4 +20,7 @@ class Clock:
 
     def now(self) -> int:
         """Never ahead of PubNub, since its answer took time to come."""
-        return self._offset + time.monotonic_ns() // 100
+        return self.at(time.monotonic_ns())
+
+    def at(self, monotonic_ns: int) -> int:
+        return self._offset + monotonic_ns // 100

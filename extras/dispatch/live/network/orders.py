@@ -7,7 +7,7 @@ from collections.abc import Callable
 
 from extras.dispatch.core.protocol import ORDER_CHANNELS, Json
 from extras.dispatch.live import rest
-from extras.dispatch.live.gaps import Gaps
+from extras.dispatch.live.gaps import Gaps, local_text
 from extras.dispatch.live.network.clock import Clock
 from extras.dispatch.live.network.feed import Feed
 from extras.dispatch.live.network.mail import Heard
@@ -26,7 +26,7 @@ class Orders:
         wants_news: threading.Event,
     ) -> None:
         self.feed = Feed("orders", workers, self._hear, regroup)
-        self.gaps = Gaps(workers.tell, clock.now)
+        self.gaps = Gaps(workers.tell, clock.now, workers.tell)
         self._tell, self._wants_news = workers.tell, wants_news
         self._history = workers.link("history")
         self._history_once = workers.link("history", retries=False)
@@ -35,12 +35,15 @@ class Orders:
         self._mended: int | None = None
 
     def resume(self, cursors: dict[str, Cursor], began: int) -> None:
-        if "orders" in cursors:
-            self.feed.cursor = cursors["orders"]
-            self.gaps.first_run = int(cursors.get("history", Cursor()).timetoken)
-        else:
-            self.gaps.first_run, self._mended = began, 0
-            self._tell(Heard("history", Batch([], Cursor(str(began)), False)))
+        """A new journal hears from when its first run `began`, as if that had been a restart."""
+        if not cursors:
+            cursors = {"history": Cursor(str(began))}
+            self._tell(Heard("history", Batch([], cursors["history"], False)))
+        first_run = cursors.get("history", Cursor())  # Version 1 of the journal has none.
+        self.gaps.first_run = int(first_run.timetoken)
+        self.feed.cursor = cursors.get("orders", first_run)
+        if "orders" not in cursors:
+            self._tell(f"Hearing orders sent from {local_text(self.gaps.first_run)} on")
 
     def recover(self) -> None:
         """Hand in the order channels' history from the feed's cursor on."""
