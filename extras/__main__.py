@@ -11,6 +11,7 @@ from typing import Any
 if not __package__:  # Run as `python extras`, which puts this folder on the path, not its parent.
     sys.path[0] = os.path.dirname(os.path.dirname(os.path.realpath(__file__)))
 
+from extras import STARTED_NS
 from extras.command_line import add_day_arguments, add_output_argument, run_command
 from extras.delays import delays
 from extras.dispatch.live.flags import add_live_arguments
@@ -33,6 +34,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     """Run the command line and return its exit status."""
     parser = _parser()
     parser.set_defaults(run=lambda _: show(parser.format_help().splitlines()))
+    if argv is None:  # Otherwise another program is calling, and may have begun long ago.
+        parser.set_defaults(started_ns=STARTED_NS)
     return run_command(parser, argv)
 
 

@@ -25,11 +25,10 @@ from extras.text import count_text, number_text
 from main import FastBoxError
 
 _LAST_SENDS_SECONDS = 3
-_LONGEST_START_NS = 2 * 10**9  # A program that calls run_live may have done other work first.
 
 
 def run_live(args: Namespace) -> int:
-    began_ns = _process_start_ns()
+    began_ns = getattr(args, "started_ns", time.monotonic_ns())
     account, guards = _account(args), read_guards(args)
     channels, dispatcher = name_channels(args.drivers, args.group_size), Dispatcher(guards)
     with collecting_garbage(), closing(Journal(args.log)) as journal:
@@ -65,11 +64,6 @@ def run_live(args: Namespace) -> int:
                         show(dispatcher.summary())
         journal.checkpoint(dispatcher, after_lines=1)
     return 130
-
-
-def _process_start_ns() -> int:
-    """By time.monotonic_ns. Starting Python is nearly all computing, so its CPU time dates it."""
-    return time.monotonic_ns() - min(time.process_time_ns(), _LONGEST_START_NS)
 
 
 def _changes(last: Guards, now: Guards) -> Iterator[str]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import threading
 import time
 from itertools import count
@@ -25,7 +26,7 @@ class Presence:
         self.wants_roster = threading.Event()
         self._tell, self._clock, self._fleet = workers.tell, clock, fleet
         self._link = workers.link("presence")
-        self._last_overflow = 0.0
+        self._last_overflow = -math.inf
 
     def look_over(self, batch: Batch) -> None:
         """A driver feed's batch may show that presence was missed."""
