@@ -15,6 +15,9 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[2]
 CASES = ROOT / "test_cases"
 SAMPLE = ROOT / "data.json"
+HANG_SECONDS = (
+    300  # Only against a hang. No test that passes waits for it, however slow the machine.
+)
 # The code is loaded scores of times. Whatever the user's settings, each module is compiled once.
 if not os.environ.get("PYTHONPYCACHEPREFIX"):
     sys.pycache_prefix = os.environ["PYTHONPYCACHEPREFIX"] = tempfile.mkdtemp()
@@ -73,5 +76,5 @@ def spawn(*arguments, env=(), **streams):
 def run(*arguments, **options):
     """Run Python to its end: (status, stdout, stderr), as bytes."""
     with spawn(*arguments, **options) as process:
-        out, err = process.communicate(timeout=60)
+        out, err = process.communicate(timeout=HANG_SECONDS)
     return process.returncode, out, err

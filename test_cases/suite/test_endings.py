@@ -5,12 +5,13 @@ import os
 import signal
 import stat
 import unittest
+from errno import EACCES, ENOSPC
 from pathlib import Path
 from unittest import mock
 
 from extras.__main__ import main as extras
 from extras.files import safe_write
-from test_cases.suite.support import SAMPLE, ScratchTest, call, run, sample, spawn
+from test_cases.suite.support import HANG_SECONDS, SAMPLE, ScratchTest, call, run, sample, spawn
 
 CSV = b"\xef\xbb\xbfagent_id,packages_delivered,total_distance,efficiency\r\nA3,1,14.14,14.14\r\n"
 
@@ -47,7 +48,9 @@ class Endings(ScratchTest):
         os.chmod(self.save("old", "top_performer.csv"), 0o444)
         self.stop_being_root()
         status, _, err = call(extras, "csv", "day.json")
-        self.assertEqual((status, err), (1, "top_performer.csv: cannot write: Permission denied\n"))
+        self.assertEqual(
+            (status, err), (1, f"top_performer.csv: cannot write: {os.strerror(EACCES)}\n")
+        )
         self.assertEqual(Path("top_performer.csv").read_text(), "old")
 
 
@@ -86,7 +89,7 @@ class Unix(ScratchTest):
     def test_a_full_stdout_is_one_line(self):
         with open("/dev/full", "wb") as full:
             status, _, err = run("-m", "extras", "map", SAMPLE, stdout=full)
-        self.assertEqual((status, err), (1, b"standard output: No space left on device\n"))
+        self.assertEqual((status, err), (1, f"standard output: {os.strerror(ENOSPC)}\n".encode()))
 
     @unittest.skipIf(signal.getsignal(signal.SIGINT) == signal.SIG_IGN, "a background job")
     def test_ctrl_c_is_quiet(self):
@@ -94,5 +97,5 @@ class Unix(ScratchTest):
         with spawn("-m", "extras", "map", "slow.json") as process:
             with open("slow.json", "w"):  # Returns once the command has opened the other end.
                 process.send_signal(signal.SIGINT)
-            self.assertEqual(process.communicate(timeout=60), (b"", b""))
+            self.assertEqual(process.communicate(timeout=HANG_SECONDS), (b"", b""))
         self.assertEqual(process.returncode, 130)

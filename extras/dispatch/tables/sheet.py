@@ -7,6 +7,7 @@ import json
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
+from functools import lru_cache
 from itertools import islice
 from typing import NamedTuple, TypeVar
 
@@ -173,6 +174,7 @@ class Table:
         return max(candidates, key=lambda h: (len(known & {*map(_plain, h.titles)}), len(h.titles)))
 
 
+@lru_cache(maxsize=2**10)
 def _plain(title: str) -> str:
     letters = re.sub(r"[\W_]", "", title.lower()) or title
     return re.sub("(longitude|long|lon)$", "lng", letters).replace("latitude", "lat")

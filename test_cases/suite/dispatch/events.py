@@ -45,6 +45,10 @@ def cancel(name="O1"):
     return event("dispatch.cancelled-orders", message={"orderId": name})
 
 
+def reassign(name="O1", **fields):
+    return event("dispatch.new-orders", message={"orderId": name, "reassign": True, **fields})
+
+
 def at(second, *events):
     """The same events, all dated so many seconds after START."""
     return [{**each, "timetoken": f"{START + second}0000000"} for each in events]

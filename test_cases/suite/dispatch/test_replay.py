@@ -9,7 +9,7 @@ import threading
 from extras.__main__ import main as extras
 from test_cases.suite.damage import damage, damage_bytes
 from test_cases.suite.dispatch.events import event, fix, on, online, order, presence, report
-from test_cases.suite.support import ROOT, ScratchTest, call, spawn
+from test_cases.suite.support import HANG_SECONDS, ROOT, ScratchTest, call, spawn
 
 SAMPLE = (ROOT / "extras/dispatch/sample.jsonl").read_text()
 SUMMARY = "Orders: 1 delivered, 0 cancelled, 0 still open\n"
@@ -95,7 +95,7 @@ class Replay(ScratchTest):
 
     def test_a_live_feed_is_answered_before_it_ends(self):
         with spawn("-m", "extras", "replay", "-", stdin=subprocess.PIPE) as process:
-            watchdog = threading.Timer(60, process.kill)
+            watchdog = threading.Timer(HANG_SECONDS, process.kill)
             watchdog.start()
             self.addCleanup(watchdog.cancel)
             process.stdin.write(json.dumps(order()).encode() + b"\n")

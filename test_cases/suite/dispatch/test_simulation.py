@@ -8,7 +8,16 @@ from pathlib import Path
 
 from extras.__main__ import main as extras
 from test_cases.suite.dispatch.events import DEGREE, chord_metres, on
-from test_cases.suite.support import SAMPLE, ScratchTest, call, package, run, sample, spawn
+from test_cases.suite.support import (
+    HANG_SECONDS,
+    SAMPLE,
+    ScratchTest,
+    call,
+    package,
+    run,
+    sample,
+    spawn,
+)
 
 HEARD = (".location", "dispatch.new-orders", "dispatch.driver-reports")
 UNLUCKY = "--fail-rate", 0.4, "--drop-rate", 0.3
@@ -190,5 +199,5 @@ class Simulation(ScratchTest):
         with spawn("-m", "extras", "dispatch", "day.json", "--log", "log") as process:
             self.assertIn(b"placed", process.stdout.readline())
             process.terminate()
-            self.assertEqual(process.communicate(timeout=60)[1], b"")
+            self.assertEqual(process.communicate(timeout=HANG_SECONDS)[1], b"")
         self.assertEqual(os.listdir(), ["day.json"])

@@ -15,7 +15,7 @@ from test_cases.suite.dispatch.events import (
 class BothVersions(DispatcherTest):
     def under_each(self, *events, radius=None, versions=(2, 3)):
         """The statuses that the last event brings, in a journal of each version."""
-        found = []
+        found, self.answers = [], []
         for rules in versions:
             self.dispatcher = Dispatcher(Guards())
             settings = {"channel": "fastbox.timeout", "minutes": 10, "rules": rules}
@@ -23,6 +23,7 @@ class BothVersions(DispatcherTest):
             self.send(*at(0, *online("A", 100), *online("B", 500), order()))
             self.send(*at(0, event("fastbox.sent", orderId="O1", driverId="A", retryCount=0)))
             self.send(*events[:-1])
-            self.updates = on("dispatch.status-updates", self.send(events[-1]))
+            self.answers.append(self.send(events[-1]))
+            self.updates = on("dispatch.status-updates", self.answers[-1])
             found.append([update["status"] for update in self.updates])
         return found

@@ -1,17 +1,27 @@
 """What the tests of `live` share: a stand-in, a run against it, and drivers and a shop to play."""
 
 import json
+import unittest
 from pathlib import Path
+from urllib.parse import urlsplit
 
 from extras.__main__ import main as extras
+from extras.dispatch.live.connection import Account, Connection, Health
 from test_cases.suite.dispatch.events import north
 from test_cases.suite.live.running import Live, wait_for
-from test_cases.suite.live.stand_in import StandIn
-from test_cases.suite.support import ScratchTest, call
+from test_cases.suite.live.stand_in import PUBLISH_KEY, SUBSCRIBE_KEY, StandIn
+from test_cases.suite.support import HANG_SECONDS, ScratchTest, call
 
 JOURNAL = Path("live_log.jsonl")
 ORDERS, DRIVERS = "dispatch.new-orders,", "-pnpres"  # Parts of each feed's URL.
 REVIEWING = "fleet._REVIEW_SECONDS = 0.05"
+PATIENT = f"command._LAST_SENDS_SECONDS = {HANG_SECONDS}"
+UPDATES = "dispatch.status-updates"
+QUOTA = "/publish/", 403, {"message": "Quota exceeded", "error": True}, {}
+
+
+def forbidden(channel):
+    return channel, 403, {"message": "Forbidden", "payload": {"channels": [channel]}}, {}
 
 
 class LiveTest(ScratchTest):
@@ -92,3 +102,17 @@ class LiveTest(ScratchTest):
             sorted(((e["channel"], e["message"]) for e in replayed), key=lambda pair: pair[0]),
             sorted(((e["c"], e["d"]) for e in published), key=lambda pair: pair[0]),
         )
+
+
+class LinkTest(unittest.TestCase):
+    """For one connection to the stand-in, with no run of `live`."""
+
+    def setUp(self):
+        self.hub = StandIn().__enter__()
+        self.addCleanup(self.hub.__exit__)
+
+    def link(self, token=""):
+        account = Account(urlsplit(self.hub.origin), PUBLISH_KEY, SUBSCRIBE_KEY, token, "desk")
+        link = Connection(account, Health("history", id))
+        self.addCleanup(lambda: link._http and link._http.close())
+        return link

@@ -5,7 +5,7 @@ import threading
 import time
 
 from test_cases.suite.live.stand_in import PUBLISH_KEY, SUBSCRIBE_KEY
-from test_cases.suite.support import spawn
+from test_cases.suite.support import HANG_SECONDS, spawn
 
 KEYS = {
     "PUBNUB_PUBLISH_KEY": PUBLISH_KEY,
@@ -27,7 +27,7 @@ sys.exit(main())
 
 
 def wait_for(condition, explain=str):
-    until = time.monotonic() + 30
+    until = time.monotonic() + HANG_SECONDS
     while not condition():
         if time.monotonic() > until:
             raise AssertionError(f"waited in vain: {explain()}")
@@ -54,7 +54,7 @@ class Live:
         return self
 
     def status(self):
-        self.process.wait(30)
+        self.process.wait(HANG_SECONDS)
         self._reader.join()
         return self.process.returncode
 

@@ -6,6 +6,7 @@ import shutil
 import stat
 import sys
 import unittest
+from errno import EACCES, ENOSPC
 from pathlib import Path
 from unittest import mock
 
@@ -112,7 +113,7 @@ class Writing(ScratchTest):
         os.chmod(self.save("old", "report.json"), 0o444)
         self.stop_being_root()
         status, _, err = call(main.main, "day.json")
-        self.assertEqual((status, err), (1, "report.json: cannot write: Permission denied\n"))
+        self.assertEqual((status, err), (1, f"report.json: cannot write: {os.strerror(EACCES)}\n"))
         self.assertEqual(Path("report.json").read_text(), "old")
 
     def test_an_unwritable_path_is_an_error(self):
@@ -150,7 +151,7 @@ class Unix(ScratchTest):
 
     @unittest.skipUnless(os.path.exists("/dev/full"), "needs a full disk")
     def test_a_full_disk_is_one_line(self):
-        error = "/dev/full: cannot write: No space left on device\n"
+        error = f"/dev/full: cannot write: {os.strerror(ENOSPC)}\n"
         self.assertEqual(call(main.main, SAMPLE, "-o", "/dev/full"), (1, "", error))
 
     @unittest.skipUnless(sys.platform == "linux", "needs a working memory limit")

@@ -90,9 +90,11 @@ class Loader(ScratchTest):
     def test_text_that_is_not_json(self):
         for empty in b"", " \r\n\t", "\ufeff", "\n".encode("utf-16"):
             self.assert_refused(empty, "the file is empty")
-        self.assert_refused(TEXT.replace("A1", "Zoë").encode("cp1252"), "not valid JSON", "0xeb")
-        self.assert_refused('{\n  "agents": ?}', "line 2 column 13")
-        self.assert_refused("// my day\n" + TEXT, "line 1 column 1")
+        cp1252 = TEXT.replace("A1", "Zoë").encode("cp1252")
+        for bad in cp1252, '{\n  "agents": ?}', "// my day\n" + TEXT:
+            with self.assertRaises(ValueError) as caught:  # Python's own words say where.
+                json.loads(bad)
+            self.assert_refused(bad, "not valid JSON", str(caught.exception))
 
     def test_limits(self):
         self.assert_refused("[" * 1_000_000, "not valid JSON")

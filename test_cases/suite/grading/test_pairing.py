@@ -1,9 +1,8 @@
-"""The check command on a submission as it lies: pairing, shapes, and the cause of a difference."""
+"""Which report goes with which day, in a submission as it lies."""
 
 import json
 import os
 import random
-import re
 import unittest
 from itertools import product
 from pathlib import Path
@@ -11,28 +10,18 @@ from unittest import mock
 
 from extras.__main__ import main as extras
 from extras.grading import compare, pairing, sorting, submission
-from test_cases.suite.support import ScratchTest, call, package
+from test_cases.suite.grading.case import (
+    DAY,
+    OTHER_DAY,
+    RIGHT,
+    ROWS,
+    SHORT,
+    SHORT_DAY,
+    Submission,
+    row,
+)
+from test_cases.suite.support import call
 
-# A1 goes √2 + 5 + 5 + 13 = 24.414, or 20.828 if each trip begins at its start. A2 goes 1 + 4.
-DAY = {
-    "warehouses": {"W1": [0, 0], "W2": [100, 0]},
-    "agents": {"A1": [1, 1], "A2": [101, 0]},
-    "packages": [package(), package("P2", "W1", [5, 12]), package("P3", "W2", [100, 4])],
-}
-SHORT_DAY = {**DAY, "packages": DAY["packages"][2:]}
-
-
-def row(count, distance, efficiency):
-    return {"packages_delivered": count, "total_distance": distance, "efficiency": efficiency}
-
-
-ROWS = {"A1": row(2, 24.41, 12.21), "A2": row(1, 5.0, 5.0)}
-RIGHT = {**ROWS, "best_agent": "A2"}
-WRONG = {**RIGHT, "best_agent": "A1"}
-SHORT = {"A2": ROWS["A2"], "best_agent": "A2"}
-
-
-OTHER_DAY = {**DAY, "agents": {"A1": [0, 1], "A2": [101, 0]}}
 LAYOUTS = [
     {
         "data.json": DAY,
@@ -57,24 +46,6 @@ def spoilt_copies(report, rng):
     yield {**report, rng.choice(["Bestman", "total", "A7"]): row(2, 9, 4.5)}
     yield [{"agent": agent, **report[agent]}]
     yield json.dumps(report)[: rng.randrange(40)]
-
-
-class Submission(ScratchTest):
-    def check(self, files, *arguments):
-        folder = Path(f"s{len(list(Path().iterdir()))}")
-        for name, content in files.items():
-            (folder / name).parent.mkdir(parents=True, exist_ok=True)
-            self.save(content, folder / name)
-        days = folder / arguments[0] if arguments else folder
-        self.status, out, self.err = call(extras, "check", days, "--against", folder)
-        self.out = re.sub(" +", " ", out).replace("\\", "/")
-        self.tally = self.out.rstrip().rpartition("\n")[2]
-        return re.findall(r"(?m)^\S+json \d+ of \d+ \S+ \S+ (.*)", self.out)
-
-    def details(self, report, verdict="different", day=DAY):
-        self.assertEqual(self.check({"data.json": day, "report.json": report}), [verdict])
-        self.assertEqual(self.status, verdict != "same values")
-        return [line[1:] for line in self.out.splitlines() if line.startswith(" ")][1:]
 
 
 class Pairing(Submission):
@@ -277,114 +248,6 @@ class Pairing(Submission):
                     self.assertRegex(self.out, blamed)
 
 
-class KeptApart(Submission):
-    """The days are named apart from the reports, which may be of other days too."""
-
-    def test_the_plainest_name_wins_and_the_rest_are_named(self):
-        files = {"in/a.json": DAY, "a.json": RIGHT, "a_old.json": SHORT, "x/a.json": SHORT}
-        self.assertEqual((self.check(files, "in"), self.status), (["same values"], 0))
-        self.assertIn(
-            "Not graded: a_old.json, x/a.json.\n a_old.json is wrong for a.json.\n"
-            " x/a.json is wrong for a.json.\n1 of 1 day ran and matched",
-            self.out,
-        )
-
-    def test_no_fixture_stands_in_for_the_report_json_at_the_top(self):
-        for day, wrong in product(["data", "base"], [WRONG, {"A1": row(3, 85.32, 1)}, {}]):
-            for fixture in f"tests/expected_{day}.json", f"expected_{day}.json":
-                files = {f"{day}.json": DAY, "report.json": wrong, fixture: RIGHT}
-                self.assertEqual(self.check(files, f"{day}.json"), ["same values", "different"])
-                self.assertEqual(self.status, 1)
-        files = {"a.json": DAY, "data.json": DAY, "report.json": WRONG, "tests/a.json": RIGHT}
-        self.assertEqual(self.check(files, "a.json"), ["same values", "different"])
-
-    def test_a_report_json_left_from_another_day_hides_nothing_and_fails_nothing(self):
-        files = {"in/c_1.json": DAY, "in/c_2.json": SHORT_DAY, "out/c_1.json": RIGHT}
-        files.update({"out/c_2.json": SHORT, "report.json": SHORT})
-        self.assertEqual(self.check(files, "in/c_1.json"), ["same values"])
-        self.assertNotIn("wrong", self.out)
-        self.check({**files, "out/c_2.json": {**SHORT, "best_agent": "A1"}}, "in")
-        self.assertEqual(self.status, 1)
-
-    def test_a_label_by_number_counts_as_much_as_one_by_name(self):
-        for folder, (one, other) in product(["", "out/"], [(RIGHT, WRONG), (WRONG, RIGHT)]):
-            files = {"in/c_1.json": DAY, f"{folder}c_1.json": one, f"{folder}report_1.json": other}
-            self.assertCountEqual(self.check(files, "in"), ["same values", "different"])
-
-    def test_an_empty_or_torn_report_ties_but_a_list_of_packages_does_not(self):
-        files = {"in/c_1.json": DAY, "expected/c_1.json": RIGHT}
-        for content, status in ({}, 1), ("{", 1), ({"A1": ["P1", "P2"], "A2": ["P3"]}, 0):
-            self.check({**files, "out/result_1.json": content}, "in")
-            self.assertEqual(self.status, status)
-
-    def test_an_old_report_in_a_folder_below_fails_nothing_but_is_called_wrong(self):
-        for right, old in [
-            ("report.json", "old/report.json"),
-            ("data_report.json", "old/data.json"),
-            ("out/data.json", "out/old/data.json"),
-        ]:
-            self.check({"in/data.json": DAY, right: RIGHT, old: WRONG}, "in")
-            self.assertEqual(self.status, 0)
-            self.assertIn(f" {old} is wrong for data.json.", self.out)
-            self.check({"in/data.json": DAY, right: RIGHT, old: RIGHT}, "in")
-            self.assertNotIn("wrong", self.out)
-
-    def test_every_wrong_report_that_is_not_graded_is_named(self):
-        files = {"in/a.json": DAY, "a.json": RIGHT, "b.json": SHORT_DAY, "b_out.json": RIGHT}
-        self.check({**files, **{f"old{n}/a.json": WRONG for n in range(7)}}, "in")
-        self.assertEqual((self.status, self.out.count("is wrong for a.json.")), (0, 7))
-        self.assertIn("b_out.json is wrong for b.json.", self.out)
-
-    def test_a_number_that_is_not_about_the_day_is_no_label(self):
-        for day, right, other in [
-            ("c_1.json", "run1/out/report_1.json", "run1/out/report_5.json"),
-            ("2.json", "out/2_try2.json", "out/5_try2.json"),
-        ]:
-            files = {day: DAY, right: RIGHT, other: SHORT}
-            self.assertEqual(self.check(files, day), ["same values"])
-        days = {"c_1.json": DAY, "c_2.json": SHORT_DAY}
-        files = {f"{at}/{name}": days[name] for name in days for at in ("in", "task1/in")}
-        files.update({"task1/out/x.json": RIGHT, "task1/out/y.json": SHORT})
-        self.assertEqual(self.check(files, "in"), ["same values"] * 2)
-
-    def test_no_report_says_how_far_down_it_looked(self):
-        self.assertEqual(
-            self.check({"a.json": DAY, "x/y/z/a.json": RIGHT}, "a.json"), ["no report"]
-        )
-        self.assertIn("only 2 folders down", self.out)
-        self.check({"a.json": DAY, "x/y/a.json": RIGHT}, "a.json")
-        self.assertNotIn("folders down", self.out)
-
-    def test_a_report_of_their_own_day_is_not_given_to_ours(self):
-        files = {"base_case.json": OTHER_DAY, "data.json": DAY, "report.json": RIGHT}
-        self.assertEqual(self.check(files, "data.json"), ["same values"])
-        self.assertEqual(self.check(files, "base_case.json"), ["no report"])
-
-    def test_a_report_of_none_of_the_days_fails_nothing(self):
-        files = {"in/c_1.json": DAY, "in/c_2.json": SHORT_DAY, "x.json": {"B": row(1, 9, 9)}}
-        files.update({"report_1.json": RIGHT, "report_2.json": SHORT})
-        self.assertEqual((self.check(files, "in"), self.status), (["same values"] * 2, 0))
-        self.assertIn("Not graded: x.json.\n x.json is wrong, unless it is for another", self.out)
-
-    def test_inputs_that_were_edited_to_suit_the_report_are_caught(self):
-        self.check({"c_1.json": DAY, "report_1.json": RIGHT})
-        self.assertEqual(self.status, 0)
-        status, out, _ = call(extras, "check", self.save(OTHER_DAY, "c_1.json"), "--against", "s0")
-        self.assertEqual((status, "different" in out), (1, True))
-
-    def test_reports_with_an_equal_claim_are_all_graded(self):
-        for one, other in ("x.json", "y.json"), ("expected/day.json", "output/day/report.json"):
-            files = {"day.json": DAY, one: RIGHT, other: {**RIGHT, "best_agent": "A1"}}
-            self.assertEqual(self.check(files, "day.json"), ["same values", "different"])
-            self.assertEqual(self.status, 1)
-            self.assertEqual(self.check({**files, other: RIGHT}, "day.json"), ["same values"])
-
-    def test_a_day_too_large_to_be_a_report_is_not_its_own(self):
-        Path("day.json").write_text(json.dumps(DAY) + " " * (64 * 2**20))
-        self.save(RIGHT, "out.json")
-        self.assertEqual(call(extras, "check", "day.json", "--against", ".")[::2], (0, ""))
-
-
 class OldCallers(Submission):
     def test_the_released_functions_follow_the_rule(self):
         days, report = [self.save(DAY, "a.json"), self.save(OTHER_DAY, "b.json")], "r.json"
@@ -395,95 +258,3 @@ class OldCallers(Submission):
         self.assertEqual(found, {"a.json": [os.path.join(".", report)], "b.json": []})
         self.assertTrue(pairing.is_meant_as_report(file, days))
         self.assertEqual([compare.could_belong(day, RIGHT) for day in loaded.values()], [True] * 2)
-
-
-class Verdicts(Submission):
-    def test_an_invented_agent(self):
-        first, second = self.details({**RIGHT, "A9": row(2, 8, 4)})
-        self.assertIn("A9 is not an agent of this day", first)
-        self.assertEqual(second, "It has 5 deliveries for 3 packages.")
-        for name in "Bob", "fleet-7", "Bestman", "summary":
-            self.assertIn(f"{name} is not", self.details({**RIGHT, name: row(0, 8, 0)})[0])
-
-    def test_an_extra_agent_with_the_winners_figures(self):
-        for name in "A9", "N1", "Christopher":
-            self.assertIn(f"{name} is not an agent", self.details({**RIGHT, name: ROWS["A2"]})[0])
-        for name in "bestAgent", "Top Performer", "most_efficient_agent":
-            self.assertEqual(self.details({**RIGHT, name: ROWS["A2"]}, "same values"), [])
-
-    def test_a_key_like_the_agents_is_never_a_summary(self):
-        for name, extra in product(["A10", "B1"], [ROWS["A2"], {**row(1, 9, 9), "near": "A2"}]):
-            self.assertIn(f"{name} is not", self.details({**SHORT, name: extra}, day=SHORT_DAY)[0])
-
-    def test_figures_written_as_text(self):
-        said = 'It has figures written as text, such as "24.41", not as numbers.'
-        self.assertEqual(self.details({**RIGHT, "A1": row(2, "24.41", "12.21")})[2:], [said])
-        lines = self.details({**RIGHT, "A1": row("2", "20.83", "10.41")})
-        self.assertEqual(lines[-1], 'It fits the reading "Independent".')
-
-    def test_figures_cut_short(self):
-        said = "Its figures were cut short instead of rounded."
-        self.assertEqual(self.details({**RIGHT, "A1": row(2, 24.41, 12.2)})[-1], said)  # 12.207
-        # Six legs of √2 make 8.485, or 2.828 for each package.
-        day = {**DAY, "packages": [package(f"P{n}", "W1", [1, 1]) for n in range(3)]}
-        for figures in (8.48, 2.82), (8.4, 2.8), (8, 2):
-            report = {"A1": row(3, *figures), "best_agent": "A1"}
-            self.assertEqual(self.details(report, day=day)[-1], said)
-        self.assertNotIn("cut short", str(self.details({**RIGHT, "A1": row(2, 24.4, 12.21)})))
-
-    def test_an_idle_stranger_or_a_summary_passes(self):
-        more = {"A9": row(0, 0, None), "all_7": row(3, 29.41, 9.8), "top_performer": ROWS["A2"]}
-        more.update(checked={"packages_delivered": 3}, winner={"id": "A2", **ROWS["A2"]})
-        more.update(mean=row(1.5, 14.71, 9.8), roughly=row(3, 29, 10))
-        remark = "Not in this day, but idle, so no difference: A9."
-        self.assertEqual(self.details({**RIGHT, **more}, "same values"), [remark])
-
-    def test_rows_under_a_key(self):
-        listed = [{"agent_id": name, **figures} for name, figures in ROWS.items()]
-        trips = [{"id": "P1", "total_distance": 6.41}]
-        for report, place in [
-            ({"agents": ROWS, "best_agent": "A2"}, 'under "agents"'),
-            ({"report": RIGHT}, 'under "report"'),
-            ({"trips": trips, "rows": listed, "best_agent": "A2"}, 'in a list under "rows"'),
-        ]:
-            (line,) = self.details(report, "other shape")
-            self.assertIn(f"The values agree, but lie {place}", line)
-        wrong = {"agents": {**ROWS, "A9": row(1, 1, 1)}, "best_agent": "A2"}
-        self.assertIn("A9 is not", self.details(wrong)[0])
-        self.details({"agents": listed * 2, "best_agent": "A2"}, "error")
-
-    def test_not_rounded(self):
-        report = {**RIGHT, "A1": row(2, 23 + 2**0.5, (23 + 2**0.5) / 2)}
-        lines = ["The figures are right, but not rounded to 2 decimals."]
-        self.assertEqual(self.details(report), lines)
-        self.assertNotIn("right", str(self.details({**RIGHT, "A1": row(2, 24.411, 12.21)})))
-
-    def test_each_leg_rounded(self):
-        # Six legs of √2 make 8.485, and six of 1.41 make 8.46. Three trips of 2.83 make 8.49.
-        day = {**DAY, "packages": [package(f"P{n}", "W1", [1, 1]) for n in range(3)]}
-        report = {"A1": row(3, 8.46, 2.82), "best_agent": "A1"}
-        self.assertEqual(self.details(report, day=day)[-1], "Each leg was rounded before adding.")
-
-    def test_the_last_line_names_the_cause(self):
-        for change, words in [
-            ({"A1": row(2, 24.41, 0.08), "A2": row(1, 5, 0.2)}, "is packages / distance."),
-            ({"A1": row(2, 24.41, 7)}, "agree, but its efficiency is not distance / packages."),
-            ({"best_agent": "A1"}, "agree, but its best agent has the most packages"),
-            ({"A1": row(2, 20.83, 10.41), "best_agent": "A1"}, '"Independent", but its best'),
-            ({"A1": row(2, 18, 9)}, "only the travel differs"),
-            ({"A1": row(1, 6.41, 6.41), "A2": row(2, 9, 4.5)}, "so the assignment does"),
-        ]:
-            self.assertIn(words, self.details({**RIGHT, **change})[-1])
-
-    def test_distances_only(self):
-        for rows in (
-            {"A1": 24.41, "A2": 5},
-            {"A1": {"total_distance": 24.41}, "A2": {"total_distance": 5}},
-        ):
-            self.assertEqual(
-                self.details(rows),
-                [
-                    'best_agent: ours "A2", theirs missing',
-                    "Missing for every agent: packages_delivered, efficiency.",
-                ],
-            )

@@ -5,8 +5,8 @@ import random
 import re
 
 from extras.__main__ import main as extras
+from test_cases.suite.grading.case import Submission, row
 from test_cases.suite.support import call, package
-from test_cases.suite.test_submissions import Submission, row
 
 # Where day number n lies, and where its report does.
 LABELLED = [

@@ -1,0 +1,106 @@
+"""The verdict on one report, and the cause given for a difference."""
+
+from itertools import product
+
+from test_cases.suite.grading.case import (
+    DAY,
+    RIGHT,
+    ROWS,
+    SHORT,
+    SHORT_DAY,
+    Submission,
+    row,
+)
+from test_cases.suite.support import package
+
+
+class Verdicts(Submission):
+    def test_an_invented_agent(self):
+        first, second = self.details({**RIGHT, "A9": row(2, 8, 4)})
+        self.assertIn("A9 is not an agent of this day", first)
+        self.assertEqual(second, "It has 5 deliveries for 3 packages.")
+        for name in "Bob", "fleet-7", "Bestman", "summary":
+            self.assertIn(f"{name} is not", self.details({**RIGHT, name: row(0, 8, 0)})[0])
+
+    def test_an_extra_agent_with_the_winners_figures(self):
+        for name in "A9", "N1", "Christopher":
+            self.assertIn(f"{name} is not an agent", self.details({**RIGHT, name: ROWS["A2"]})[0])
+        for name in "bestAgent", "Top Performer", "most_efficient_agent":
+            self.assertEqual(self.details({**RIGHT, name: ROWS["A2"]}, "same values"), [])
+
+    def test_a_key_like_the_agents_is_never_a_summary(self):
+        for name, extra in product(["A10", "B1"], [ROWS["A2"], {**row(1, 9, 9), "near": "A2"}]):
+            self.assertIn(f"{name} is not", self.details({**SHORT, name: extra}, day=SHORT_DAY)[0])
+
+    def test_figures_written_as_text(self):
+        said = 'It has figures written as text, such as "24.41", not as numbers.'
+        self.assertEqual(self.details({**RIGHT, "A1": row(2, "24.41", "12.21")})[2:], [said])
+        lines = self.details({**RIGHT, "A1": row("2", "20.83", "10.41")})
+        self.assertEqual(lines[-1], 'It fits the reading "Independent".')
+
+    def test_figures_cut_short(self):
+        said = "Its figures were cut short instead of rounded."
+        self.assertEqual(self.details({**RIGHT, "A1": row(2, 24.41, 12.2)})[-1], said)  # 12.207
+        # Six legs of √2 make 8.485, or 2.828 for each package.
+        day = {**DAY, "packages": [package(f"P{n}", "W1", [1, 1]) for n in range(3)]}
+        for figures in (8.48, 2.82), (8.4, 2.8), (8, 2):
+            report = {"A1": row(3, *figures), "best_agent": "A1"}
+            self.assertEqual(self.details(report, day=day)[-1], said)
+        self.assertNotIn("cut short", str(self.details({**RIGHT, "A1": row(2, 24.4, 12.21)})))
+
+    def test_an_idle_stranger_or_a_summary_passes(self):
+        more = {"A9": row(0, 0, None), "all_7": row(3, 29.41, 9.8), "top_performer": ROWS["A2"]}
+        more.update(checked={"packages_delivered": 3}, winner={"id": "A2", **ROWS["A2"]})
+        more.update(mean=row(1.5, 14.71, 9.8), roughly=row(3, 29, 10))
+        remark = "Not in this day, but idle, so no difference: A9."
+        self.assertEqual(self.details({**RIGHT, **more}, "same values"), [remark])
+
+    def test_rows_under_a_key(self):
+        listed = [{"agent_id": name, **figures} for name, figures in ROWS.items()]
+        trips = [{"id": "P1", "total_distance": 6.41}]
+        for report, place in [
+            ({"agents": ROWS, "best_agent": "A2"}, 'under "agents"'),
+            ({"report": RIGHT}, 'under "report"'),
+            ({"trips": trips, "rows": listed, "best_agent": "A2"}, 'in a list under "rows"'),
+        ]:
+            (line,) = self.details(report, "other shape")
+            self.assertIn(f"The values agree, but lie {place}", line)
+        wrong = {"agents": {**ROWS, "A9": row(1, 1, 1)}, "best_agent": "A2"}
+        self.assertIn("A9 is not", self.details(wrong)[0])
+        self.details({"agents": listed * 2, "best_agent": "A2"}, "error")
+
+    def test_not_rounded(self):
+        report = {**RIGHT, "A1": row(2, 23 + 2**0.5, (23 + 2**0.5) / 2)}
+        lines = ["The figures are right, but not rounded to 2 decimals."]
+        self.assertEqual(self.details(report), lines)
+        self.assertNotIn("right", str(self.details({**RIGHT, "A1": row(2, 24.411, 12.21)})))
+
+    def test_each_leg_rounded(self):
+        # Six legs of √2 make 8.485, and six of 1.41 make 8.46. Three trips of 2.83 make 8.49.
+        day = {**DAY, "packages": [package(f"P{n}", "W1", [1, 1]) for n in range(3)]}
+        report = {"A1": row(3, 8.46, 2.82), "best_agent": "A1"}
+        self.assertEqual(self.details(report, day=day)[-1], "Each leg was rounded before adding.")
+
+    def test_the_last_line_names_the_cause(self):
+        for change, words in [
+            ({"A1": row(2, 24.41, 0.08), "A2": row(1, 5, 0.2)}, "is packages / distance."),
+            ({"A1": row(2, 24.41, 7)}, "agree, but its efficiency is not distance / packages."),
+            ({"best_agent": "A1"}, "agree, but its best agent has the most packages"),
+            ({"A1": row(2, 20.83, 10.41), "best_agent": "A1"}, '"Independent", but its best'),
+            ({"A1": row(2, 18, 9)}, "only the travel differs"),
+            ({"A1": row(1, 6.41, 6.41), "A2": row(2, 9, 4.5)}, "so the assignment does"),
+        ]:
+            self.assertIn(words, self.details({**RIGHT, **change})[-1])
+
+    def test_distances_only(self):
+        for rows in (
+            {"A1": 24.41, "A2": 5},
+            {"A1": {"total_distance": 24.41}, "A2": {"total_distance": 5}},
+        ):
+            self.assertEqual(
+                self.details(rows),
+                [
+                    'best_agent: ours "A2", theirs missing',
+                    "Missing for every agent: packages_delivered, efficiency.",
+                ],
+            )
