@@ -70,7 +70,8 @@ def _parser() -> ArgumentParser:
     command.add_argument("--svg", metavar="FILE", help="write a picture instead")
     command = add("delays", _delays, "arrival times, with a random 0 to 15 minute delay on each")
     add_day_arguments(command)
-    command.add_argument("--seed", type=int, default=0, metavar="N", help="default: 0")
+    summary = "the same seed gives the same delays; default: 0"
+    command.add_argument("--seed", type=int, default=0, metavar="N", help=summary)
     command = add("csv", _csv, "write the top performer to a CSV file")
     add_day_arguments(command)
     add_output_argument(command, "top_performer.csv")

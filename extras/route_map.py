@@ -46,7 +46,7 @@ def _canvas(frame: list[_Place], idle: list[_Place]) -> Canvas:
     canvas = Canvas(points)
     for _, _, start in idle:
         wider = Canvas([*points, start])
-        if not canvas.shows(start) and wider.step <= canvas.step * 1.25:
+        if not canvas.shows(start) and wider.step <= canvas.step * 1.25:  # A fifth smaller.
             points, canvas = [*points, start], wider
     return canvas
 

@@ -1,7 +1,4 @@
-"""Print the speed and memory ratios that the docs quote. Needs Linux or macOS.
-
-python test_cases/benchmark.py [--only report|dispatch|growth|tables|live] [--runs N]
-"""
+"""Print the speed and memory ratios that the docs quote. Needs Linux or macOS."""
 
 from __future__ import annotations
 

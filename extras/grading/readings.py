@@ -66,7 +66,7 @@ def readings_table(day: Day) -> Iterator[str]:
         notes.append(_excess(fleet_distance(rows["Chained (ours)"]), fleet_distance(shortest)))
         if round(min(map(fleet_distance, rows.values())) - fleet_distance(shortest), 2) < 0:
             notes.append("A chained day carries one package at a time, and travels to each pickup.")
-            notes.append("The rows that are shorter still carry several, or skip the way back.")
+            notes.append("Some readings beat it: they carry several at once, or skip that travel.")
     agents = sorted(day.agents) if len(day.agents) <= _MAX_AGENT_COLUMNS else []
     table = [["Reading", "Total", "Best", *agents]]
     for name, scores in rows.items():

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 
 class Guards(NamedTuple):
-    timeout_minutes: float = 60  # An attempt fails after so long with no change of status.
+    timeout_minutes: float = 60  # An attempt fails after so long with no progress.
     rejoin_seconds: float = 60  # A driver who leaves with an order has so long to come back.
     stale_minutes: float = 15  # An older position is not trusted.
     top_speed_kmh: float = 250  # A fix that implies more waits for the next one to agree.

@@ -9,7 +9,7 @@ from extras.dispatch.core.rules import rules_of
 
 _JITTER_METRES = 1  # So that two fixes of one spot in one millisecond are no jump.
 _COARSE_METRES = 500
-_WRONG_CLOCK_MS = 60_000
+_WRONG_CLOCK_MS = 60_000  # A fix that is less far ahead just takes its event's time.
 _STEADY_MS, _STEADY_FOR_MS = 5_000, 30_000  # An error that varies so little for so long is real.
 
 
@@ -34,7 +34,7 @@ class Track:
             return self._why_old(fix, guards)
         if fix.timestamp < self._late_before:
             return None
-        if guards and (self.is_coarse(fix) or self.is_coarse(last)):
+        if guards and (self.is_coarse(fix) or self.is_coarse(last)):  # Too vague to show a jump.
             if not last or self._worth(fix, guards) >= self._worth(last, guards):
                 self.fix, self._held_back = fix, None
                 self._late_before = self._late_before if self.is_coarse(fix) else fix.timestamp

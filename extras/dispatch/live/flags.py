@@ -16,9 +16,12 @@ def add_live_arguments(parser: ArgumentParser) -> None:
     parser.epilog = f"Keys come from {' and '.join(KEYS)}, and a token from PUBNUB_TOKEN."
     add = parser.add_argument
     add("drivers", nargs="*", metavar="DRIVER", help="IDs to add to the fleet's channel groups")
-    add("--origin", type=_origin, default=_HOSTED, metavar="URL", help="default: %(default)s")
-    add("--uuid", type=_uuid, default="fastbox-dispatcher", help="default: %(default)s")
-    add("--group-size", type=_size, default=100, metavar="N", help="default: %(default)s")
+    summary = "the address of PubNub, or of a stand-in; default: %(default)s"
+    add("--origin", type=_origin, default=_HOSTED, metavar="URL", help=summary)
+    summary = "our name on PubNub, which a token must be granted to; default: %(default)s"
+    add("--uuid", type=_uuid, default="fastbox-dispatcher", metavar="NAME", help=summary)
+    summary = "drivers in each of the 10 channel groups, as your plan allows; default: %(default)s"
+    add("--group-size", type=_size, default=100, metavar="N", help=summary)
     add("--log", default="live_log.jsonl", metavar="FILE", help="the journal; default: %(default)s")
     add_timeout_argument(parser)
     add_radius_argument(parser)

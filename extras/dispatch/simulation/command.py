@@ -51,13 +51,15 @@ def add_dispatch_arguments(parser: ArgumentParser) -> None:
     add("--orders", metavar="FILE", help=f"CSV: {columns}, ready_at, due_at, date")
     columns = "lat, lng, and optionally driver_id, on_at, off_at, speed_kmh, date"
     add("--drivers", metavar="FILE", help=f"CSV: {columns}")
-    add("--column", type=_column, action="append", metavar="OURS=THEIRS", help="your own header")
+    summary = 'your own header for a column, as in --column placed_at="Order Time"; can be repeated'
+    add("--column", type=_column, action="append", metavar="OURS=THEIRS", help=summary)
     add("--skip-bad-rows", action="store_true", help="go on without them, and count them")
     add("--lead-minutes", type=minutes, metavar="M", help="offer an order so long before ready_at")
     add = parser.add_argument_group("a day file").add_argument
     add("--gps", action="store_true", help="points are [lat, lng], not grid units of 100 m")
     seconds = number(0, math.inf, "seconds, 0 or more")
-    add("--order-every", type=seconds, default=_ORDER_EVERY, metavar="SECONDS", help="default: 60")
+    summary = "the gap between one order and the next; default: %(default)s"
+    add("--order-every", type=seconds, default=_ORDER_EVERY, metavar="SECONDS", help=summary)
     add = parser.add_argument_group("bad luck (each defaults to 0)").add_argument
     chance = number(0, 1, "a chance from 0 to 1")
     add("--fail-rate", type=chance, default=0, metavar="P", help="an attempt fails at the door")

@@ -42,8 +42,8 @@ class Readings(ScratchTest):
         )
 
     def test_rows_shorter_than_the_shortest_are_explained(self):
-        self.assertIn("The rows that are shorter still", self.table(sample()))
-        self.assertNotIn("shorter still", self.table(sample(packages=[package()])))
+        self.assertIn("Some readings beat it", self.table(sample()))
+        self.assertNotIn("beat it", self.table(sample(packages=[package()])))
 
     def test_a_day_on_a_line(self):
         # Ours: A1 goes 1 + 10 + 10 + 3. Otherwise A2 takes P2, for 2 + 3.
