@@ -15,9 +15,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[2]
 CASES = ROOT / "test_cases"
 SAMPLE = ROOT / "data.json"
-HANG_SECONDS = (
-    300  # Only against a hang. No test that passes waits for it, however slow the machine.
-)
+HANG_SECONDS = 180  # Only against a hang. A test that passes never waits for it.
 # The code is loaded scores of times. Whatever the user's settings, each module is compiled once.
 if not os.environ.get("PYTHONPYCACHEPREFIX"):
     sys.pycache_prefix = os.environ["PYTHONPYCACHEPREFIX"] = tempfile.mkdtemp()

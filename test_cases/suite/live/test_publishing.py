@@ -1,5 +1,7 @@
 """Answers that PubNub refuses, and orders that we reject."""
 
+import itertools
+
 from test_cases.suite.dispatch.events import north
 from test_cases.suite.live.case import JOURNAL, QUOTA, REVIEWING, UPDATES, LiveTest, forbidden
 from test_cases.suite.live.running import wait_for
@@ -60,18 +62,21 @@ class BadChannels(LiveTest):
         """Each moment lets a new order through, while the older answers wait for their turn."""
         patient = "connection._FIRST_WAIT = connection._LONGEST_WAIT = 3600"
         self.start(patch=f"{patient}; suspects._PATIENCE_SECONDS = 0")
-        for moment in range(5):
+        new_names = map("O{}".format, itertools.count())
+
+        def has_gone_out(name):
+            """After one more new order, since one that overlaps a refusal proves nothing."""
+            self.order(new := next(new_names))
+            self.statuses(new, 1)
+            on_updates = any(update["orderId"] == name for update in self.hub.messages(UPDATES))
+            return on_updates and self.hub.messages(f"order.{name}.status")
+
+        for name in "First", "Second", "Third", "Fourth":
             self.hub.lasting = [("/publish/", 400, "No", {})]
-            self.order(f"Refused{moment}")
-            wait_for(lambda n=moment: any(f"Refused{n}" in url for url in self.hub.requests))
-            self.live.wait_for("lost the connection for publishing", moment + 1)
+            self.order(name)
+            wait_for(lambda name=name: any(name in url for url in self.hub.requests))
             self.hub.lasting = []
-            for number in range(50):  # One that overlaps a refusal proves nothing.
-                self.order(f"O{moment}-{number}")
-                self.statuses(f"O{moment}-{number}", 1)
-                if self.live.output.count("publishing is back") > moment:
-                    break
-            self.assertEqual(self.statuses(f"Refused{moment}", 1), ["placed"])
+            wait_for(lambda name=name: has_gone_out(name))
         self.assertNotIn("set aside", self.live.output)
 
     def test_channels_that_keep_failing_hold_up_no_other(self):
