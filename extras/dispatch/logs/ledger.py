@@ -116,8 +116,8 @@ class _OwnClassesOnly(pickle.Unpickler):
 
     def find_class(self, module: str, name: str) -> Any:
         found = getattr(sys.modules.get(module), name, None)
-        is_ours = module.startswith(f"{core.__name__}.") or module in (__name__, Notices.__module__)
-        is_ours = is_ours or name == "Counter"
+        is_of_logs = module in (__name__, Notices.__module__)
+        is_ours = module.startswith(f"{core.__name__}.") or is_of_logs or name == "Counter"
         if is_ours and isinstance(found, type) and found.__module__ == module:
             return found
         raise pickle.UnpicklingError(name)

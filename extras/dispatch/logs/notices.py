@@ -44,9 +44,8 @@ class Notices:
             if answer["channel"] == STATUS_UPDATES:
                 self._hear_status(answer)
         if event["channel"] in NOTES:
-            with suppress(
-                LookupError, TypeError, ValueError, OverflowError
-            ):  # They decide nothing.
+            # These notes decide nothing, so a damaged one is passed over.
+            with suppress(LookupError, TypeError, ValueError, OverflowError):
                 self._hear_note(event)
 
     def forget(self, now: int) -> None:

@@ -26,6 +26,10 @@ def time_columns(row: Row) -> tuple[str, ...]:
     return ("placed_at", "ready_at", "due_at") if "placed_at" in row else ("on_at", "off_at")
 
 
+def has_date(row: Stamps) -> bool:
+    return any(each and each.date for each in row)
+
+
 class Timetable:
     def __init__(self) -> None:
         self._dates: dict[str, Cell] = {}  # Where each was first written.
@@ -106,7 +110,7 @@ class _Calendar:
 
     def _shift_slot(self, row: Stamps) -> Slot:
         """One with a single time runs to or from midnight, or is the end of a night."""
-        is_dated, move = any(each and each.date for each in row), self._own_move(row)
+        is_dated, move = has_date(row), self._own_move(row)
         on, off = (time and time - move for time in self._times(row, move))
         if on is None and off % DAY_MS <= _SMALL_HOURS_MS:
             on = off - DAY_MS // 2
@@ -114,9 +118,8 @@ class _Calendar:
         elif on is None:
             on = midnight_before(off)
         if off is None:
-            return Slot(
-                on, midnight_before(on) + DAY_MS, is_dated, move, on % DAY_MS >= _EVENING_MS
-            )
+            is_evening = on % DAY_MS >= _EVENING_MS
+            return Slot(on, midnight_before(on) + DAY_MS, is_dated, move, is_evening)
         return Slot(on, off, is_dated, move)
 
     def _own_move(self, row: Stamps) -> int:

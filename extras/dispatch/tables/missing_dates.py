@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from extras.dispatch.tables.days import has_date
 from extras.dispatch.tables.entries import Entry
 from extras.dispatch.tables.odd_rows import naming_rows
 from extras.dispatch.tables.sheet import Table
@@ -37,7 +38,7 @@ def refuse_unused_dates(tables: list[Table], entries: list[list[Entry]], date_ti
 
 
 def _has_only_undated_times(entry: Entry) -> bool:
-    return any(entry.stamps) and not any(each and each.date for each in entry.stamps)
+    return any(entry.stamps) and not has_date(entry.stamps)
 
 
 def doubtful_dates(tables: list[Table], orders: list[Entry], drivers: list[Entry]) -> Iterator[str]:
@@ -80,7 +81,7 @@ def _maybe_seconds(entries: list[Entry]) -> list[Entry]:
     if not all(entry.has_whole_times for entry in entries):
         return []
     # 0 and 1 are whole too, but give no date: they are midnight however they are read.
-    return [entry for entry in entries if any(each and each.date for each in entry.stamps)]
+    return [entry for entry in entries if has_date(entry.stamps)]
 
 
 def _dated_with_no_times(roster: Table, orders: list[Entry], drivers: list[Entry]) -> list[Entry]:

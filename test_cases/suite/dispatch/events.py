@@ -54,6 +54,10 @@ def at(second, *events):
     return [{**each, "timetoken": f"{START + second}0000000"} for each in events]
 
 
+def clock(second):
+    return at(second, event("fastbox.clock"))
+
+
 def seconds(event):
     return int(event["timetoken"]) / 1e7
 

@@ -10,7 +10,7 @@ from test_cases.suite.dispatch.events import (
     START,
     DispatcherTest,
     at,
-    event,
+    clock,
     fix,
     online,
     order,
@@ -24,10 +24,6 @@ HOURS_6 = 6 * 3600
 
 def ticks(second):
     return f"{START + second}0000000"
-
-
-def clock(second):
-    return at(second, event("fastbox.clock"))
 
 
 class FarDeliveries(DispatcherTest):

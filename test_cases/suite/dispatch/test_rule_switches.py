@@ -9,6 +9,7 @@ from test_cases.suite.dispatch.events import (
     START,
     at,
     cancel,
+    clock,
     event,
     fix,
     on,
@@ -20,10 +21,6 @@ from test_cases.suite.dispatch.versions import BothVersions
 
 RETRIED, PLACED = ["failed", "dispatched"], ["placed", "dispatched"]
 ARRIVED = ["driver-arrived-pickup"]
-
-
-def clock(second):
-    return at(second, event("fastbox.clock"))
 
 
 def dated(heard, metres, phone_says):
