@@ -5,20 +5,19 @@ from __future__ import annotations
 import os
 import sys
 from argparse import ArgumentParser, Namespace
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from typing import Any
 
 if not __package__:  # Run as `python extras`, which puts this folder on the path, not its parent.
     sys.path[0] = os.path.dirname(os.path.dirname(os.path.realpath(__file__)))
 
-from extras import STARTED_NS
 from extras.command_line import add_day_arguments, add_output_argument, run_command
 from extras.delays import delays
 from extras.dispatch.live.flags import add_live_arguments
 from extras.dispatch.logs.replay import add_replay_arguments, run_replay
 from extras.dispatch.simulation.command import add_dispatch_arguments, run_dispatch
 from extras.explain import explain
-from extras.files import safe_write
+from extras.files import naming_file, safe_write
 from extras.grading.check import add_check_arguments, run_check
 from extras.grading.readings import readings_table
 from extras.picture.draw import picture
@@ -26,17 +25,15 @@ from extras.route_map import route_map
 from extras.terminal import show
 from extras.text import INDEPENDENT_NOTE
 from extras.top_performer import write_top_performer
-from extras.trips import trips_of
-from main import Day, Trip, build_report, load_day
+from extras.trips import read_day, trips_of
+from main import Day, Trip, build_report
 
 
-def main(argv: Sequence[str] | None = None) -> int:
+def main() -> int:
     """Run the command line and return its exit status."""
     parser = _parser()
     parser.set_defaults(run=lambda _: show(parser.format_help().splitlines()))
-    if argv is None:  # Otherwise another program is calling, and may have begun long ago.
-        parser.set_defaults(started_ns=STARTED_NS)
-    return run_command(parser, argv)
+    return run_command(parser)
 
 
 class _Command(ArgumentParser):
@@ -82,9 +79,10 @@ def _parser() -> ArgumentParser:
 
 
 def _play(args: Namespace) -> tuple[Day, list[Trip]]:
-    day = load_day(args.input)
-    trips = trips_of(day, args.independent)
-    build_report(day, trips)  # It stops a view of trips that do not add up, as it stops main.py.
+    day = read_day(args.input)
+    with naming_file(args.input):
+        trips = trips_of(day, args.independent)
+        build_report(day, trips)  # It refuses trips that do not add up.
     return day, trips
 
 
@@ -95,7 +93,10 @@ def _show_view(args: Namespace, lines: Iterable[str], *outputs: str) -> None:
 
 
 def _readings(args: Namespace) -> None:
-    show(readings_table(load_day(args.input)))
+    day = read_day(args.input)
+    with naming_file(args.input):
+        lines = list(readings_table(day))
+    show(lines)
 
 
 def _explain(args: Namespace) -> None:

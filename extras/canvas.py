@@ -5,9 +5,9 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator
 
+from extras.routes import Spot
 from extras.terminal import text_width
 from extras.text import number_text
-from main import Point
 
 COLUMNS = 80
 _MAX_ROWS = 36
@@ -18,7 +18,7 @@ Cell = tuple[int, int]  # Column, and row counted upward.
 
 
 class Canvas:
-    def __init__(self, points: list[Point]) -> None:
+    def __init__(self, points: list[Spot]) -> None:
         """Frame the points as large as fits. A row covers twice as much ground as a column."""
         xs, ys = zip(*points)
         self._low, self._high = (min(xs), min(ys)), (max(xs), max(ys))
@@ -34,20 +34,20 @@ class Canvas:
         self._ink: dict[Cell, str] = {}
         self._taken: set[Cell] = set()  # Markers and labels, which nothing may cover.
 
-    def cell(self, point: Point) -> Cell:
+    def cell(self, point: Spot) -> Cell:
         across, up = (point[0] - self._low[0]) / self.step, (point[1] - self._low[1]) / self.step
         return _MARGIN + round(across), 1 + round(up / 2)
 
-    def shows(self, point: Point) -> bool:
+    def shows(self, point: Spot) -> bool:
         """Far points are ruled out first: on a tiny map, their cell would overflow a float."""
         far = max(abs(point[0] - self._low[0]), abs(point[1] - self._low[1])) > self.step * 1000
         return not far and self._inside(self.cell(point))
 
-    def line(self, start: Point, end: Point, stroke: str) -> None:
+    def line(self, start: Spot, end: Spot, stroke: str) -> None:
         for cell in self._path(start, end):
             self._ink[cell] = stroke if self._ink.get(cell, stroke) == stroke else _CROSSING
 
-    def arrow(self, start: Point, end: Point) -> None:
+    def arrow(self, start: Spot, end: Spot) -> None:
         """Show the direction halfway along a line that is long enough to spare a cell."""
         path, across, up = self._path(start, end), end[0] - start[0], end[1] - start[1]
         if len(path) > 4:
@@ -86,7 +86,7 @@ class Canvas:
         ends = low if low == high else low + f" {high}".rjust(right - left + 1 - len(low))
         yield " " * min(self._gutter + 2 + left, COLUMNS - len(ends)) + ends
 
-    def _path(self, start: Point, end: Point) -> list[Cell]:
+    def _path(self, start: Spot, end: Spot) -> list[Cell]:
         """The cells in between: the same ones either way, so the way back retraces the way out."""
         (x0, y0), (x1, y1) = sorted([self.cell(start), self.cell(end)])
         steps = max(abs(x1 - x0), abs(y1 - y0))

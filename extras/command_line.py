@@ -5,7 +5,6 @@ from __future__ import annotations
 import gc
 import os
 from argparse import ArgumentParser
-from collections.abc import Sequence
 
 from extras.terminal import warn
 from extras.text import INDEPENDENT_NOTE
@@ -21,13 +20,12 @@ def add_output_argument(parser: ArgumentParser, name: str) -> None:
     parser.add_argument("-o", "--output", default=name, metavar="FILE", help=f"default: {name}")
 
 
-def run_command(parser: ArgumentParser, argv: Sequence[str] | None) -> int:
+def run_command(parser: ArgumentParser) -> int:
     """Call the parser's `run` and return an exit status. Trouble never ends in a traceback."""
-    was_collecting = gc.isenabled()
     gc.disable()  # We make no reference cycles, and hunting for them slows a large day.
     try:
         try:
-            args = parser.parse_args(argv)
+            args = parser.parse_args()
         finally:
             print(end="", flush=True)  # --help exits from in here, and may meet a closed pipe.
         return args.run(args) or 0
@@ -42,6 +40,3 @@ def run_command(parser: ArgumentParser, argv: Sequence[str] | None) -> int:
             return 141  # What a shell reports for any tool that `| head` cuts off.
         warn(f"standard output: {error.strerror}")
         return 1
-    finally:
-        if was_collecting:
-            gc.enable()

@@ -8,8 +8,19 @@ from typing import Any
 from extras.nearby import choices
 from extras.terminal import format_table
 from extras.text import count_text, list_text, point_text, quote
-from extras.trips import odd_legs, report_of, trips_by_agent
-from main import Day, Point, Score, Trip, distance, nearest_agent, score_agents
+from extras.trips import odd_legs, report_of
+from main import (
+    FLOAT_NOISE,
+    Day,
+    Point,
+    Score,
+    Trip,
+    distance,
+    nearest_agent,
+    score_agents,
+    squared_distance,
+    trips_by_agent,
+)
 
 
 def explain(day: Day, trips: list[Trip]) -> Iterator[str]:
@@ -17,7 +28,7 @@ def explain(day: Day, trips: list[Trip]) -> Iterator[str]:
     if trips:
         yield from _assignment(day, trips)
         yield ""
-    report, scores = report_of(day, trips), score_agents(day.agents, trips)
+    report, scores = report_of(day, trips), score_agents(day, trips)
     for agent, own_trips in trips_by_agent(day, trips).items():
         yield from _agent_day(day, agent, own_trips)
         if own_trips:
@@ -53,9 +64,8 @@ def _assignment(day: Day, trips: list[Trip]) -> Iterator[str]:
 
 
 def _starts_nearest(start: Point, warehouse: Point, on_duty: dict[str, Point]) -> bool:
-    own = distance(start, warehouse)
-    noise = 1e-13 * (1 + own + distance(warehouse, (0, 0)))  # Floats err in the 16th digit.
-    return all(distance(other, warehouse) >= own - noise for other in on_duty.values())
+    own = squared_distance(start, warehouse)
+    return all(squared_distance(other, warehouse) >= own for other in on_duty.values())
 
 
 def _choice_row(
@@ -102,13 +112,13 @@ def _legs(day: Day, trips: list[Trip]) -> Iterator[list[str]]:
 def _total(score: Score, row: dict[str, Any]) -> str:
     if not _is_sum_of_legs(score, row):
         return f"By main.py's rules, the report has {quote(row, 200)}"
-    count, total = score
+    count, total = score.packages_delivered, score.total_distance
     packages = count_text(count, "package")
     return f"Total {total:.2f}; efficiency {total:.2f} / {packages} = {total / count:.2f}"
 
 
 def _is_sum_of_legs(score: Score, row: dict[str, Any]) -> bool:
-    count, total = score
+    count, total = score.packages_delivered, score.total_distance
     reported = row.get("packages_delivered"), row.get("total_distance"), row.get("efficiency")
     return reported == (count, round(total, 2), round(total / count, 2))
 
@@ -117,11 +127,14 @@ def _why_best(scores: dict[str, Score], report: dict[str, Any]) -> str:
     """Say what decided it when the decimals on show cannot."""
     best = report["best_agent"]
     working = {agent: scores[agent] for agent in sorted(scores) if scores[agent].packages_delivered}
-    ranks = [(round(total / count, 9), -count, agent) for agent, (count, total) in working.items()]
+    least = min((score.efficiency for score in working.values()), default=0) * (1 + FLOAT_NOISE)
+    ranks = [
+        (-s.packages_delivered, agent) for agent, s in working.items() if s.efficiency <= least
+    ]
     are_sums = all(_is_sum_of_legs(score, report.get(a, {})) for a, score in working.items())
     if not (ranks and are_sums and min(ranks)[-1] == best):
         return ""
     shown = report[best]["efficiency"]
     if level := [a for a in working if a != best and report[a]["efficiency"] == shown]:
-        return f", ahead of {list_text(level)} on efficiency to 9 decimals, then packages, then ID"
+        return f", ahead of {list_text(level)} on unrounded efficiency, then packages, then ID"
     return ", with the least distance per package"

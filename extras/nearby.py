@@ -4,9 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from main import Day, Point, agents_on_duty, distance, exact_square, nearest_agent
-
-CLOSE_CALL = 0.01  # More than floats can err by, even at the largest coordinates.
+from main import Day, Point, agents_on_duty, squared_distance
 
 
 def choices(day: Day, assignments: dict[str, str]) -> Iterator[tuple[list[str], dict[str, Point]]]:
@@ -19,18 +17,11 @@ def choices(day: Day, assignments: dict[str, str]) -> Iterator[tuple[list[str], 
         name, agent = package.warehouse, assignments[package.id]
         if (name, agent) not in known:
             starts = {**on_duty, agent: day.agents[agent]}  # A changed rule may choose anyone.
-            known[name, agent] = [agent, *tied_with(agent, day.warehouses[name], starts)]
+            known[name, agent] = [agent, *_tied_with(agent, day.warehouses[name], starts)]
         yield known[name, agent], on_duty
 
 
-def tied_with(agent: str, place: Point, starts: dict[str, Point]) -> list[str]:
+def _tied_with(agent: str, place: Point, starts: dict[str, Point]) -> list[str]:
     """The others who start exactly as far from the place, sorted by ID."""
-    away, square = distance(starts[agent], place), exact_square(starts[agent], place)
-    close = [each for each in starts if abs(distance(starts[each], place) - away) < CLOSE_CALL]
-    return sorted(a for a in close if a != agent and exact_square(starts[a], place) == square)
-
-
-def nearest(day: Day, warehouse: Point, positions: dict[str, Point]) -> str:
-    """Kept only for old callers."""
-    starts = {agent: (x, y) for agent, (x, y) in positions.items()}
-    return nearest_agent((warehouse[0], warehouse[1]), starts)
+    square = squared_distance(starts[agent], place)
+    return sorted(a for a in starts if a != agent and squared_distance(starts[a], place) == square)

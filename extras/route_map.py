@@ -6,28 +6,34 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from extras.canvas import COLUMNS, Canvas, Cell
+from extras.routes import MAX_UNUSED, Delivery, Routes, Spot
 from extras.terminal import printable
 from extras.text import list_text, point_text, short_name, wrap
-from extras.trips import MAX_UNUSED, busiest, left_out, odd_legs, trips_by_agent, unused_warehouses
-from main import Day, Point, Trip
+from extras.trips import odd_legs
+from main import Day, Trip
 
 _STROKES = ".:=~x%&$"  # One for each agent drawn: more than these cannot be told apart.
 _WAREHOUSE, _START, _DESTINATION = "#", "@", "*"
 
-_Place = tuple[str, str, Point]  # Marker, ID, position.
+_Place = tuple[str, str, Spot]  # Marker, ID, position.
 
 
 def route_map(day: Day, trips: list[Trip]) -> Iterator[str]:
-    by_agent = trips_by_agent(day, trips)
-    routes = busiest(by_agent, len(_STROKES))
-    places, idle, unused = _places(day, routes), _idle(day, by_agent), _unused(day)
+    routes = Routes(day, trips, len(_STROKES))
+    places = [
+        *((_WAREHOUSE, name, routes.warehouses[name]) for name in routes.used),
+        *((_START, agent, routes.starts[agent]) for agent in routes.drawn),
+        *((_DESTINATION, each.package, each.door) for each in routes.deliveries),
+    ]
+    idle = [(_START, agent, routes.starts[agent]) for agent in routes.idle]
+    unused = [(_WAREHOUSE, name, routes.warehouses[name]) for name in routes.unused]
     frame = places or unused[:MAX_UNUSED] + idle[:MAX_UNUSED]
     if not frame:
         yield "Nothing to draw: the day has no warehouses, agents or packages."
         return
     canvas = _canvas(frame, idle[:MAX_UNUSED])
-    _draw_routes(canvas, day, routes)
-    notes = [left_out(by_agent, routes, len(_STROKES)) if trips else "No packages, so no routes."]
+    _draw_routes(canvas, routes.drawn)
+    notes = [routes.left_out if trips else "No packages, so no routes."]
     for title, group in ("Idle agents", idle), ("Unused warehouses", unused):
         shown = [place for place in group if canvas.shows(place[2])][:MAX_UNUSED]
         places += shown
@@ -36,7 +42,7 @@ def route_map(day: Day, trips: list[Trip]) -> Iterator[str]:
     notes.append(_note("No room to label", _label(canvas, places)))
     yield from canvas.render()
     yield ""
-    for line in filter(None, [*_legend(routes), *notes, *odd_legs(day, trips)]):
+    for line in filter(None, [*_legend(routes.drawn), *notes, *odd_legs(day, trips)]):
         yield from wrap(line, COLUMNS)
 
 
@@ -51,12 +57,11 @@ def _canvas(frame: list[_Place], idle: list[_Place]) -> Canvas:
     return canvas
 
 
-def _draw_routes(canvas: Canvas, day: Day, routes: dict[str, list[Trip]]) -> None:
+def _draw_routes(canvas: Canvas, routes: dict[str, list[Delivery]]) -> None:
     legs = []
     for stroke, route in zip(_STROKES, routes.values()):
         for trip in route:
-            pickup, destination = day.warehouses[trip.package.warehouse], trip.package.destination
-            for leg in (trip.start, pickup), (pickup, destination):
+            for leg in (trip.start, trip.pickup), (trip.pickup, trip.door):
                 canvas.line(*leg, stroke)
                 legs.append(leg)
     for start, end in legs:
@@ -64,30 +69,12 @@ def _draw_routes(canvas: Canvas, day: Day, routes: dict[str, list[Trip]]) -> Non
             canvas.arrow(start, end)
 
 
-def _legend(routes: dict[str, list[Trip]]) -> Iterator[str]:
+def _legend(routes: dict[str, list[Delivery]]) -> Iterator[str]:
     yield f"{_WAREHOUSE} warehouse   {_START} agent's start   {_DESTINATION} destination"
     if routes:
         yield "> < ^ v direction, on a leg travelled one way   + two agents' routes cross"
     for stroke, (agent, route) in zip(_STROKES, routes.items()):
         yield f"{stroke * 4} {_name(agent)}: {_itinerary(route)}"
-
-
-def _places(day: Day, routes: dict[str, list[Trip]]) -> list[_Place]:
-    packages = [trip.package for route in routes.values() for trip in route]
-    warehouses = sorted({package.warehouse for package in packages})
-    return [
-        *((_WAREHOUSE, name, day.warehouses[name]) for name in warehouses),
-        *((_START, agent, day.agents[agent]) for agent in routes),
-        *((_DESTINATION, package.id, package.destination) for package in packages),
-    ]
-
-
-def _idle(day: Day, by_agent: dict[str, list[Trip]]) -> list[_Place]:
-    return [(_START, agent, day.agents[agent]) for agent, trips in by_agent.items() if not trips]
-
-
-def _unused(day: Day) -> list[_Place]:
-    return [(_WAREHOUSE, name, day.warehouses[name]) for name in unused_warehouses(day)]
 
 
 def _label(canvas: Canvas, places: list[_Place]) -> list[_Place]:
@@ -106,14 +93,14 @@ def _label(canvas: Canvas, places: list[_Place]) -> list[_Place]:
     return unlabelled
 
 
-def _itinerary(route: list[Trip]) -> str:
+def _itinerary(route: list[Delivery]) -> str:
     """The stops in order. Independent trips each begin at the start again."""
     text, position = "", None
     for trip in route:
         if trip.start != position:
             text += f"; {_START}" if text else _START
-        text += f" > {_name(trip.package.warehouse)} > {_name(trip.package.id)}"
-        position = trip.package.destination
+        text += f" > {_name(trip.warehouse)} > {_name(trip.package)}"
+        position = trip.door
     return text
 
 

@@ -4,10 +4,9 @@ from __future__ import annotations
 
 import json
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, SupportsFloat
 
 from extras.terminal import text_width
-from main import Point
 
 INDEPENDENT_NOTE = "Trips are independent: each begins at the agent's start."
 
@@ -17,12 +16,12 @@ def quote(value: Any, limit: int = 60) -> str:
     return text if len(text) <= limit else text[:limit] + "..."
 
 
-def number_text(number: float) -> str:
+def number_text(number: SupportsFloat) -> str:
     """Every digit of the number, without a needless .0."""
-    return repr(number + 0.0).removesuffix(".0")  # Adding 0.0 turns -0.0 into 0.0.
+    return repr(float(number) + 0.0).removesuffix(".0")  # Adding 0.0 turns -0.0 into 0.0.
 
 
-def point_text(point: Point) -> str:
+def point_text(point: tuple[SupportsFloat, SupportsFloat]) -> str:
     return f"({number_text(point[0])}, {number_text(point[1])})"
 
 

@@ -6,18 +6,17 @@ import csv
 from typing import Any, TextIO
 
 from extras.trips import report_of
-from main import Day, Score, Trip, report_rows
+from main import Day, Score, Trip
 
 
 def write_top_performer(day: Day, trips: list[Trip], file: TextIO) -> str | None:
     """Write the header and, if there is a best agent, its row. Returns that agent."""
     report = report_of(day, trips)
     best: str | None = report["best_agent"]
-    row = report[best] if best else report_rows({"": Score(1, 0)})[""]
     file.write("\ufeff")  # Without a BOM, Excel reads UTF-8 as the local code page.
-    _write_row(["agent_id", *row], file)
+    _write_row(["agent_id", *(report[best] if best else Score._fields)], file)
     if best:
-        _write_row([best, *row.values()], file)
+        _write_row([best, *report[best].values()], file)
     return best
 
 

@@ -1,4 +1,4 @@
-"""The day's trips, seen agent by agent."""
+"""Load and play a day by main.py's own steps."""
 
 from __future__ import annotations
 
@@ -7,11 +7,23 @@ import math
 from collections import defaultdict
 from typing import Any
 
-from extras.text import count_text, list_text
-from main import Day, Trip, assign_packages, build_report, distance, simulate_deliveries
+from extras.files import naming_file
+from extras.text import list_text
+from main import (
+    Day,
+    Score,
+    Trip,
+    assign_packages,
+    build_report,
+    distance,
+    load_day,
+    simulate_deliveries,
+)
 
-_MAX_TRIPS = 30  # That a map draws for each agent.
-MAX_UNUSED = 10  # Idle agents that it draws, and likewise unused warehouses.
+
+def read_day(path: str) -> Day:
+    with naming_file(path):
+        return load_day(path)
 
 
 def trips_of(day: Day, independent: bool = False) -> list[Trip]:
@@ -37,14 +49,6 @@ def agents_joining(day: Day) -> dict[int, list[str]]:
     return dict(joining)
 
 
-def trips_by_agent(day: Day, trips: list[Trip]) -> dict[str, list[Trip]]:
-    """Every agent, in the report's order, with its trips. An idle agent has none."""
-    grouped: dict[str, list[Trip]] = {agent: [] for agent in sorted(day.agents)}
-    for trip in trips:
-        grouped[trip.agent].append(trip)
-    return grouped
-
-
 def odd_legs(day: Day, trips: list[Trip]) -> list[str]:
     """A line to say so, if a changed rule counts other legs than the views show."""
     odd = []
@@ -59,22 +63,9 @@ def odd_legs(day: Day, trips: list[Trip]) -> list[str]:
     return [f"{note} The figures are main.py's."] if odd else []
 
 
-def unused_warehouses(day: Day) -> list[str]:
-    return sorted(set(day.warehouses) - {package.warehouse for package in day.packages})
+def score_of(packages: int, total: float) -> Score:
+    return Score(packages, total, total / packages if packages else 0.0)
 
 
-def busiest(by_agent: dict[str, list[Trip]], most: int) -> dict[str, list[Trip]]:
-    """The routes that a map has room for."""
-    ranked = sorted(by_agent, key=lambda agent: -len(by_agent[agent]))[:most]
-    return {agent: by_agent[agent][:_MAX_TRIPS] for agent in sorted(ranked) if by_agent[agent]}
-
-
-def left_out(by_agent: dict[str, list[Trip]], routes: dict[str, list[Trip]], most: int) -> str:
-    trips = sum(map(len, by_agent.values())) - sum(map(len, routes.values()))
-    agents = sum(1 for own in by_agent.values() if own) - len(routes)
-    if not trips:
-        return ""
-    return (
-        f"Left out: {count_text(trips, 'trip')} and {count_text(agents, 'working agent')}. "
-        f"The map has room for the {most} busiest agents' first {_MAX_TRIPS} trips each."
-    )
+def report_row(score: Score) -> dict[str, float]:
+    return {field: round(figure, 2) for field, figure in score._asdict().items()}

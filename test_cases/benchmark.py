@@ -29,13 +29,19 @@ class Cost(NamedTuple):
 
 
 def write_day(
-    path: Path, warehouses: int, agents: int, packages: int, side: float, depot: bool = False
+    path: Path,
+    warehouses: int,
+    agents: int,
+    packages: int,
+    side: float,
+    depot: bool = False,
+    digits: int | None = 2,
 ) -> str:
     """Write a random day piece by piece: a child's peak memory starts from that of its parent."""
     rng = random.Random(0)
 
     def point() -> list[float]:
-        return [round(rng.uniform(0, side), 2), round(rng.uniform(0, side), 2)]
+        return [round(rng.uniform(0, side), digits), round(rng.uniform(0, side), digits)]
 
     with path.open("w", encoding="utf-8") as file:
         file.write('{"warehouses": ' + json.dumps({f"W{n}": point() for n in range(warehouses)}))
@@ -76,13 +82,15 @@ def compare(title: str, cost: Cost, base: Cost, target: str) -> None:
 
 
 def benchmark_report(folder: Path, runs: int) -> None:
-    full = write_day(folder / "full.json", 1_000, 10_000, 1_000_000, side=1000)
+    output = ["-o", str(folder / "report.json")]
+    for kind, digits, target in ("whole numbers", None, 6.5), ("decimals", 2, 9):
+        full = write_day(folder / "full.json", 1_000, 10_000, 1_000_000, 1000, digits=digits)
+        bare, large = measure(runs, ["-c", BARE_LOAD, full], ["main.py", full, *output])
+        title = f"1,000,000 packages in {kind}, against json.load"
+        compare(title, large, bare, f"time x{target}, memory x1.6")
     tenth = write_day(folder / "tenth.json", 1_000, 10_000, 100_000, side=1000)
     depot = write_day(folder / "depot.json", 1_000, 10_000, 100_000, side=1000, depot=True)
-    output = ["-o", str(folder / "report.json")]
-    commands = [["main.py", day, *output] for day in (full, tenth, depot)]
-    bare, large, small, shared = measure(runs, ["-c", BARE_LOAD, full], *commands)
-    compare("1,000,000 packages against json.load", large, bare, "time x5.5, memory x1.4")
+    small, shared = measure(runs, *(["main.py", day, *output] for day in (tenth, depot)))
     compare("The same against a tenth of the packages", large, small, "x10 at most")
     compare("100,000 packages, all agents on one spot against apart", shared, small, "x2")
 

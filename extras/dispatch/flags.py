@@ -35,5 +35,5 @@ def add_radius_argument(parser: ArgumentParser) -> None:
 
 
 def read_guards(args: Namespace) -> Guards:
-    guards = Guards(radius_km=getattr(args, "radius", None))
+    guards = Guards(radius_km=args.radius)
     return guards if args.timeout is None else guards._replace(timeout_minutes=args.timeout)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Hashable
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
@@ -101,12 +101,13 @@ def is_data_json(day: str) -> bool:
 
 def _originals(days: dict[str, Day | None]) -> dict[str, str]:
     """For each day, the one that stands for all its copies. The topmost data.json comes first."""
-    first_with: dict[str, str] = {}
+    first_with: dict[Hashable, str] = {}
     originals = {}
     for path in sorted(days, key=lambda p: (not is_data_json(p), is_data_json(p) and len(p))):
-        day, content = days[path], path
+        day = days[path]
+        content: Hashable = path
         if day and len(days) > 1:
             places = day.warehouses, day.agents, day.joins_after
-            content = repr(([sorted(each.items()) for each in places], day.packages))
+            content = (*(frozenset(each.items()) for each in places), *day.packages)
         originals[path] = first_with.setdefault(content, path)
     return originals

@@ -9,7 +9,7 @@ from typing import Any
 
 from extras.grading.readings import Scores, readings
 from extras.grading.shapes import FIELDS, Report, is_number
-from extras.trips import trips_of
+from extras.trips import score_of, trips_of
 from main import Day, Score, Trip, best_agent, score_agents
 
 _COUNT, _DISTANCE, _EFFICIENCY = FIELDS
@@ -35,7 +35,7 @@ def is_unrounded(scores: Scores, agent: str, field: str, value: Any) -> bool:
 
 
 def causes(day: Day, trips: list[Trip], theirs: Report) -> Iterator[str]:
-    scores = score_agents(day.agents, trips)
+    scores = score_agents(day, trips)
     if not any(_given(theirs, agent) for agent in scores):
         yield "It has figures for none of this day's agents."
     elif any(_is_cut_short(scores, theirs, decimals) for decimals in (2, 1, 0)):
@@ -87,7 +87,7 @@ def _what_differs(scores: Scores, theirs: Report) -> str:
 
 def _travels_as(scores: Scores, theirs: Report, slack: float) -> bool:
     """Whether their counts and distances, so far as they give any, are these."""
-    for agent, (count, length) in scores.items():
+    for agent, (count, length, _) in scores.items():
         row = _given(theirs, agent)
         if count and not row or not is_near(row.get(_COUNT, count), count, 0):
             return False
@@ -121,7 +121,7 @@ def _rounded_early(day: Day, trips: list[Trip], theirs: Report) -> str:
         lengths = defaultdict(list)
         for trip in trips:
             lengths[trip.agent].append(math.fsum(round(part, 2) for part in parts(trip)))
-        scores = {a: Score(len(lengths[a]), math.fsum(lengths[a])) for a in day.agents}
+        scores = {a: score_of(len(lengths[a]), math.fsum(lengths[a])) for a in day.agents}
         if _travels_as(scores, theirs, 1e-6):
             return step
     return ""

@@ -4,17 +4,13 @@ from __future__ import annotations
 
 import re
 from collections.abc import Collection, Iterator
-from contextlib import suppress
 from typing import Any, NamedTuple
 
 from extras.grading.causes import CENT, causes, is_near, is_unrounded
 from extras.grading.labels import words
-from extras.grading.shapes import FIELDS, in_our_shape, is_number, is_row
-from extras.grading.shapes import Report as Report
-from extras.grading.shapes import parse_report as parse_report
+from extras.grading.shapes import FIELDS, Report, is_number, is_row
 from extras.text import count_text, list_text, quote
-from extras.trips import trips_of
-from main import Day, FastBoxError, Trip, score_agents
+from main import Day, Trip, score_agents
 
 _MAX_SHOWN = 10
 _COUNT, _DISTANCE, _ = FIELDS
@@ -26,18 +22,6 @@ class Difference(NamedTuple):
     only_rounding: bool = False
     agent: str | None = None  # If it lies in the row of one of the day's agents.
     field: str | None = None
-
-
-class Outline(NamedTuple):
-    """What a report says of its day, whatever its distances."""
-
-    agents: set[str]
-    working: set[str]
-    deliveries: int | None
-
-    def fits(self, day: Day) -> bool:
-        has_agents = self.working <= day.agents.keys() and bool(self.agents or not day.packages)
-        return has_agents and self.deliveries in (None, len(day.packages))
 
 
 def differences(ours: Report, theirs: Report) -> Iterator[Difference]:
@@ -54,12 +38,9 @@ def differences(ours: Report, theirs: Report) -> Iterator[Difference]:
             yield Difference(_both(key, ours, theirs))
 
 
-def describe(
-    day: Day, found: list[Difference], theirs: Report, trips: list[Trip] | None = None
-) -> Iterator[str]:
+def describe(day: Day, found: list[Difference], theirs: Report, trips: list[Trip]) -> Iterator[str]:
     """The differences, and then their cause."""
-    trips = trips_of(day) if trips is None else trips
-    scores = score_agents(day.agents, trips)
+    scores = score_agents(day, trips)
     rows = {agent: theirs[agent] for agent in day.agents if isinstance(theirs.get(agent), dict)}
     lacking = [field for field in FIELDS if rows and not any(field in r for r in rows.values())]
     places = [(agent, field) for agent in rows for field in FIELDS]
@@ -78,7 +59,7 @@ def describe(
     if unrounded:
         which = "Its other figures are" if rest else "The figures are"
         yield f"{which} right, but not rounded to 2 decimals."
-    delivered = deliveries(day, theirs)
+    delivered = _deliveries(day, theirs)
     if delivered is not None and delivered != len(day.packages):
         packages = count_text(len(day.packages), "package")
         yield f"It has {count_text(delivered, 'delivery', 'deliveries')} for {packages}."
@@ -103,27 +84,11 @@ def remarks(ours: Report, theirs: Report) -> Iterator[str]:
         yield f"Not in this day, but idle, so no difference: {list_text(idle)}."
 
 
-def deliveries(day: Day, theirs: Report) -> int | None:
+def _deliveries(day: Day, theirs: Report) -> int | None:
     """How many the report claims in all. None, if it does not say in whole numbers."""
-    return outline(theirs, day.agents).deliveries
-
-
-def could_belong(day: Day, theirs: Report) -> bool:
-    """Kept only for old callers: whether it has this day's agents, and its number of packages."""
-    return outline(theirs, day.agents).fits(day)
-
-
-def outline(document: Any, agents: Collection[str]) -> Outline:
-    """`agents` are the names that are known to be agents', on this day or on any other."""
-    with suppress(FastBoxError):
-        if isinstance(document, dict):
-            theirs, _ = in_our_shape(document, agents)
-            rows = {name: row for name, row in theirs.items() if name in agents and is_row(row)}
-            rows.update(_strangers(agents, theirs))
-            counts = [row.get(_COUNT) for row in rows.values()]
-            total = int(sum(counts)) if counts and all(map(_is_count, counts)) else None
-            return Outline(set(rows), {name for name in rows if _worked(rows[name])}, total)
-    return Outline(set(), set(), None)
+    rows = [row for name, row in theirs.items() if name in day.agents and is_row(row)]
+    counts = [row.get(_COUNT) for row in [*rows, *_strangers(day.agents, theirs).values()]]
+    return int(sum(counts)) if counts and all(map(_is_count, counts)) else None
 
 
 def _strangers(known: Collection[str], theirs: Report) -> dict[str, Any]:

@@ -87,13 +87,6 @@ class Labels:
         return folder.relative_to(self._root).parts if folder.is_relative_to(self._root) else ()
 
 
-def bears_name(report: str, day: str) -> bool:
-    """Kept only for old callers: whether it or its folder has the day's very name."""
-    name = words(Path(day).stem)
-    is_within = _longest_within(words(Path(report).stem), {name: [day]})
-    return bool(is_within) or words(Path(report).parent.name) == name
-
-
 def _longest_within(name: _Words, days: dict[_Words, list[str]]) -> list[str]:
     """The days with the longest name that lies within this one, and leaves no number over."""
     parts = [

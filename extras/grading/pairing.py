@@ -25,7 +25,6 @@ from main import Day, FastBoxError
 
 class Pairs(NamedTuple):
     reports: dict[str, list[str]]  # For each day, the files with an equal claim to be its report.
-    unclaimed: list[str]
     files: tuple[File, ...] = ()
     belonging: Belonging | None = None  # None if one report was named for one day.
     faults: tuple[tuple[str, str], ...] = ()  # Each report passed over that is not right, and why.
@@ -48,7 +47,7 @@ def pair_days(
 ) -> Pairs:
     """The folder may hold old reports and other days' too, so a day keeps only its plainest."""
     if list(days) == [path] and json_files(against, 0) == [against]:
-        return Pairs({path: [against]}, [])
+        return Pairs({path: [against]})
     ours, names = set(map(os.path.abspath, days)), {words(Path(day).stem) for day in days}
     paths = [p for p in json_files(against, SEARCH_DEPTH) if os.path.abspath(p) not in ours]
     files = [read_file(each) for each in paths]
@@ -67,7 +66,7 @@ def pair_days(
     answers = [f for f in at_top if is_report_json(f) and not is_for_a_day_below(f)]
     chosen = _choose(everyone, claims, answers, belonging, against)
     found = {day: chosen[day] for day in days}
-    graded, taken = set(chain(*found.values())), set(chain(*chosen.values()))
+    graded = set(chain(*found.values()))
     faults = [
         (report.path, _fault(claim))
         for report, claim in claims
@@ -75,8 +74,7 @@ def pair_days(
         and not belonging.right_for(report, claim.days)
         and not (claim.ground != BY_LABEL and is_for_a_day_below(report))
     ]
-    unclaimed = [report.path for report in reports if report.path not in taken]
-    return Pairs(found, unclaimed, tuple(reports), belonging, tuple(faults))
+    return Pairs(found, tuple(reports), belonging, tuple(faults))
 
 
 def _choose(
@@ -101,21 +99,3 @@ def _fault(claim: Claim) -> str:
     if claim.days and claim.ground != BY_DEFAULT:
         return f"is wrong for {os.path.basename(claim.days[0])}"
     return "is wrong, unless it is for another day"
-
-
-def pair(days: list[str], path: str, against: str) -> Pairs:
-    """Kept only for old callers."""
-    return pair_days({day: day_or_none(day) for day in days}, path, against)
-
-
-def owners(report: File, days: dict[str, Day | None], agents: Collection[str]) -> list[str]:
-    """Kept only for old callers: the days with the best claim, and their copies."""
-    root = os.path.commonpath([os.path.dirname(os.path.abspath(p)) for p in [report.path, *days]])
-    claim = Belonging(days, root).claim(report)
-    found = claim.days or list(claim.rivals)
-    return [p for p, day in days.items() if p in found or (day and day in map(days.get, found))]
-
-
-def is_meant_as_report(file: File, days: Collection[str]) -> bool:
-    """Kept only for old callers."""
-    return is_plainly_report(file, {words(Path(day).stem) for day in days})

@@ -9,7 +9,7 @@ from functools import partial
 
 from extras.grading.shortest import MAX_AGENTS, MAX_PACKAGES, shortest_day
 from extras.terminal import format_table
-from extras.trips import agents_joining, report_of, trips_of
+from extras.trips import agents_joining, report_of, report_row, score_of, trips_of
 from main import (
     Day,
     Package,
@@ -19,7 +19,6 @@ from main import (
     best_agent,
     distance,
     nearest_agent,
-    report_rows,
     score_agents,
     simulate_deliveries,
 )
@@ -36,7 +35,7 @@ def readings(day: Day) -> Iterator[tuple[str, Scores | None]]:
     """Each reading's name and scores. None, where the day is too large for that reading."""
     assignments = assign_packages(day)
     for name, independent in ("Chained (ours)", False), ("Independent", True):
-        yield name, score_agents(day.agents, simulate_deliveries(day, assignments, independent))
+        yield name, score_agents(day, simulate_deliveries(day, assignments, independent))
     quick = len(day.packages) * len(day.agents) <= _MAX_COMPARISONS
     moving = _measure(day, _by_current_position(day), _chained) if quick else None
     yield "Assigned by current position", moving
@@ -53,7 +52,8 @@ def readings_table(day: Day) -> Iterator[str]:
     found = dict(readings(day))
     rows = {name: scores for name, scores in found.items() if scores is not None}
     notes = [f'"{name}" is left out: too slow on this day.' for name in found if name not in rows]
-    report, ours = report_of(day, trips_of(day)), report_rows(rows["Chained (ours)"])
+    report = report_of(day, trips_of(day))
+    ours = {agent: report_row(score) for agent, score in rows["Chained (ours)"].items()}
     if not all(ours[agent].items() <= report.get(agent, ours[agent]).items() for agent in ours):
         notes.append('"Chained (ours)" adds up the legs, and main.py now reports other figures.')
     if any(day.joins_after.values()):
@@ -93,7 +93,7 @@ def _measure(day: Day, plan: _Plan, list_stops: _Stops) -> Scores:
     for agent, start in day.agents.items():
         packages = plan.get(agent, [])
         stops = [start, *list_stops(day, start, packages)]
-        scores[agent] = Score(len(packages), math.fsum(map(distance, stops, stops[1:])))
+        scores[agent] = score_of(len(packages), math.fsum(map(distance, stops, stops[1:])))
     return scores
 
 

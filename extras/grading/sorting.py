@@ -13,7 +13,8 @@ from extras.files import decode, naming_file, parse_json, read_bytes
 from extras.grading.labels import plain_words, words
 from extras.grading.shapes import MAX_REPORT_MIB, is_report, only_numbers
 from extras.terminal import warn
-from main import Day, FastBoxError, load_day
+from extras.trips import read_day
+from main import Day, FastBoxError
 
 DAY, REPORT, OTHER, UNREAD = "day", "report", "other", "unread"
 _INSTALLED = "node_modules", "site-packages"
@@ -74,7 +75,7 @@ def is_plainly_report(file: File, day_names: Collection[tuple[str, ...]]) -> boo
 
 def load_or_warn(path: str) -> Day | None:
     try:
-        return load_day(path)
+        return read_day(path)
     except FastBoxError as error:
         warn(str(error))
         return None
@@ -82,5 +83,5 @@ def load_or_warn(path: str) -> Day | None:
 
 def day_or_none(path: str) -> Day | None:
     with suppress(FastBoxError):
-        return load_day(path) if os.path.isfile(path) else None  # A pipe reads once.
+        return read_day(path) if os.path.isfile(path) else None  # A pipe reads once.
     return None

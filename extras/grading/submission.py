@@ -29,11 +29,6 @@ class Submission(NamedTuple):
     others: list[str]
 
 
-def read_submission(folder: str) -> Submission:
-    """Kept only for old callers."""
-    return sort_submission(folder)[0]
-
-
 def sort_submission(folder: str, independent: bool = False) -> tuple[Submission, Belonging]:
     files = [read_file(path) for path in json_files(folder)]
     names = {words(Path(file.path).stem) for file in files if file.kind == DAY}

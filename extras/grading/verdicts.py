@@ -44,7 +44,7 @@ def play(day: Day, independent: bool) -> Played:
 def _fleet_distance(day: Day, trips: list[Trip], report: Report) -> float:
     """The report's total, with the digits that it rounded away wherever the trips still fit it."""
     figures = []
-    for agent, (_, total) in score_agents(day.agents, trips).items():
+    for agent, (_, total, _) in score_agents(day, trips).items():
         reported = report.get(agent, {}).get("total_distance", total)
         figures.append(total if round(total, 2) == reported else reported)
     return math.fsum(figures)

@@ -6,8 +6,8 @@ import math
 from collections.abc import Iterator
 
 from extras.picture.svg import CHAR, GRID, MUTED, Box, Pixel, element, line, text
+from extras.routes import Spot
 from extras.text import number_text
-from main import Point
 
 WIDTH = 1080
 _MIN_HEIGHT, _MAX_HEIGHT = 240, 860
@@ -15,7 +15,7 @@ _PADDING = 50  # Around the outermost points, for their labels.
 
 
 class Frame:
-    def __init__(self, points: list[Point]) -> None:
+    def __init__(self, points: list[Spot]) -> None:
         xs, ys = zip(*points)
         self._middle = (min(xs) + max(xs)) / 2, (min(ys) + max(ys)) / 2
         size = max(map(abs, self._middle))
@@ -30,12 +30,12 @@ class Frame:
         bottom = 20 + max(_MIN_HEIGHT, round(height * self.scale) + 2 * _PADDING)
         self.box = Box(left, 20, WIDTH - 20, bottom)
 
-    def pixel(self, point: Point) -> Pixel:
+    def pixel(self, point: Spot) -> Pixel:
         x, y = self.box.centre
         across, up = point[0] - self._middle[0], point[1] - self._middle[1]
         return x + across * self.scale, y - up * self.scale
 
-    def shows(self, point: Point) -> bool:
+    def shows(self, point: Spot) -> bool:
         return self.box.grown(-10).holds(self.pixel(point))
 
     def edge_toward(self, inside: Pixel, outside: Pixel) -> Pixel:

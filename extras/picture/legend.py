@@ -8,8 +8,8 @@ from typing import Any
 from extras.picture import svg
 from extras.picture.frame import WIDTH
 from extras.picture.svg import CHAR, EMPTY, INK, LOADED, LOST, MUTED, PAPER
+from extras.routes import Delivery
 from extras.text import count_text, short_name, wrap
-from main import Score, Trip, report_rows
 
 _LEFT, _TEXT, _ROW = 34, 52, 20
 _SYMBOLS: list[tuple[str, Callable[[svg.Pixel, str], str], str]] = [
@@ -43,22 +43,15 @@ class Legend:
         self.bottom += _ROW
 
     def agent(
-        self,
-        name: str,
-        colour: str,
-        score: Score | dict[str, Any],
-        is_best: bool,
-        route: list[Trip],
+        self, name: str, colour: str, row: dict[str, Any], is_best: bool, route: list[Delivery]
     ) -> None:
-        """`score` is the agent's row in the report, or a Score to make one from."""
-        row: Any = score if isinstance(score, dict) else report_rows({name: score})[name]
         figures = f"{short_name(name)}: {count_text(row.get('packages_delivered', 0), 'package')}"
         for key, word in ("total_distance", "distance"), ("efficiency", "efficiency"):
             figures += f", {word} {row[key]:.2f}" if key in row else ""
         self.parts.append(svg.diamond((_LEFT, self.bottom), colour))
         self.note(f"{figures} (best agent)" if is_best else figures, font_weight="bold")
         stops = [
-            f"({number})\xa0{short_name(trip.package.warehouse)}\u2192{short_name(trip.package.id)}"
+            f"({number})\xa0{short_name(trip.warehouse)}\u2192{short_name(trip.package)}"
             for number, trip in enumerate(route, start=1)
         ]
         self.note(" ".join(stops))

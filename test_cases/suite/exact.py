@@ -22,7 +22,7 @@ def exact_report(text, independent=False):
             position[agent] = starts[agent] if independent else package["destination"]
         report = {agent: row(lengths) for agent, lengths in trips.items()}
     busy = [agent for agent in trips if trips[agent]]
-    busy.sort(key=lambda agent: (round(report[agent]["efficiency"], 9), -len(trips[agent])))
+    busy.sort(key=lambda agent: (round(report[agent]["efficiency"], 40), -len(trips[agent])))
     return {**report, "best_agent": busy[0] if busy else None}
 
 

@@ -2,15 +2,18 @@
 
 import atexit
 import contextlib
+import gc
 import io
 import json
 import os
 import shutil
+import signal
 import subprocess
 import sys
 import tempfile
 import unittest
 from pathlib import Path
+from unittest import mock
 
 ROOT = Path(__file__).resolve().parents[2]
 CASES = ROOT / "test_cases"
@@ -57,10 +60,20 @@ class ScratchTest(unittest.TestCase):
 
 
 def call(entry_point, *arguments):
-    """Run a command line in this process: (status, stdout, stderr)."""
-    out, err = io.StringIO(), io.StringIO()
-    with contextlib.redirect_stdout(out), contextlib.redirect_stderr(err):
-        status = entry_point([str(argument) for argument in arguments])
+    """Run a command line in this process, as Python would: (status, stdout, stderr)."""
+    out, err, on_sigterm = io.StringIO(), io.StringIO(), signal.getsignal(signal.SIGTERM)
+    typed = mock.patch("sys.argv", ["fastbox", *map(str, arguments)])
+    with typed, contextlib.redirect_stdout(out), contextlib.redirect_stderr(err):
+        try:
+            status = entry_point() or 0
+        except SystemExit as ending:
+            status = ending.code
+        finally:
+            gc.enable()
+            signal.signal(signal.SIGTERM, on_sigterm)
+        if isinstance(status, str):
+            print(status, file=err)
+            status = 1
     return status, out.getvalue(), err.getvalue()
 
 

@@ -8,16 +8,16 @@ import random
 import re
 import sys
 import types
+from decimal import Decimal
 from pathlib import Path
 from unittest import mock
 
 from test_cases.suite.support import ROOT, ScratchTest, call, package, sample
 
-FORMULA = "return math.sqrt(dx * dx + dy * dy)"
-MEASURE = "distance(start, place) for"
+FORMULA = "return math.sqrt(squared_distance(a, b))"
+MEASURE = "(squared_distance(agents[agent], place), agent)"
 ON_DUTY = "if day.joins_after.get(a, 0) <= assigned"
-LEGS = "distance(pickup, end)))"
-REPORT = '    return {**report_rows(scores), "best_agent": best_agent(scores)}\n'
+BEST = '    report["best_agent"] = best_agent(scores)\n'
 EFFICIENCY = '            "efficiency": round(score.efficiency, 2),\n'
 
 
@@ -144,7 +144,8 @@ class Recipes(Changed):
             ({"A": (300.06, 400.08), "B": (500.1, 0)}, "B"),  # A blurred tie in a straight line.
             ({"A": (0.1, 0.2), "B": (0.3, 0)}, "A"),  # In floats, 0.1 + 0.2 > 0.3.
         ]:
-            self.assertEqual(self.module.nearest_agent((0, 0), positions), nearest)
+            written = json.loads(json.dumps(positions), parse_float=Decimal)
+            self.assertEqual(self.module.nearest_agent((0, 0), written), nearest)
 
     def test_assign_by_current_position(self):
         # A1 ends at 9, so A2 takes P2 and ends at 20. A3 joins at 10, too far to beat A1 to P3.
@@ -157,7 +158,9 @@ class Recipes(Changed):
         day, edits = on_a_line({"A1": 3, "A2": 1, "A3": 2}, *[1] * 12), recipe("At most 5")
         self.assertEqual(self.figures(day, *edits, key="packages_delivered"), [2, 5, 5])
         full = self.save(on_a_line({"A1": 3}, *[1] * 6))
-        self.assertEqual(call(self.main, full), (1, "", "package P6: every agent is full\n"))
+        self.assertEqual(
+            call(self.main, full), (1, "", "day.json: package P6: every agent is full\n")
+        )
 
     def test_return_to_the_start(self):
         self.assertEqual(self.figures(sample(), *recipe("Return to")), [128.28, 107.49, 28.28])
@@ -176,7 +179,9 @@ class Recipes(Changed):
         self.assertIn("does not always choose the agent who starts nearest", self.explained)
         self.assertIn("A2 (9, 0) 9.00 A1 (1, 0) 1.00 from P2 on", self.explained)
         alone = self.save({**day, "agents": {"A1": [1, 0]}})
-        self.assertEqual(call(self.main, alone)[2], "package P2: nobody on duty may take it\n")
+        self.assertEqual(
+            call(self.main, alone)[2], "day.json: package P2: nobody on duty may take it\n"
+        )
 
     def test_each_on_a_large_day(self):
         day = large_day()
@@ -202,7 +207,7 @@ class Recipes(Changed):
 class Unscripted(Changed):
     def test_min_to_max(self):
         # Farthest from W1 is A3 (99.6), from W2 A1 (83.2), and from W3 A1 (97.1).
-        change = "least = min(away.values())", "least = max(away.values())"
+        change = "min(agents, key", "max(agents, key"
         self.assertEqual(self.figures(sample(), change, key="packages_delivered"), [3, 0, 2])
 
     def test_miles_change_no_assignment(self):
@@ -211,7 +216,7 @@ class Unscripted(Changed):
         self.assertEqual(self.figures(day, (FORMULA, FORMULA + " * 0.621")), [0, 62.1, 0])
 
     def test_time_of_arrival(self):
-        change = MEASURE, MEASURE.replace(" for", ' / {"A1": 1, "A2": 4}[agent] for')
+        change = MEASURE, 'distance(agents[agent], place) / {"A1": 1, "A2": 4}[agent]'
         self.assertEqual(self.figures(on_a_line({"A1": 1, "A2": 3}, 5), change), [0, 8])
         self.assertIn("does not always choose the agent who starts nearest", self.explained)
 
@@ -220,19 +225,19 @@ class Unscripted(Changed):
         self.assertEqual(self.figures(sample(), change, key="packages_delivered"), [0, 4, 1])
 
     def test_another_tie_break(self):
-        change = "min(close, key", "max(close, key"
+        change = MEASURE, MEASURE.replace(", agent)", ", -int(agent[1:]))")
         self.assertEqual(self.figures(on_a_line({"A1": 1, "A2": -1}, 5), change), [0, 6])
         self.assertIn("A1 (1, 0) 1.00 tie with A1: main.py chooses A2\n", self.explained)
 
-    def test_the_table_has_the_reports_rows_in_its_order(self):
-        working = "sorted(scores.items()):", "[s for s in scores.items() if s[1][0]][::-1]:"
+    def test_the_agents_in_another_order(self):
+        backwards = "sorted(day.agents)", "sorted(day.agents, reverse=True)"
         day = {
             **on_a_line({"A1": 1, "A2": 50, "A3": 99}, 5),
             "warehouses": {"W1": [0, 0], "W2": [99, 0]},
         }
         day["packages"].append(package("P2", "W2", [90, 0]))
-        self.assertEqual(self.figures(day, working), [9, 6])
-        self.assertEqual([line[:2] for line in self.screen.splitlines()[1:4]], ["A3", "A1", ""])
+        self.assertEqual(self.figures(day, backwards), [9, 0, 6])
+        self.assertEqual([line[:2] for line in self.screen.splitlines()[1:4]], ["A3", "A2", "A1"])
         self.assertNotIn("other figures", self.view("readings"))
         self.view("csv", self.save(on_a_line({"A1": 1})))
 
@@ -245,7 +250,7 @@ class Unscripted(Changed):
             self.assertIn(f'"total_distance": {total}, "efficiency": {each}', self.view("explain"))
 
     def test_another_formula_for_efficiency(self):
-        change = "self.total_distance / self.packages_delivered", "1 / self.total_distance"
+        change = "total / len(route)", "1 / total"
         self.figures(sample(), change)
         self.assertIn('"total_distance": 14.14, "efficiency": 0.07}', self.explained)
         self.assertIn("Best agent: A1\n", self.explained)
@@ -256,10 +261,10 @@ class Unscripted(Changed):
 
     def test_legs_that_are_not_the_distances_between_their_points(self):
         batching = (
-            "distance(start, pickup),",
-            "distance(start, pickup) * (start == day.agents[agent]),",
+            "= distance(position[agent], warehouse)",
+            "= distance(position[agent], warehouse) * (position[agent] == day.agents[agent])",
         )
-        round_trips = LEGS, "2 * distance(pickup, end)))"
+        round_trips = "to_destination = distance", "to_destination = 2 * distance"
         for edits, odd in (
             ([batching], ["P4, P5"]),
             ([round_trips], ["P1, P2, P3, P4, P5"]),
@@ -275,7 +280,7 @@ class Unscripted(Changed):
                 self.assertEqual(re.findall("The legs of (.*) are not", text), odd)
 
     def test_a_new_top_level_key(self):
-        self.figures(sample(), (REPORT, REPORT.replace("}", ', "total": len(trips)}')))
+        self.figures(sample(), (BEST, BEST + '    report["total"] = len(trips)\n'))
         self.save({**self.report, "total": 6}, "report.json")
         out = call(self.extras, "check", "data.json", "--against", "report.json")[1]
         self.assertIn("total: ours 5, theirs 6", out)
@@ -285,13 +290,13 @@ class Unscripted(Changed):
         self.assertEqual(self.figures(sample(), change, key="pay"), [14, 14, 7])
 
     def test_another_rule_for_the_best_agent(self):
-        self.figures(sample(), ("min(ranks,", "max(ranks,"))
+        self.figures(sample(), ("least = min(", "least = max("))
         self.assertIn("Best agent: A1\n", self.explained)
 
     def test_a_change_that_invents_or_loses_a_delivery_stops_every_view(self):
         for mistake, count in ("day.packages * 2", 10), ("day.packages[1:]", 4):
             self.change(("in day.packages:", f"in {mistake}:"))
-            stopped = 1, "", f"{count} deliveries for 5 packages\n"
+            stopped = 1, "", f"data.json: {count} deliveries for 5 packages\n"
             self.assertEqual(call(self.main, self.save(sample(), "data.json")), stopped)
             self.assertFalse(Path("report.json").exists())
             for name in "explain", "csv", "map", "delays":

@@ -1,6 +1,5 @@
 """How an extra command ends, and what becomes of its output file, when something is in the way."""
 
-import gc
 import os
 import signal
 import stat
@@ -20,13 +19,6 @@ class Endings(ScratchTest):
     def test_an_old_python_gets_one_line(self):
         status, _, err = run("-c", "import sys; sys.version_info = (3, 8); import extras")
         self.assertEqual((status, err.strip()), (1, b"FastBox needs Python 3.9 or later."))
-
-    def test_the_collector_is_left_as_it_was(self):
-        self.addCleanup(gc.enable)
-        for switch, collecting in (gc.disable, False), (gc.enable, True):
-            switch()
-            call(extras, "explain", SAMPLE)
-            self.assertEqual(gc.isenabled(), collecting)
 
     def test_a_failed_run_keeps_the_old_file(self):
         self.save("old", "top_performer.csv")

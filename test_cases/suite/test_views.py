@@ -134,3 +134,20 @@ class Csv(ViewTest):
     def test_never_over_the_input(self):
         status, _, err = call(extras, "csv", self.save(sample()), "-o", "day.json")
         self.assertEqual((status, err), (1, "day.json: the output would overwrite the input\n"))
+
+
+class EveryCommand(ScratchTest):
+    COMMANDS = [[name] for name in (*VIEWS, "readings", "check", "dispatch")] + [["map", "--svg=x"]]
+
+    def test_decimals_give_what_whole_numbers_give(self):
+        with_decimals = re.sub(r"(\d)([],])", r"\1.0\2", SAMPLE.read_text())
+        for command in self.COMMANDS:
+            whole = call(extras, *command, self.save(SAMPLE.read_text()))
+            self.assertEqual(whole[::2], (0, ""))
+            self.assertEqual(call(extras, *command, self.save(with_decimals)), whole)
+
+    def test_a_bad_or_missing_day_is_named_once(self):
+        for command in self.COMMANDS:
+            for name in self.save(sample(agents={})), self.save("{", "torn.json"), "missing.json":
+                status, _, err = call(extras, *command, name)
+                self.assertEqual((status, err.split(": ")[0], err.count(name)), (1, name, 1))

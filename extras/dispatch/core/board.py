@@ -41,8 +41,6 @@ class Board:
         self.guards, self.rules = guards, rules_of(guards)
         self.matcher = Matcher(guards and guards.radius_km, self.rules.follows_reach)
         self.orders.reuses_ids = self.rules.reuses_ids
-        # These two are kept only for old callers.
-        self.version_2, self.version_3 = self.rules.reuses_ids, self.rules.accepts_corrections
         for driver in self.drivers.values():
             driver.track.guards, driver.is_unreachable = guards, False
             self.update_matcher(driver)

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Collection, Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 
 from extras.dispatch.core.geo import haversine
+from extras.dispatch.core.orders import Orders
 from extras.dispatch.core.protocol import (
     TICKS_PER_MS,
     TICKS_PER_SECOND,
@@ -110,26 +111,19 @@ class Diagnostics:
         taken, self._warnings = self._warnings, []
         return taken
 
-    def summary(
-        self,
-        orders: Collection[Order],
-        drivers: Collection[Driver],
-        statuses: Counter[str] | None = None,
-        why: Callable[[Order], str] | None = None,
-    ) -> Iterator[str]:
+    def summary(self, orders: Orders, reasons: Reasons) -> Iterator[str]:
         counts = [
             f"{count_text(count, noun, _PLURALS.get(noun, ''))} {what}"
             for (noun, what), count in self._counts.items()
         ]
         if counts:
             yield f"Passed over: {', '.join(counts)}"
-        still_open = [order for order in orders if order.is_open]
+        still_open = [order for order in orders.whole.values() if order.is_open]
         for order in still_open[:_MAX_OPEN_ORDERS]:
-            cause = why(order) if why else why_open(order, drivers)
-            yield f"Open: {order.id}, {order.status}: {cause}"
+            yield f"Open: {order.id}, {order.status}: {reasons.why_open(order)}"
         if len(still_open) > _MAX_OPEN_ORDERS:
             yield f"Open: ... and {len(still_open) - _MAX_OPEN_ORDERS} more"
-        ends = statuses or Counter(order.status for order in orders)
+        ends = orders.status_counts()
         ended = f"{ends['delivered']} delivered, {ends['cancelled']} cancelled"
         yield f"Orders: {ended}, {len(still_open)} still open"
 
@@ -149,10 +143,6 @@ class Diagnostics:
             warned.add(name)
             last = len(warned) == _MAX_WARNINGS
             self.tell(warning + (" (no more like this for up to an hour)" if last else ""))
-
-
-def why_open(order: Order, drivers: Collection[Driver], radius_km: float | None = None) -> str:
-    return Reasons(drivers, radius_km).why_open(order)
 
 
 def describe(update: Json, width: int = 0) -> str:

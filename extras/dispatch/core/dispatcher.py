@@ -21,7 +21,7 @@ from extras.dispatch.core.protocol import (
     State,
 )
 from extras.dispatch.core.reasons import Reasons
-from extras.dispatch.core.state import Driver, Order
+from extras.dispatch.core.state import Driver
 from main import FastBoxError
 
 
@@ -68,20 +68,13 @@ class Dispatcher:
         """What has been passed over since the last call."""
         return self._board.diagnostics.take_warnings()
 
-    def why_open(self, order: Order) -> str:
-        """Kept only for old callers."""
-        return self.reasons().why_open(order)
-
     def reasons(self) -> Reasons:
         """For asking about many orders. It holds until the next event."""
         guards = self._board.guards
         return Reasons(self.drivers.values(), guards and guards.radius_km, self._board.is_unsent)
 
     def summary(self) -> list[str]:
-        everyone = self.orders.whole.values(), self.drivers.values()
-        is_any_open = any(order.is_open for order in self.orders.whole.values())
-        why = self.reasons().why_open if is_any_open else None
-        return list(self._board.diagnostics.summary(*everyone, self.status_counts(), why))
+        return list(self._board.diagnostics.summary(self.orders, self.reasons()))
 
     def guards(self) -> Guards | None:
         """Those in force, which a journal's settings may have changed."""

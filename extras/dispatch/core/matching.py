@@ -14,12 +14,12 @@ class Waiting(NamedTuple):
     order: str
     pickup: Position
     failed_by: str | None  # Gets it again only if nobody else could, even later.
-    declined_by: frozenset[str] = frozenset()  # Never get it again.
-    last_resort: frozenset[str] = frozenset()  # Get it only if nobody else can right now.
+    declined_by: frozenset[str]  # Never get it again.
+    last_resort: frozenset[str]  # Get it only if nobody else can right now.
 
 
 class Matcher:
-    def __init__(self, radius_km: float | None = None, follows_reach: bool = False) -> None:
+    def __init__(self, radius_km: float | None, follows_reach: bool) -> None:
         """With `follows_reach`, a retry stops waiting for a driver who goes beyond the radius."""
         self._radius_km, self._follows_reach = radius_km, follows_reach
         self._awaited: dict[str, set[str]] = {}  # For each driver, the retries that wait for it.
@@ -48,7 +48,7 @@ class Matcher:
             self._out_of_reach.remove(order)
 
     def update_driver(
-        self, driver: str, position: Position | None, busy: bool, coarse: bool = False
+        self, driver: str, position: Position | None, busy: bool, coarse: bool
     ) -> None:
         """`position` is None for a driver who is absent, not taking orders, or without a fix."""
         far, was_in = self._out_of_reach, self._tree_of(driver)

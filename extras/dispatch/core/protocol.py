@@ -11,7 +11,6 @@ from typing import Any, NamedTuple
 from extras.dispatch.core import values
 from extras.dispatch.core.geo import Position
 from extras.dispatch.core.guards import Guards
-from extras.dispatch.core.values import check_position as check_position
 from extras.dispatch.core.values import read_field, read_id
 from extras.text import quote
 from main import FastBoxError
@@ -50,9 +49,9 @@ class Presence(NamedTuple):
     driver: str
     joined: bool
     left: bool  # An `interval` can say both.
-    timed_out: bool = False
-    taking_orders: bool | None = None  # What the state that came with a join says, if anything.
-    channel: str = ""
+    timed_out: bool
+    taking_orders: bool | None  # What the state that came with a join says, if anything.
+    channel: str
 
 
 class State(NamedTuple):
@@ -66,10 +65,10 @@ class Fix(NamedTuple):
     driver: str
     position: Position
     timestamp: float
-    accuracy: float = 0  # In metres.
-    channel: str = ""
-    ahead_ms: float = 0  # By how much the phone dated it in the future.
-    is_void: bool = False  # Its accuracy was negative: the phone has no fix.
+    accuracy: float  # In metres.
+    channel: str
+    ahead_ms: float  # By how much the phone dated it in the future.
+    is_void: bool  # Its accuracy was negative: the phone has no fix.
 
 
 class NewOrder(NamedTuple):
@@ -93,7 +92,7 @@ class Report(NamedTuple):
     status: str
     reason: str | None
     retry_count: int | None
-    from_stranger: bool = False  # Its publisher is known, and is not the driver that it names.
+    from_stranger: bool  # Its publisher is known, and is not the driver that it names.
 
 
 class Cancellation(NamedTuple):
@@ -205,7 +204,7 @@ def driver_of(channel: str) -> str | None:
         name = urllib.parse.unquote(check_channel(channel).split(".")[1], errors="strict")
     except UnicodeError:
         raise FastBoxError(f"channel name {quote(channel)} does not encode UTF-8") from None
-    return read_id({"driver": name}, "driver")
+    return read_id(name, "driver")
 
 
 def is_uuid_of(driver: str, uuid: Any) -> bool:

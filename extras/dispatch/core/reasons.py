@@ -33,7 +33,7 @@ class Reasons:
         self,
         drivers: Iterable[Driver],
         radius_km: float | None,
-        is_unsent: Callable[[Order], bool] = lambda _: False,
+        is_unsent: Callable[[Order], bool],
     ) -> None:
         self._radius_km, self._is_unsent = radius_km, is_unsent
         self._hindered: dict[_Words, list[str]] = {}

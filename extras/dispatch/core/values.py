@@ -39,7 +39,7 @@ def as_name(value: Any) -> str | None:
 
 
 def read_field(entry: Any, key: str) -> Any:
-    """Not main.py's wording: a `rejected` status has these words, and journals replay to them."""
+    """A `rejected` status has these words, and journals replay to them."""
     if not isinstance(entry, dict):
         raise FastBoxError(f'expected an object with "{key}", found {quote(entry)}')
     if key not in entry:
@@ -47,18 +47,17 @@ def read_field(entry: Any, key: str) -> Any:
     return entry[key]
 
 
-def read_id(entry: Any, key: str) -> str:
-    value = read_field(entry, key)
+def read_id(value: Any, label: str) -> str:
     try:
-        return main.read_id(entry, key)
+        return main.read_id(value, label)
     except FastBoxError:
         wanted = "printable text or an integer"
-        raise FastBoxError(f"{key} must be {wanted}, found {quote(value)}") from None
+        raise FastBoxError(f"{label} must be {wanted}, found {quote(value)}") from None
 
 
 def read_name(message: Any, key: str) -> str:
     value = read_field(message, key)
-    return read_id({key: as_name(value) or value}, key)
+    return read_id(as_name(value) or value, key)
 
 
 def unwrapped(value: Any) -> Any:

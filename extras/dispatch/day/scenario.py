@@ -11,10 +11,10 @@ from extras.dispatch.core.protocol import (
     MAX_GROUP_CHANNELS,
     MAX_GROUPS,
     Json,
-    check_position,
     location_channel,
     status_channel,
 )
+from extras.dispatch.core.values import check_position
 from extras.dispatch.day.clock import DAY_MS, START_MS, midnight_before
 from extras.trips import agents_joining
 from main import Day, FastBoxError, Point
@@ -99,7 +99,8 @@ def place_on_globe(day: Day, gps: bool) -> Scenario:
         try:
             if kind in _CHANNELS:
                 _CHANNELS[kind](name)
-            position = check_position(*(point if gps else _from_grid(point)))
+            x, y = map(float, point)
+            position = check_position(x, y) if gps else _from_grid(x, y)
             origin = "the first warehouse" if gps else "the first warehouse (a grid unit is 100 m)"
             return check_range(position, next(iter(pickups.values()), position), origin)
         except FastBoxError as error:
@@ -119,9 +120,9 @@ def place_on_globe(day: Day, gps: bool) -> Scenario:
     return Scenario(starts, agents_joining(day), orders)
 
 
-def _from_grid(point: Point) -> Point:
-    east, north = point
-    return _ORIGIN.lat + north * _DEGREES_PER_UNIT, _ORIGIN.lng + east * _DEGREES_PER_UNIT
+def _from_grid(east: float, north: float) -> Position:
+    lat, lng = _ORIGIN.lat + north * _DEGREES_PER_UNIT, _ORIGIN.lng + east * _DEGREES_PER_UNIT
+    return check_position(lat, lng)
 
 
 def looks_like_degrees(day: Day) -> bool:

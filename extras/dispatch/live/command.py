@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import gc
 import os
 import signal
-import time
 from argparse import Namespace
 from collections.abc import Iterator
-from contextlib import ExitStack, closing, suppress
+from contextlib import closing, suppress
 
+from extras import STARTED_NS
 from extras.dispatch.core.dispatcher import Dispatcher
 from extras.dispatch.core.guards import Guards
 from extras.dispatch.core.protocol import TIMEOUT_SETTING
@@ -19,7 +20,6 @@ from extras.dispatch.live.groups import name_channels
 from extras.dispatch.live.journal import Journal
 from extras.dispatch.live.loop import Loop, say
 from extras.dispatch.live.network import Network
-from extras.dispatch.process import collecting_garbage, handling
 from extras.terminal import show
 from extras.text import count_text, number_text
 from main import FastBoxError
@@ -28,10 +28,10 @@ _LAST_SENDS_SECONDS = 3
 
 
 def run_live(args: Namespace) -> int:
-    began_ns = getattr(args, "started_ns", time.monotonic_ns())
+    gc.enable()  # A shift can run for days.
     account, guards = _account(args), read_guards(args)
     channels, dispatcher = name_channels(args.drivers, args.group_size), Dispatcher(guards)
-    with collecting_garbage(), closing(Journal(args.log)) as journal:
+    with closing(Journal(args.log)) as journal:
         past = journal.rebuild(dispatcher)
         last_guards = dispatcher.guards() or guards  # A new journal leaves them as they were.
         network = Network(account, journal.mark_sent)
@@ -49,19 +49,18 @@ def run_live(args: Namespace) -> int:
         def ask_to_stop(*_: object) -> None:  # Not by an exception, which could land mid-decision.
             network.inbox.put(None)
 
-        with ExitStack() as handlers:
-            for each in _stop_signals():
-                handlers.enter_context(handling(each, ask_to_stop))
-            stopped = False
-            try:
-                network.start(channels, args.group_size, past.cursors, began_ns)
-                loop.run()
-                stopped = True
-            finally:
-                _finish(network, loop)
-                if stopped or dispatcher.status_counts():  # A bad key needs no summary of nothing.
-                    with suppress(OSError):
-                        show(dispatcher.summary())
+        for each in _stop_signals():
+            signal.signal(each, ask_to_stop)
+        stopped = False
+        try:
+            network.start(channels, args.group_size, past.cursors, STARTED_NS)
+            loop.run()
+            stopped = True
+        finally:
+            _finish(network, loop)
+            if stopped or dispatcher.status_counts():  # A bad key needs no summary of nothing.
+                with suppress(OSError):
+                    show(dispatcher.summary())
         journal.checkpoint(dispatcher, after_lines=1)
     return 130
 

@@ -74,7 +74,7 @@ class Closed(Exception):
 class Refused(FastBoxError):
     """PubNub has said no, and asking again at once would not help."""
 
-    def __init__(self, message: str = "", status: int = 0, channels: Sequence[str] = ()) -> None:
+    def __init__(self, message: str, status: int, channels: Sequence[str]) -> None:
         super().__init__(message)
         self.status, self.channels = status, channels  # Those that it names as refused.
 
@@ -97,12 +97,12 @@ class Connection:
         self,
         account: Account,
         health: Health,
-        retries: bool = True,
-        has_connected: threading.Event | None = None,
+        retries: bool,
+        has_connected: threading.Event,
     ) -> None:
         """The connections of one run share `has_connected`."""
         self.account, self.health, self._retries = account, health, retries
-        self._has_connected = has_connected or threading.Event()
+        self._has_connected = has_connected
         self._closed = threading.Event()
         self._http: HTTPConnection | None = None
 

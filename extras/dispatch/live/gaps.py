@@ -38,7 +38,7 @@ class Gaps:
         self,
         say: Callable[[str], None],
         now: Callable[[], int],
-        note: Callable[[Json], None] = lambda _: None,
+        note: Callable[[Json], None],
     ) -> None:
         """A span that may be missing is said, and is given to `note` for the journal."""
         self.first_run = 0  # History from before the journal's first run is not our business.

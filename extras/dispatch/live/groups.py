@@ -20,7 +20,7 @@ def name_channels(names: list[str], group_size: int) -> dict[str, str]:
         if (driver := driver_of(name)) is not None:
             channels[driver] = name
         else:
-            channels[name] = location_channel(read_id({"a driver": name}, "a driver"))
+            channels[name] = location_channel(read_id(name, "a driver"))
     _check_room(len(channels), MAX_GROUPS * group_size, group_size)
     return channels
 

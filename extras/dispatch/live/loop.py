@@ -15,7 +15,8 @@ from extras.dispatch.core.protocol import ORDER_CHANNELS, TICKS_PER_SECOND, Json
 from extras.dispatch.live.gaps import missing_note, missing_warning
 from extras.dispatch.live.groups import owner
 from extras.dispatch.live.journal import Journal, cursor_line, journal_line
-from extras.dispatch.live.network import CaughtUp, Heard, Mail, Network
+from extras.dispatch.live.network import Network
+from extras.dispatch.live.network.mail import CaughtUp, Heard, Mail
 from extras.dispatch.live.roster import Roster, Staff
 from extras.dispatch.logs.eventlog import answer_line
 from extras.dispatch.logs.ledger import identity

@@ -22,10 +22,8 @@ class _Doubtful(Fault):
 
 
 class Publisher:
-    def __init__(
-        self, health: Health, on_done: _OnDone, on_too_large: _OnDone | None = None
-    ) -> None:
-        self._health, self._on_done, self._on_too_large = health, on_done, on_too_large or on_done
+    def __init__(self, health: Health, on_done: _OnDone, on_too_large: _OnDone) -> None:
+        self._health, self._on_done, self._on_too_large = health, on_done, on_too_large
         self._changed = threading.Condition()
         self._queues: dict[str, deque[tuple[int, Json]]] = {}
         self._turns: list[tuple[float, str]] = []  # When each channel may next be tried.

@@ -24,8 +24,8 @@ class Roster(NamedTuple):
     # The earliest time that the cached answer could be from. The events carry this date, so the
     # dispatcher's own rule, to ignore presence older than a driver's last, allows for the cache.
     timetoken: int
-    members: frozenset[str | None] | None = None  # The drivers in the groups.
-    listed_at: float = math.inf  # When those began to be read, by time.monotonic.
+    members: frozenset[str | None]  # The drivers in the groups.
+    listed_at: float  # When those began to be read, by time.monotonic.
 
 
 class Staff:
@@ -39,11 +39,9 @@ class Staff:
     def hear(self, roster: Roster, say: Callable[[str], None]) -> list[Json]:
         """The events that the dispatcher has missed."""
         last, now = self._last or roster, time.monotonic()
-        if roster.members is None:
-            return list(missed_events(roster, self._drivers))
         if roster.listed_at < last.listed_at:  # It was overtaken by a roster from a newer list.
             return []
-        self._last, before = roster, last.members or frozenset()
+        self._last, before = roster, last.members
         self._known_since.update(dict.fromkeys(filter(None, roster.members), -math.inf))
         # One who was in no list, and was first heard after this one was read, has just been hired.
         new = {n for n in self._drivers if self._known_since.setdefault(n, now) > roster.listed_at}
@@ -76,7 +74,7 @@ def missed_events(roster: Roster, drivers: Mapping[str, Driver]) -> Iterator[Jso
             if says_taking_orders(state) not in (None, drivers[name].taking_orders):
                 yield event(channel, "state-change", uuid, state=state)
     for driver in drivers.values():
-        is_member = roster.members is None or driver.id in roster.members
+        is_member = driver.id in roster.members
         if driver.is_removed == is_member:
             yield make_event(roster.timetoken, HIRED if is_member else REMOVED, driverId=driver.id)
         # Here Now cannot see one who was removed, and it may be finishing its order.

@@ -32,8 +32,7 @@ _BEHIND_TICKS = 120 * TICKS_PER_SECOND  # `live` catches up every 50 s.
 _MAX_OF_A_KIND = 10
 
 
-def status(dispatcher: Dispatcher, notices: Notices | None = None) -> Iterator[str]:
-    notices = notices or Notices()
+def status(dispatcher: Dispatcher, notices: Notices) -> Iterator[str]:
     notices.forget(dispatcher.latest_time())
     now, fleet = dispatcher.latest_time() // TICKS_PER_MS, Fleet(dispatcher.drivers)
     yield f"At {_utc_text(dispatcher.latest_time())}: {fleet.counts()}"

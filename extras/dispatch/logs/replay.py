@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import os
 from argparse import ArgumentParser, Namespace
 from collections import deque
@@ -16,11 +17,9 @@ from extras.dispatch.core.outbox import Rejected
 from extras.dispatch.core.protocol import REFUSED, SENT, TIMEOUT_SETTING, Json, event_line
 from extras.dispatch.flags import add_radius_argument, add_timeout_argument, read_guards
 from extras.dispatch.logs import desk
-from extras.dispatch.logs.eventlog import answer_line as answer_line
-from extras.dispatch.logs.eventlog import is_blank, parse_line, read_lines
+from extras.dispatch.logs.eventlog import answer_line, is_blank, parse_line, read_lines
 from extras.dispatch.logs.ledger import load_checkpoint
 from extras.dispatch.logs.notices import NOTES, Notices
-from extras.dispatch.process import collecting_garbage
 from extras.terminal import show, warn
 from main import FastBoxError
 
@@ -45,16 +44,16 @@ def add_replay_arguments(parser: ArgumentParser) -> None:
 
 def run_replay(args: Namespace) -> int:
     for flag in "timeout", "radius":
-        if getattr(args, flag, None) is not None and not args.guards:
+        if getattr(args, flag) is not None and not args.guards:
             raise FastBoxError(f"--{flag} is one of the guards, so it needs --guards")
     guards = read_guards(args) if args.guards else None
-    status, report = getattr(args, "status", False), getattr(args, "report", None)
-    if status or report is not None:
-        return _show_desk(args.log, guards, status, report)
-    return replay(args.log, guards)
+    gc.enable()  # A feed can run for days.
+    if args.status or args.report is not None:
+        return _show_desk(args.log, guards, args.status, args.report)
+    return _replay(args.log, guards)
 
 
-def replay(path: str, guards: Guards | None = None) -> int:
+def _replay(path: str, guards: Guards | None) -> int:
     """Write the dispatcher's answers to stdout. Returns 1 if any line was bad."""
     dispatcher, published = Dispatcher(guards), _Published()
     try:
@@ -142,19 +141,18 @@ def _feed(
 ) -> int:
     """Give `take` each line that was answered, with its answers. Returns 1 if any was bad."""
     result = 0
-    with collecting_garbage():
-        for number, line in enumerate(log.lines, start=log.skipped + 1):
-            try:
-                take(line, answer_line(dispatcher, line))
-            except FastBoxError as error:
-                if not (log.is_journal and isinstance(error, Rejected)):  # It is right to hold one.
-                    warn(f"{log.name}: line {number}: {error}")
-                    result = 1
-                if isinstance(error, Rejected):
-                    take(line, list(error.answers))
-            for warning in dispatcher.take_warnings():
-                if not quiet:
-                    warn(f"{log.name}: line {number}: warning: {warning}")
+    for number, line in enumerate(log.lines, start=log.skipped + 1):
+        try:
+            take(line, answer_line(dispatcher, line))
+        except FastBoxError as error:
+            if not (log.is_journal and isinstance(error, Rejected)):  # It is right to hold one.
+                warn(f"{log.name}: line {number}: {error}")
+                result = 1
+            if isinstance(error, Rejected):
+                take(line, list(error.answers))
+        for warning in dispatcher.take_warnings():
+            if not quiet:
+                warn(f"{log.name}: line {number}: warning: {warning}")
     return result
 
 

@@ -6,7 +6,7 @@ import math
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
 
-from extras.dispatch.day.clock import HOUR_MS as HOUR_MS
+from extras.dispatch.day.clock import HOUR_MS
 
 Span = tuple[float, float]  # From and until, in ms. One that has not ended runs to infinity.
 

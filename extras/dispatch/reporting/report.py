@@ -10,10 +10,9 @@ from dataclasses import dataclass, field
 from itertools import chain
 
 from extras.dispatch.core.protocol import TICKS_PER_MS, Json
-from extras.dispatch.day.clock import midnight_before, time_text
+from extras.dispatch.day.clock import HOUR_MS, midnight_before, time_text
 from extras.dispatch.day.scenario import Scenario
 from extras.dispatch.reporting.hours import (
-    HOUR_MS,
     Span,
     gaps_between,
     hours_touched,
@@ -22,7 +21,8 @@ from extras.dispatch.reporting.hours import (
     overlaps,
     sweep,
 )
-from main import Score, best_agent, report_rows
+from extras.trips import report_row, score_of
+from main import best_agent
 
 MAX_HOURS = 48  # Of a longer day, only the hours that have orders are given.
 _NO_TIMES = Scenario({}, {}, [])
@@ -107,11 +107,13 @@ class OrderBook:
         """`metres` is how far each driver went, failed attempts included. A log has an end."""
         delivered = [order for order in self._orders.values() if order.status == "delivered"]
         counts = Counter(order.driver for order in delivered)
-        scores = {driver: Score(counts[driver], metres[driver] / 1000) for driver in metres}
+        scores = {name: score_of(counts[name], metres[name] / 1000) for name in sorted(metres)}
+        # A distance here adds up thousands of steps, so its noise is more than main.py allows for.
+        ranks = {name: s._replace(efficiency=round(s.efficiency, 9)) for name, s in scores.items()}
         means = [round(statistics.fmean(part), 2) for part in zip(*(o.parts for o in delivered))]
         return {
-            "agents": report_rows(scores),
-            "best_agent": best_agent(scores),
+            "agents": {name: report_row(score) for name, score in scores.items()},
+            "best_agent": best_agent(ranks),
             "orders": {name: self._row(order) for name, order in self._orders.items()},
             "summary": self._summary([order.minutes for order in delivered]),
             "mean_minutes": dict(zip(_PARTS, means)) or None,

@@ -122,8 +122,7 @@ def _totals(scenario: Scenario | None, report: Json, has_due_times: bool) -> Ite
 
 def _skipped(summary: Json) -> str:
     line = f"{count_text(summary['skipped_rows'], 'bad row')} skipped"
-    is_by_table = "skipped_order_rows" in summary  # An older release's report has only the sum.
-    if not (summary["skipped_rows"] and is_by_table):
+    if not summary["skipped_rows"]:
         return line
     each = "{skipped_order_rows} of the orders, {skipped_driver_rows} of the drivers"
     return f"{line}: {each.format(**summary)}"

@@ -6,9 +6,14 @@ from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
-from extras.dispatch.core.protocol import MAX_GROUP_CHANNELS as MAX_GROUP_CHANNELS
-from extras.dispatch.core.protocol import MAX_GROUPS as MAX_GROUPS
-from extras.dispatch.core.protocol import TICKS_PER_MS, Json, check_channel, make_event
+from extras.dispatch.core.protocol import (
+    MAX_GROUP_CHANNELS,
+    MAX_GROUPS,
+    TICKS_PER_MS,
+    Json,
+    check_channel,
+    make_event,
+)
 from extras.dispatch.day.clock import Clock
 from main import FastBoxError
 

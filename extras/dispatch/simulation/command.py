@@ -8,7 +8,7 @@ import os
 import random
 import re
 import signal
-from argparse import SUPPRESS, ArgumentParser, ArgumentTypeError, Namespace
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
@@ -17,7 +17,6 @@ from extras.dispatch.core.protocol import Json, event_line
 from extras.dispatch.day.clock import DAY_MS
 from extras.dispatch.day.scenario import MAX_DAY_MS, Scenario, looks_like_degrees, place_on_globe
 from extras.dispatch.flags import number
-from extras.dispatch.process import handling
 from extras.dispatch.reporting.summary import day_summary
 from extras.dispatch.simulation.bus import Listener
 from extras.dispatch.simulation.fleet import Luck
@@ -28,12 +27,10 @@ from extras.dispatch.tables.load import COLUMNS, TableDay, read_table_day
 from extras.dispatch.tables.stamps import time_of_day
 from extras.files import file_identity, naming_file, safe_write
 from extras.terminal import show, warn
-from main import FastBoxError, load_day
+from extras.trips import read_day
+from main import FastBoxError
 
 _DAY_FILE, _ORDER_EVERY = "data.json", 60
-# A program written for the first release passes run_dispatch none of these.
-_LATER_FLAGS = {"orders": None, "drivers": None, "stop_minutes": 0, "at": None}
-_TABLE_FLAGS = {"column": None, "skip_bad_rows": False, "lead_minutes": None}
 
 
 def add_dispatch_arguments(parser: ArgumentParser) -> None:
@@ -41,7 +38,6 @@ def add_dispatch_arguments(parser: ArgumentParser) -> None:
     add_output_argument(parser, "dispatch_report.json")
     add = parser.add_argument
     add("--log", metavar="FILE", help="save every event, ready to replay")
-    add("--l", dest="log", help=SUPPRESS)  # It was short for --log before --lead-minutes came.
     add("--at", type=_time, metavar="HH:MM", help="show the fleet as it was then, not at the end")
     minutes = number(0, 1440, "minutes from 0 to 1440")
     summary = "at each pickup and each destination; default: 0"
@@ -85,11 +81,7 @@ def _column(text: str) -> tuple[str, str]:
 
 def run_dispatch(args: Namespace) -> None:
     # A long run is often ended by `kill` or `timeout`, which must clear its drafts as Ctrl-C does.
-    with handling(signal.SIGTERM, signal.default_int_handler):
-        _run(Namespace(**{**_LATER_FLAGS, **_TABLE_FLAGS, **vars(args)}))
-
-
-def _run(args: Namespace) -> None:
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     from_tables = args.orders is not None or args.drivers is not None
     scenario, notes, skipped_orders, skipped_drivers = (
         _load_tables(args) if from_tables else TableDay(_load_day_file(args), [])
@@ -104,9 +96,7 @@ def _run(args: Namespace) -> None:
 
     with safe_write(args.output, source) as file:
         with _recorder(args, source) as record:
-            report, monitor = play_day(
-                scenario, args.order_every, luck, narrate, record, args.stop_minutes, at_ms
-            )
+            report, monitor = play_day(scenario, luck, narrate, record, args.stop_minutes, at_ms)
         if args.skip_bad_rows:
             report["summary"]["skipped_rows"] = skipped_orders + skipped_drivers
             report["summary"]["skipped_order_rows"] = skipped_orders
@@ -118,9 +108,9 @@ def _run(args: Namespace) -> None:
 
 
 def _load_day_file(args: Namespace) -> Scenario:
-    if any(getattr(args, flag) is not usual for flag, usual in _TABLE_FLAGS.items()):
+    if args.column or args.skip_bad_rows or args.lead_minutes is not None:
         raise FastBoxError("--column, --skip-bad-rows and --lead-minutes go with --orders")
-    day = load_day(args.input)
+    day = read_day(args.input)
     with naming_file(args.input):
         if args.order_every * 1000 * max(len(day.packages) - 1, 0) > MAX_DAY_MS:
             raise FastBoxError("at this --order-every, the orders would take over 100 years")

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from extras.dispatch.core.geo import NO_FIX, Position, haversine, toward
 from extras.dispatch.core.protocol import DRIVER_REPORTS, Json, commands_channel, location_channel
 from extras.dispatch.day.clock import Clock
-from extras.dispatch.day.scenario import OrderTimes, Shift
+from extras.dispatch.day.scenario import OrderTimes
 from extras.dispatch.simulation.bus import PRESENCE_TIMEOUT_MS, Bus
 
 _FIX_EVERY_MS = 5_000
@@ -24,12 +24,9 @@ class Luck(NamedTuple):
 
 
 class Pace(NamedTuple):
-    speed_kmh: float = Shift().speed_kmh
-    stop_ms: int = 0  # At the pickup, and again at the door.
-    times: Mapping[str, OrderTimes] = {}  # For when each order is ready.
-
-
-_USUAL_PACE = Pace()
+    speed_kmh: float
+    stop_ms: int  # At the pickup, and again at the door.
+    times: Mapping[str, OrderTimes]  # For when each order is ready.
 
 
 class SimulatedDriver:
@@ -40,7 +37,7 @@ class SimulatedDriver:
         bus: Bus,
         clock: Clock,
         luck: Luck,
-        pace: Pace = _USUAL_PACE,
+        pace: Pace,
     ) -> None:
         self.metres = 0.0
         self._name, self._position, self._channel = name, start, location_channel(name)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 from extras.dispatch.core.geo import Position
 from extras.dispatch.core.protocol import (
@@ -14,7 +14,6 @@ from extras.dispatch.core.protocol import (
     driver_of,
     read_event,
 )
-from extras.dispatch.core.state import Driver
 from extras.dispatch.reporting.drivers import Fleet, state_word
 from extras.dispatch.simulation.bus import Bus
 
@@ -33,21 +32,14 @@ class Monitor(Fleet):
     def stop_watching(self) -> None:
         self._is_watching = False
 
-    def take_from(self, drivers: Iterable[Driver]) -> None:
-        """Kept only for old callers: show these as the dispatcher believes them to be."""
-        self._drivers = {driver.id: driver for driver in drivers}
-
     def states(self) -> dict[str, str]:
         busy, fixes, off_duty = set(self._holders.values()), self._last_fixes, self._off_duty
-        heard = {
+        return {
             driver: state_word(is_present, driver in fixes, driver in busy, driver not in off_duty)
             for driver, is_present in self._present.items()
         }
-        return heard | super().states()
 
     def position(self, driver: str) -> Position | None:
-        if driver in self._drivers:
-            return super().position(driver)
         fix = read_event(self._last_fixes[driver]) if driver in self._last_fixes else None
         return fix.position if isinstance(fix, Fix) else None
 

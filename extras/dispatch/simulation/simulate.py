@@ -8,6 +8,7 @@ from functools import partial
 from extras.dispatch.core.dispatcher import Dispatcher
 from extras.dispatch.core.protocol import (
     DRIVER_REPORTS,
+    MAX_GROUP_CHANNELS,
     NEW_ORDERS,
     STATUS_UPDATES,
     Json,
@@ -17,22 +18,20 @@ from extras.dispatch.core.protocol import (
 from extras.dispatch.day.clock import Clock
 from extras.dispatch.day.scenario import Scenario, Shift
 from extras.dispatch.reporting.report import OrderBook
-from extras.dispatch.simulation.bus import MAX_GROUP_CHANNELS, Bus, Listener
+from extras.dispatch.simulation.bus import Bus, Listener
 from extras.dispatch.simulation.fleet import Luck, Pace, SimulatedDriver
 from extras.dispatch.simulation.monitor import Monitor
 
 
 def play_day(
     scenario: Scenario,
-    order_every: float,
     luck: Luck,
     on_status: Listener,
     record: Listener | None,
-    stop_minutes: float = 0,
-    watch_until_ms: int | None = None,
+    stop_minutes: float,
+    watch_until_ms: int | None,
 ) -> tuple[Json, Monitor]:
     """Returns the day's report, and the monitor that watched its fleet."""
-    scenario = scenario.timed(order_every)
     clock, book = Clock(scenario.start_ms), OrderBook(scenario)
     bus = Bus(clock, record)
     groups = _group_fleet(bus, list(scenario.starts))

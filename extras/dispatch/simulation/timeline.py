@@ -4,17 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from extras.dispatch.core.diagnostics import describe as describe
+from extras.dispatch.core.diagnostics import describe
 from extras.dispatch.core.protocol import TICKS_PER_MS, Json
-from extras.dispatch.day.clock import START_MS, midnight_before, time_text
+from extras.dispatch.day.clock import time_text
 from extras.terminal import printable, text_width
 
 _MAX_LINES = 100
-_MIDNIGHT_MS = midnight_before(START_MS)
 
 
 class Timeline:
-    def __init__(self, orders: list[str], midnight_ms: int = _MIDNIGHT_MS) -> None:
+    def __init__(self, orders: list[str], midnight_ms: int) -> None:
         self._midnight_ms = midnight_ms
         self._total, self._changes, self._finished = len(orders), 0, 0
         self._width = max((text_width(printable(name)) for name in orders[:_MAX_LINES]), default=0)

@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from extras.dispatch.core.geo import Position, haversine
-from extras.dispatch.core.protocol import check_position, location_channel, status_channel
-from extras.dispatch.core.values import OFF_THE_GLOBE, as_number
+from extras.dispatch.core.protocol import location_channel, status_channel
+from extras.dispatch.core.values import OFF_THE_GLOBE, as_number, check_position
 from extras.dispatch.day.scenario import MAX_RANGE_KM, Shift, check_range
 from extras.dispatch.tables.days import Stamps, Timetable, time_columns
 from extras.dispatch.tables.doubts import BadRows

@@ -39,26 +39,6 @@ class TableDay(NamedTuple):
     skipped_driver_rows: int = 0
 
 
-class Loaded(NamedTuple):
-    """Kept only for old callers, who unpack its three fields."""
-
-    scenario: Scenario
-    notes: list[str]
-    skipped_rows: int
-
-
-def load_tables(orders_path: str, drivers_path: str) -> Scenario:
-    return read_table_day(orders_path, drivers_path, {}, False).scenario
-
-
-def read_tables(
-    orders_path: str, drivers_path: str, renamed: Mapping[str, str], skip: bool
-) -> Loaded:
-    """Kept only for old callers."""
-    day = read_table_day(orders_path, drivers_path, renamed, skip)
-    return Loaded(day.scenario, day.notes, day.skipped_order_rows + day.skipped_driver_rows)
-
-
 def read_table_day(
     orders_path: str, drivers_path: str, renamed: Mapping[str, str], skip: bool
 ) -> TableDay:

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from extras.dispatch.core.geo import haversine
 from extras.dispatch.day.clock import DAY_MS, HOUR_MS
 from extras.dispatch.day.scenario import OrderTimes, Shift
-from extras.dispatch.tables.entries import Entry as Entry  # It was released from here.
+from extras.dispatch.tables.entries import Entry
 from extras.dispatch.tables.moves import BREAK_MS
 from extras.text import list_text
 

@@ -12,8 +12,6 @@ from itertools import islice
 from typing import NamedTuple, TypeVar
 
 from extras.dispatch.tables.other_column import OtherColumn
-from extras.dispatch.tables.stamps import DATE as DATE  # These two were released from here.
-from extras.dispatch.tables.stamps import MONTHS as MONTHS
 from extras.files import decode, naming_file, read_bytes
 from extras.text import list_text, quote
 from main import FastBoxError
@@ -52,24 +50,11 @@ class Cell(NamedTuple):
 Row = dict[str, Cell]  # By column. An empty optional cell is left out.
 
 
-class Sheet(NamedTuple):
-    """Kept only for old callers."""
-
-    rows: list[Row]
-    warning: str | None
-
-
 class _Header(NamedTuple):
     delimiter: str
     row: int
     last_line: int
     titles: list[str]
-
-
-def read_sheet(path: str, needed: Sequence[str], optional: Sequence[str]) -> Sheet:
-    """Kept only for old callers."""
-    table = Table(path, needed, optional, {})
-    return Sheet([table.row(*record) for record in table.records()], table.warning())
 
 
 class Table:

@@ -1,11 +1,10 @@
 """Imports run one way, as each folder's __init__.py says."""
 
 import ast
-import importlib
 import re
 import unittest
 
-from test_cases.suite.support import ROOT, run
+from test_cases.suite.support import ROOT
 
 FOLDER = ROOT / "extras/dispatch"
 LAYERS = "core", "day", "reporting", "tables", "simulation", "logs", "live"  # From the bottom up.
@@ -42,17 +41,3 @@ class Layers(unittest.TestCase):
             for name in imported(path):
                 within = {".".join(name[:length]) for length in range(1, len(name) + 1)}
                 self.assertTrue(within & set(PURE), (path, name))
-
-    def test_an_old_path_gives_the_same_module(self):
-        from extras.dispatch import geo
-
-        self.assertIs(geo, importlib.import_module("extras.dispatch.core.geo"))
-        old = importlib.import_module("extras.dispatch.replay")
-        self.assertIs(old, importlib.import_module("extras.dispatch.logs.replay"))
-        self.assertEqual(old.__spec__.name, "extras.dispatch.logs.replay")
-        with self.assertRaises(ImportError):
-            importlib.import_module("extras.dispatch.missing")
-
-    def test_the_old_paths_load_nothing_until_asked(self):
-        script = "import sys, extras.dispatch; print(sum('dispatch.' in m for m in sys.modules))"
-        self.assertEqual(run("-c", script)[1].strip(), b"0")

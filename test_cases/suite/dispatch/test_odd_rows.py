@@ -3,7 +3,7 @@
 import io
 from contextlib import redirect_stderr
 
-from extras.dispatch.tables.load import load_tables
+from extras.dispatch.tables.load import read_table_day
 from test_cases.suite.dispatch.test_real_day import DRIVERS, ORDERS, km
 from test_cases.suite.support import ScratchTest
 
@@ -13,7 +13,9 @@ class OddRows(ScratchTest):
         rows = [f"O{n},{km(0)},{km(far)},{each}" for n, each in enumerate(times, start=1)]
         orders = self.save("\n".join([ORDERS, *rows]), "orders")
         with redirect_stderr(io.StringIO()) as said:
-            load_tables(orders, self.save(f"{DRIVERS}\nD1,{km(0)},{shift}", "drivers"))
+            read_table_day(
+                orders, self.save(f"{DRIVERS}\nD1,{km(0)},{shift}", "drivers"), {}, False
+            )
         return "".join(line for line in said.getvalue().splitlines() if ": warning: row" in line)
 
     def test_a_far_drop_off_and_only_the_first_few_rows(self):

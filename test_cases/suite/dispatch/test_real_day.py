@@ -3,14 +3,12 @@
 import json
 import random
 import re
-from argparse import Namespace
 from pathlib import Path
 
 from extras.__main__ import main as extras
-from extras.dispatch.simulation.command import run_dispatch
 from test_cases.suite.dispatch.events import north, on
 from test_cases.suite.dispatch.simple_day import simple_day
-from test_cases.suite.support import ROOT, SAMPLE, ScratchTest, call, package, sample
+from test_cases.suite.support import ROOT, ScratchTest, call, package, sample
 
 ORDERS = "order_id,pickup_lat,pickup_lng,dropoff_lat,dropoff_lng,placed_at,ready_at,due_at"
 DRIVERS = "driver_id,lat,lng,on_at,off_at,speed_kmh"
@@ -259,8 +257,3 @@ class DayFiles(ScratchTest):
         status, _, err = call(extras, "dispatch", self.save(day))
         self.assertEqual((status, "--gps" in err), (0, True))
         self.assertEqual(call(extras, "dispatch", "day.json", "--gps")[2], "")
-
-    def test_the_first_releases_arguments_still_run(self):
-        args = Namespace(input=str(SAMPLE), output="out", log=None, gps=False, order_every=60)
-        vars(args).update(fail_rate=0, drop_rate=0, seed=0)
-        self.assertIn("5 of 5 orders delivered", call(lambda _: run_dispatch(args))[1])

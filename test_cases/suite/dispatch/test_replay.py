@@ -1,6 +1,5 @@
 """The replay command: files as people save them, bad lines, and a live pipe."""
 
-import gc
 import json
 import random
 import subprocess
@@ -70,12 +69,6 @@ class Replay(ScratchTest):
         line = json.dumps(order())
         self.assertEqual(self.replay(line.ljust(65_536) + "\r\n")[0], 0)
         self.assertEqual(self.replay(line.ljust(65_537) + "\n")[0], 1)
-
-    def test_the_collector_stays_off_for_a_caller_who_had_it_off(self):
-        self.addCleanup(gc.enable)
-        gc.disable()
-        self.replay(SAMPLE)
-        self.assertFalse(gc.isenabled())
 
     def test_a_missing_file(self):
         status, out, err = call(extras, "replay", "missing")

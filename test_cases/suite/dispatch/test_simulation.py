@@ -2,7 +2,6 @@
 
 import json
 import os
-import signal
 import unittest
 from pathlib import Path
 
@@ -75,11 +74,6 @@ class Simulation(ScratchTest):
         report = self.play(day([0, 0], None, *doors, agents={n: [0, 0] for n in range(10)}))
         summary = report["summary"]
         self.assertEqual((summary["median_minutes"], summary["p90_minutes"]), (5.5, 9))
-
-    def test_the_callers_sigterm_handler_is_put_back(self):
-        before = signal.getsignal(signal.SIGTERM)
-        self.play(sample(packages=[]))
-        self.assertEqual(signal.getsignal(signal.SIGTERM), before)
 
     def test_fixes_come_on_joining_every_five_seconds_and_on_arrival(self):
         self.play(day([0, 0], [0, 1], [0.5, 0]))

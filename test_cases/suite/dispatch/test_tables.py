@@ -10,7 +10,7 @@ from datetime import datetime, timezone
 from pathlib import Path
 
 from extras.__main__ import main as extras
-from extras.dispatch.tables.load import load_tables, read_tables
+from extras.dispatch.tables.load import read_table_day
 from test_cases.suite.damage import damage_bytes
 from test_cases.suite.support import ScratchTest, call, run
 
@@ -33,7 +33,8 @@ def timed(*times):
 class Tables(ScratchTest):
     def load(self, orders=ORDERS, drivers=DRIVERS):
         with redirect_stderr(io.StringIO()):
-            return load_tables(self.save(orders, "orders.csv"), self.save(drivers, "drivers.csv"))
+            paths = self.save(orders, "orders.csv"), self.save(drivers, "drivers.csv")
+            return read_table_day(*paths, {}, False).scenario
 
     def hours(self, *times, shift=","):
         """Each time given, in hours from the first midnight."""
@@ -358,9 +359,6 @@ class Tables(ScratchTest):
         self.assertIn('drivers.csv: row 3, on_at "late"', err)
         summary = json.loads(Path("dispatch_report.json").read_text())["summary"]
         self.assertEqual((summary["skipped_order_rows"], summary["skipped_driver_rows"]), (12, 1))
-        with redirect_stderr(io.StringIO()):
-            _, _, skipped = read_tables("orders.csv", "drivers.csv", {}, True)
-        self.assertEqual(skipped, 13)
 
     def test_shifts_that_overlap(self):
         rows = DRIVERS.replace(",,,", ",8:00,12:00,") + "Zoë,18.5,-73.8,11:59,14:00,"

@@ -6,7 +6,7 @@ import random
 from contextlib import redirect_stderr
 from datetime import datetime, timedelta, timezone
 
-from extras.dispatch.tables.load import load_tables
+from extras.dispatch.tables.load import read_table_day
 from test_cases.suite.support import ScratchTest
 
 ORDERS = "order_id,pickup_lat,pickup_lng,dropoff_lat,dropoff_lng,placed_at,ready_at,due_at,date"
@@ -68,7 +68,7 @@ class Undated(ScratchTest):
                 table(DRIVERS, "1,1", shifts, way[1], way[2][1]),
             )
             with redirect_stderr(io.StringIO()):
-                day = load_tables(*map(self.save, texts, "od"))
+                day = read_table_day(*map(self.save, texts, "od"), {}, False).scenario
             rows = [*day.times.values(), *(shift[:2] for shift in day.shifts.values())]
             read = [time for row in rows for time in row]
             offsets = {found - time for found, time in zip(read, true)}

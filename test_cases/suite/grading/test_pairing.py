@@ -9,7 +9,6 @@ from pathlib import Path
 from unittest import mock
 
 from extras.__main__ import main as extras
-from extras.grading import compare, pairing, sorting, submission
 from test_cases.suite.grading.case import (
     DAY,
     OTHER_DAY,
@@ -246,15 +245,3 @@ class Pairing(Submission):
                     blamed += rf"|\n{name} - - - error"
                     self.assertEqual(self.status, 1, (name, spoilt))
                     self.assertRegex(self.out, blamed)
-
-
-class OldCallers(Submission):
-    def test_the_released_functions_follow_the_rule(self):
-        days, report = [self.save(DAY, "a.json"), self.save(OTHER_DAY, "b.json")], "r.json"
-        file = sorting.read_file(self.save(RIGHT, report))
-        loaded = submission.read_submission(".").days
-        self.assertEqual(pairing.owners(file, loaded, ["A1", "A2"]), [os.path.join(".", "a.json")])
-        found = pairing.pair(days, ".", ".").reports
-        self.assertEqual(found, {"a.json": [os.path.join(".", report)], "b.json": []})
-        self.assertTrue(pairing.is_meant_as_report(file, days))
-        self.assertEqual([compare.could_belong(day, RIGHT) for day in loaded.values()], [True] * 2)

@@ -1,6 +1,7 @@
 """What the tests of `live` share: a stand-in, a run against it, and drivers and a shop to play."""
 
 import json
+import threading
 import unittest
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -113,6 +114,6 @@ class LinkTest(unittest.TestCase):
 
     def link(self, token=""):
         account = Account(urlsplit(self.hub.origin), PUBLISH_KEY, SUBSCRIBE_KEY, token, "desk")
-        link = Connection(account, Health("history", id))
+        link = Connection(account, Health("history", id), True, threading.Event())
         self.addCleanup(lambda: link._http and link._http.close())
         return link

@@ -19,20 +19,20 @@ class History(LinkTest):
         times = []
         for self.hub.seconds_ahead in 0, 5, 11:
             times.append(int(self.hub.publish("dispatch.new-orders", len(times))))
-        gaps = Gaps(id, self.hub.timetoken)
+        gaps = Gaps(id, self.hub.timetoken, id)
         for gaps.first_run, kept in (0, [1, 2]), (times[1], [2]):
             found = gaps.try_now(self.link(), times[2], False)
             self.assertEqual([each["message"] for each in found], kept)
 
     def test_a_gap_that_opens_during_a_reading_stays_open(self):
-        gaps, link = Gaps(id, self.hub.timetoken), self.link()
+        gaps, link = Gaps(id, self.hub.timetoken, id), self.link()
         gaps.fill(link, self.hub.timetoken(), True, lambda _: gaps.try_now(link, 7, True))
         self.assertEqual((gaps.are_open(), gaps.earliest(9)), (True, 7))
 
     def test_a_gap_is_watched_for_five_minutes_and_only_its_last_five(self):
         began, minute = self.hub.timetoken(), 60 * 10**7
         clock = [began]
-        gaps, link = Gaps(id, lambda: clock[0]), self.link()
+        gaps, link = Gaps(id, lambda: clock[0], id), self.link()
         gaps.try_now(link, began - 60 * minute, False)
         for minutes, earliest, wait in (4, began - 5 * minute, 240), (5, began, float("inf")):
             clock[0] = began + minutes * minute

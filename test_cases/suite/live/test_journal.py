@@ -43,7 +43,7 @@ class Checkpoints(ScratchTest):
         """What it says on stderr."""
         self.dispatcher = Dispatcher(Guards())
         with closing(Journal("journal")) as journal:
-            return call(lambda _: (journal.rebuild(self.dispatcher), then(journal)))[2]
+            return call(lambda: (journal.rebuild(self.dispatcher), then(journal)))[2]
 
     def assert_restored(self):
         self.assertEqual(self.dispatcher.orders.whole["O1"].attempt.driver, "A")

@@ -8,7 +8,7 @@ from extras.dispatch.core.dispatcher import Dispatcher
 from extras.dispatch.core.guards import Guards
 from extras.dispatch.live.journal import Journal
 from extras.dispatch.live.loop import Loop
-from extras.dispatch.live.network import Heard
+from extras.dispatch.live.network.mail import Heard
 from extras.dispatch.live.rest import Batch, Cursor
 from test_cases.suite.dispatch.events import (
     online,
@@ -27,7 +27,7 @@ class MainThread(ScratchTest):
             Heard("drivers", Batch(events[:2], Cursor("1"), False)),
         ]
         with mock.patch("os.fsync", lambda _: steps.append(Path("journal").read_text())):
-            call(lambda _: Loop(Dispatcher(Guards()), journal, network, 0)._open(mail))
+            call(lambda: Loop(Dispatcher(Guards()), journal, network, 0)._open(mail))
         lines = [json.loads(line) for line in steps[0].splitlines()]
         self.assertEqual(lines[:3], events)
         self.assertEqual([line["feed"] for line in lines[3:]], ["orders", "drivers"])

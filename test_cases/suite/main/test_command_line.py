@@ -49,11 +49,10 @@ class Terminal(ScratchTest):
         names = " ".join(line.split()[0] for line in out.splitlines()[1:22])
         self.assertEqual(names, "0 1 10 11 12 13 14 15 16 17 18 19 2 20 3 4 5 6 7 8 9")
 
-    def test_a_long_list_of_packages_is_cut_short(self):
+    def test_every_delivered_package_is_named(self):
         names = [f"PKG-2026-{n}" for n in range(99)]
-        for count, ending in (12, "\n"), (13, " [...]\n"), (99, " [...]\n"):
-            day = sample(packages=list(map(package, names[:count])))
-            self.assertIn("  " + ", ".join(names[:12]) + ending, call(main.main, self.save(day))[1])
+        day = sample(packages=list(map(package, names)))
+        self.assertIn(f"  {', '.join(names)}\n", call(main.main, self.save(day))[1])
 
     def test_a_long_name_keeps_the_table_in_line(self):
         day = sample(agents={"Anna-Maria": [0, 0], "B": [9, 9]}, packages=[package()])
@@ -66,14 +65,8 @@ class Terminal(ScratchTest):
             ],
         )
 
-    def test_a_program_may_give_it_a_stdout_that_only_writes(self):
-        terminal = mock.Mock(spec=["write", "flush"])
-        with mock.patch("sys.stdout", terminal):
-            self.assertEqual(main.main([str(SAMPLE)]), 0)
-        self.assertEqual("".join(each.args[0] for each in terminal.write.call_args_list), SUMMARY)
-
     def test_running_it_loads_no_extras(self):
-        script = "import main, sys; main.main(sys.argv[1:]); sys.exit('extras' in sys.modules)"
+        script = "import main, sys; main.main(); sys.exit('extras' in sys.modules)"
         self.assertEqual(run("-c", script, SAMPLE)[::2], (0, b""))
 
     def test_an_ascii_terminal_gets_escapes(self):
@@ -92,9 +85,7 @@ class Writing(ScratchTest):
         os.link(self.save(sample()), "link.json")
         for output in "day.json", "./day.json", "link.json":
             status, _, err = call(main.main, "day.json", "-o", output)
-            self.assertEqual(
-                (status, err), (1, f"{output}: the output would overwrite the input\n")
-            )
+            self.assertEqual((status, err), (1, "day.json: the output would overwrite the input\n"))
         self.assertEqual(len(main.load_day("day.json").packages), 5)
 
     def test_a_dash_is_stdout(self):
@@ -104,8 +95,11 @@ class Writing(ScratchTest):
 
     def test_stdout_gets_the_same_bytes_where_lines_end_as_on_windows(self):
         terminal = io.TextIOWrapper(io.BytesIO(), newline="\r\n", write_through=True)
-        with mock.patch("sys.stdout", terminal):
-            main.main([str(SAMPLE), "-o", "-"])
+        with (
+            mock.patch("sys.stdout", terminal),
+            mock.patch("sys.argv", ["", str(SAMPLE), "-o", "-"]),
+        ):
+            main.main()
         self.assertEqual(terminal.buffer.getvalue(), (ROOT / "report.json").read_bytes())
 
     def test_a_read_only_report_is_kept(self):
@@ -113,14 +107,16 @@ class Writing(ScratchTest):
         os.chmod(self.save("old", "report.json"), 0o444)
         self.stop_being_root()
         status, _, err = call(main.main, "day.json")
-        self.assertEqual((status, err), (1, f"report.json: cannot write: {os.strerror(EACCES)}\n"))
+        self.assertEqual(
+            (status, os.strerror(EACCES) in err, "report.json" in err), (1, True, True)
+        )
         self.assertEqual(Path("report.json").read_text(), "old")
 
     def test_an_unwritable_path_is_an_error(self):
         for output in "missing/report.json", "missing/", ".", "":
             status, out, err = call(main.main, SAMPLE, "-o", output)
             self.assertEqual((status, out, os.listdir()), (1, "", []))
-            self.assertIn(f"{output}: cannot write: ", err)
+            self.assertIn(repr(output), err)
 
 
 @unittest.skipUnless(os.name == "posix", "needs pipes, links and signals")
@@ -143,16 +139,18 @@ class Unix(ScratchTest):
             self.assertEqual(pipe.read(), self.report)
         self.assertTrue(Path("pipe").is_fifo())
 
-    def test_stdout_as_the_output_gets_the_report_alone_and_keeps_what_it_had(self):
-        for name in "/dev/stdout", "/dev/fd/1":
-            with open(self.save("before\n", "log"), "ab") as log:
-                run(MAIN, NON_ASCII, "-o", name, stdout=log)
-            self.assertEqual(Path("log").read_bytes(), b"before\n" + self.report)
-
     @unittest.skipUnless(os.path.exists("/dev/full"), "needs a full disk")
     def test_a_full_disk_is_one_line(self):
-        error = f"/dev/full: cannot write: {os.strerror(ENOSPC)}\n"
-        self.assertEqual(call(main.main, SAMPLE, "-o", "/dev/full"), (1, "", error))
+        status, out, err = call(main.main, SAMPLE, "-o", "/dev/full")
+        self.assertEqual((status, out, err.count("\n")), (1, "", 1))
+        self.assertIn(os.strerror(ENOSPC), err)
+
+    def test_a_full_disk_leaves_the_old_report_whole(self):
+        limit = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (99, 99))"
+        self.save(self.report, "report.json")
+        self.assertEqual(run("-c", f"import main; {limit}; main.main()", SAMPLE)[0], 1)
+        self.assertEqual(Path("report.json").read_bytes(), self.report)
+        self.assertEqual(os.listdir(), ["report.json"])
 
     @unittest.skipUnless(sys.platform == "linux", "needs a working memory limit")
     def test_a_small_day_runs_in_less_memory_than_the_file_limit(self):

@@ -44,77 +44,81 @@ class Loader(ScratchTest):
 
     def test_an_unknown_key_in_an_entry_changes_nothing(self):
         day = json.loads((ROOT / "base_case.json").read_text())
-        day["agents"][1]["joins_after"] = 2
+        day["agents"][1]["phone"] = 2
         for entry in day["packages"]:
             entry["kg"] = 1
         status, _, err = call(main.main, self.save(day))
         self.assertEqual((status, err), (0, ""))
         self.assertEqual(Path("report.json").read_bytes(), (ROOT / "report.json").read_bytes())
 
-    def test_broken_json_hints_at_curly_quotes(self):
-        self.assert_refused(TEXT.replace('"agents"', "\u201cagents\u201d"), "curly quotes")
+    def test_broken_json_shows_the_place_and_guesses_no_cause(self):
+        self.assert_refused(TEXT.replace('"agents"', "\u201cagents\u201d"), "\u201cagents\u201d")
+        err = self.assert_refused('{"a": [1]\n "b": 2}', "line 2 column 2", '"b": 2')
+        self.assertNotIn("stray", err)
+
+    def test_joins_after_under_agents_points_to_new_agents(self):
+        late = {"id": "A2", "location": [3, 4], "joins_after": 1}
+        self.assert_refused(sample(agents=[late]), "A2", "belongs in new_agents")
 
     def test_a_misspelt_section_shows_the_keys_that_the_file_has(self):
         self.assert_refused(TEXT.replace('"packages"', '"pakages"'), "'packages'", "'pakages'")
 
     def test_a_faulty_package_is_named_however_much_else_it_holds(self):
-        notes = dict.fromkeys(
-            ["customer", "address", "phone", "instructions", "priority"], "x" * 30
-        )
+        notes = dict.fromkeys(["customer", "address", "phone", "instructions"], "x" * 30)
         entry = {**notes, "id": "P3", "warehouse": "W1"}
-        self.assert_refused(sample(packages=[entry]), "'destination'", "P3")
-        self.assert_refused(sample(packages=[{**entry, "destinaton": [1, 2]}]), "'destinaton'")
+        self.assert_refused(sample(packages=[entry]), "package P3: destination is missing")
         pasted = {**entry, "warehouse": "W1\u00a0"}
-        self.assert_refused(sample(packages=[pasted]), "P3", r"'W1\xa0'")
+        self.assert_refused(sample(packages=[pasted]), "package P3: warehouse", "not printable")
 
     def test_a_repeated_id_is_the_only_one_named(self):
         day = sample(packages=[package(name) for name in ("P1", "P2", "P4", "P4")])
         self.assertEqual(re.findall(r"P\d", self.assert_refused(day)), ["P4"])
 
     def test_a_trailing_comma_shows_the_text_nearby(self):
-        self.assert_refused(TEXT.replace("[40, 80]}", "[40, 80]},"), "stray comma", "[40, 80]},")
+        self.assert_refused(TEXT.replace("[40, 80]}", "[40, 80]},"), "[40, 80]},")
 
     def test_a_space_in_an_id_can_be_seen(self):
         self.assert_refused(sample(packages=[package("P5", "W2 ")]), "P5", "'W2 '")
 
     def test_an_id_at_the_top_level_stays_text(self):
-        self.assert_refused({"id": "\x1b[2J" + "x" * 999}, "missing 'warehouses'")
+        self.assert_refused({"id": "\x1b[2J" + "x" * 999}, "'warehouses' is missing")
 
     def test_a_missing_or_unreadable_file(self):
         os.mkdir("folder")
         for path in "missing.json", "folder":
             status, _, err = call(main.main, path)
             self.assertEqual(status, 1)
-            self.assertRegex(err, rf"\A{path}: cannot read: \w.*\n\Z")
+            self.assertRegex(err, rf"\A.+'{path}'\n\Z")
 
     def test_text_that_is_not_json(self):
         for empty in b"", " \r\n\t", "\ufeff", "\n".encode("utf-16"):
             self.assert_refused(empty, "the file is empty")
-        cp1252 = TEXT.replace("A1", "Zoë").encode("cp1252")
-        for bad in cp1252, '{\n  "agents": ?}', "// my day\n" + TEXT:
+        self.assert_refused(TEXT.replace("A1", "Zoë").encode("cp1252"), "save it as UTF-8")
+        for bad in '{\n  "agents": ?}', "// my day\n" + TEXT:
             with self.assertRaises(ValueError) as caught:  # Python's own words say where.
                 json.loads(bad)
             self.assert_refused(bad, "not valid JSON", str(caught.exception))
 
     def test_limits(self):
         self.assert_refused("[" * 1_000_000, "not valid JSON")
-        self.assert_refused(TEXT.replace("105", "9" * 5000))
+        for huge in "9" * 5000, "1e" + "9" * 30:
+            self.assert_refused(TEXT.replace("105", huge))
         self.assert_refused(sample(agents={"A1": [0, -1.000001e12]}), "A1: location", "1e12")
         day = main.load_day(self.save(sample(agents={"A1": [1e12, -(10**12)]})))
         self.assertEqual(day.agents, {"A1": (1e12, -1e12)})
         for size, status in (512 * 2**20, 0), (512 * 2**20 + 1, 1):
-            with mock.patch("os.path.getsize", return_value=size):
-                found, _, err = call(main.main, self.save(TEXT))
+            with mock.patch.object(Path, "stat", return_value=mock.Mock(st_size=size)):
+                found, _, err = call(main.main, self.save(TEXT), "-o", "-")
             self.assertEqual((found, "512 MiB" in err), (status, status))
 
     def test_missing_parts_and_wrong_types(self):
-        self.assert_refused([1], "expected an object with 'warehouses', found [1]")
-        self.assert_refused({"warehouses": {}, "Agents": {}}, "missing 'agents'", "'Agents'")
-        self.assert_refused(sample(agents=None), "agents: expected a list")
-        self.assert_refused(sample(packages={}), "packages: expected a list")
-        self.assert_refused(sample(packages=[package(), "P2"]), "packages: ", "'P2' (entry 2)")
-        self.assert_refused(sample(agents=[{"id": "A1", "at": 1}]), "A1", "'location'", "'at'")
-        self.assert_refused(sample(packages=[{"id": "P1"}]), "missing 'warehouse'", "P1")
+        self.assert_refused([1], "expected an object with warehouses")
+        self.assert_refused({"warehouses": {}, "Agents": {}}, "'agents' is missing", "'Agents'")
+        self.assert_refused(sample(agents=None), "agents must be a list")
+        self.assert_refused(sample(packages={}), "packages must be a list")
+        self.assert_refused(sample(packages=[package(), "P2"]), "packages: entry 2")
+        self.assert_refused(sample(agents=[{"id": "A1", "at": 1}]), "A1: location is missing")
+        self.assert_refused(sample(packages=[{"id": "P1"}]), "P1: warehouse is missing")
 
     def test_a_repeated_id_names_its_section(self):
         self.assert_refused(sample(packages=[package(1), package("1")]), "packages: '1' appears")
@@ -122,9 +126,9 @@ class Loader(ScratchTest):
         for section in "warehouses", "agents", "new_agents":
             self.assert_refused(sample(**{section: twins}), f": {section}: 'A' appears twice")
 
-    def test_a_repeated_key_shows_its_object(self):
-        self.assert_refused(TEXT.replace('"A3"', '"A2"'), "'A2' appears twice in {'A1': [5, 5]")
-        self.assert_refused(TEXT.replace('"P3",', '"P3", "warehouse": 1,'), "'warehouse'", "P3")
+    def test_a_repeated_key(self):
+        self.assert_refused(TEXT.replace('"A3"', '"A2"'), "'A2' appears twice")
+        self.assert_refused(TEXT.replace('"P3",', '"P3", "warehouse": 1,'), "'warehouse' appears")
 
     def test_packages_that_cannot_be_delivered(self):
         unknown = sample(packages=[package("P3", "W9")])
@@ -146,13 +150,15 @@ class Loader(ScratchTest):
             None,
             [10**400, 0],
         ):
-            self.assert_refused(sample(warehouses={"W1": point}), "W1: location", "[x, y]")
-            self.assert_refused(sample(packages=[package(destination=point)]), "P1", "two numbers")
+            self.assert_refused(sample(warehouses={"W1": point}), "W1: location")
+            self.assert_refused(sample(packages=[package(destination=point)]), "P1: destination")
+        self.assert_refused(sample(warehouses={"W1": ["5", 0]}), "two numbers", "no quotes")
+        self.assert_refused(sample(warehouses={"W1": [1]}), "[x, y]")
 
     def test_bad_ids(self):
         for name in "", "  ", "a\nb", "\x1b[2J", "\x9b", "\u202e", "\ud800", True, 1.5, None, ["P"]:
-            self.assert_refused(sample(packages=[package(name)]), "packages: id must be")
-        self.assert_refused(sample(agents={"": [0, 0]}), "agents: id must be")
+            self.assert_refused(sample(packages=[package(name)]), "packages: the id of entry 1")
+        self.assert_refused(sample(agents={"": [0, 0]}), "agents: the id of entry 1")
         self.assert_refused(sample(agents={"best_agent": [0, 0]}), "cannot be called best_agent")
 
     def test_bad_new_agents(self):
@@ -161,13 +167,13 @@ class Loader(ScratchTest):
             return sample(new_agents=late, agents={"A1": [0, 0]} if agents is None else agents)
 
         for key in "join_after_package", "joins_after_deliveries":
-            self.assert_refused(day(**{key: 3}), "missing 'joins_after'", "A4", key)
+            self.assert_refused(day(**{key: 3}), "A4: joins_after must be")
         for count in -1, 1.5, "3", True, None:
             self.assert_refused(day(joins_after=count), "A4: joins_after must be")
         self.assert_refused(day(id="A1", joins_after=1), "A1", "in use")
         self.assert_refused(day(id="best_agent", joins_after=1), "cannot be called best_agent")
         self.assert_refused(day({}, joins_after=1), "package P1", "on duty")
-        self.assert_refused(sample(new_agents={"A4": [0, 0]}), "new_agents: expected a list")
+        self.assert_refused(sample(new_agents={"A4": [0, 0]}), "new_agents must be a list")
         self.assertEqual(main.load_day(self.save(day({}, joins_after=0))).agents, {"A4": (0, 0)})
 
     def test_any_damaged_file_gives_a_whole_report_or_our_error(self):

@@ -1,6 +1,7 @@
 """The rules: against reports worked by hand, and against the brute-force version."""
 
 import json
+import math
 import random
 from decimal import Decimal
 from itertools import product
@@ -90,7 +91,7 @@ class Rules(ScratchTest):
         for shift, step in scales * 100:
             cells = {name: (rng.randint(-4, 4), rng.randint(-4, 4)) for name in "ABCDEFGW"}
             points = {
-                name: tuple(float(Decimal(shift) + Decimal(step) * n) for n in cell)
+                name: tuple(Decimal(shift) + Decimal(step) * n for n in cell)
                 for name, cell in cells.items()
             }
             (x0, y0), warehouse = cells.pop("W"), points.pop("W")
@@ -111,19 +112,19 @@ class Rules(ScratchTest):
                 n: (x * step + rng.choice([0, 0, 1]), y * step) for n, (x, y) in zip("ABCD", ways)
             }
             place, *starts = [
-                (float(f"{home[0] + x}e{size - 15}"), float(f"{home[1] + y}e{size - 15}"))
+                (Decimal(f"{home[0] + x}e{size - 15}"), Decimal(f"{home[1] + y}e{size - 15}"))
                 for x, y in [(0, 0), *offsets.values()]
             ]
             agents = dict(zip(offsets, starts))
             _, exact = min((x * x + y * y, name) for name, (x, y) in offsets.items())
             self.assertEqual(main.nearest_agent(place, agents), exact, (place, agents))
-            blurred += exact != min(agents, key=lambda name: main.distance(agents[name], place))
+            blurred += exact != min(agents, key=lambda name: math.dist(agents[name], place))
         self.assertGreater(blurred, 100)  # Or floats alone would have passed.
 
     def test_a_tie_survives_float_noise_on_either_axis_alone(self):
         for flip, names in product((1, -1), ("AB", "BA")):
-            agents = dict(zip(names, [(0, 500000.1)[::flip], (0, 500000.3)[::flip]]))
-            self.assertEqual(main.nearest_agent((0, 500000.2)[::flip], agents), "A")
+            low, middle, high = ((0, Decimal(f"500000.{n}"))[::flip] for n in "123")
+            self.assertEqual(main.nearest_agent(middle, dict(zip(names, [low, high]))), "A")
 
     def test_the_nearest_rule_takes_any_positions(self):
         positions = {"A2": (3, 4), "A10": (5, 0), "B": (3, 4), "A1": (5, 1)}
@@ -133,7 +134,9 @@ class Rules(ScratchTest):
     def test_a_tie_that_floats_miss_in_the_last_digit(self):
         # 300.06 and 400.08 are 3 and 4 times 100.02, and 500.1 is 5 times.
         for names in "AB", "BA":
-            agents = dict(zip(names, [(500.1, 0), (300.06, 400.08)]))
+            agents = dict(
+                zip(names, [(Decimal("500.1"), 0), (Decimal("300.06"), Decimal("400.08"))])
+            )
             self.assertEqual(main.nearest_agent((0, 0), agents), "A")
 
     def test_a_warehouse_is_searched_once_and_again_after_a_joiner(self):
@@ -151,29 +154,34 @@ class Rules(ScratchTest):
             self.assertEqual(nearest(day), ["A", "B"])
         self.assertEqual(search.call_count, 2)
 
-    def test_agents_a_street_apart_in_degrees_are_no_close_call(self):
-        agents = {f"A{n}": (18.5 + n / 10_000, 73.8) for n in range(1, 50)}
-        with mock.patch.object(main, "exact_square", wraps=main.exact_square) as exact:
-            self.assertEqual(main.nearest_agent((18.5, 73.8), agents), "A1")
-        self.assertEqual(exact.call_count, 1)
-
-    def test_a_shared_start_is_measured_in_fractions_once(self):
-        positions = {f"A{n}": (0.1 if n % 2 else 0.3, 77) for n in range(100)}
-        with mock.patch.object(main, "Fraction", wraps=main.Fraction) as fraction:
-            self.assertEqual(main.nearest_agent((0.2, 77), positions), "A0")
-        self.assertEqual(fraction.call_count, 2 * 4)  # Two spots, each with the warehouse.
-
     def test_the_best_agents_last_tie_break_is_the_id(self):
         for names in ["A2", "A10"], ["A10", "A2"]:
-            self.assertEqual(main.best_agent(dict.fromkeys(names, main.Score(2, 8))), "A10")
+            self.assertEqual(main.best_agent(dict.fromkeys(names, main.Score(2, 8, 4))), "A10")
 
-    def test_efficiencies_tie_at_nine_decimals_and_not_before(self):
-        self.assertEqual(
-            main.best_agent({"B": main.Score(1, 1), "A": main.Score(1, 1 + 1e-10)}), "A"
+    def test_efficiencies_tie_within_float_noise_at_any_size(self):
+        for size, (excess, best) in product([1e-9, 1, 1e12], [(1e-15, "A"), (1e-13, "B")]):
+            longer = size * (1 + excess)
+            scores = {"B": main.Score(1, size, size), "A": main.Score(1, longer, longer)}
+            self.assertEqual(main.best_agent(scores), best)
+
+    def test_the_same_trip_far_from_the_origin_is_a_tie_for_best(self):
+        rng = random.Random(41)
+        for _ in range(50):
+            homes = {n: [rng.randrange(10**8), rng.randrange(10**8)] for n in "12"}
+            starts = {n: [x / 10, y / 10] for n, (x, y) in homes.items()}
+            ends = {n: [(x + 26) / 10, (y + 52) / 10] for n, (x, y) in homes.items()}
+            packages = [package(n, n, end) for n, end in ends.items()]
+            day = self.save({"warehouses": starts, "agents": starts, "packages": packages})
+            self.assertEqual(json.loads(self.report(day))["best_agent"], "1")
+
+    def test_a_hair_nearer_is_nearer_at_the_limit_of_digits(self):
+        text = json.dumps(
+            {"warehouses": {"W1": [-(10**12), 0]}, "agents": "?", "packages": [package()]}
         )
-        self.assertEqual(
-            main.best_agent({"B": main.Score(1, 1), "A": main.Score(1, 1 + 1e-9)}), "B"
-        )
+        far = "999999999999.99999999999999999"
+        agents = f'{{"A": [{far}, 0.00000000000000001], "B": [{far}, 0]}}'
+        report = json.loads(self.report(self.save(text.replace('"?"', agents))))
+        self.assertEqual(report["best_agent"], "B")
 
     def test_short_trips_are_not_lost_beside_a_long_one(self):
         # Added one by one, each 0.0001 would be rounded to the 0.000122 between floats near 1e12.

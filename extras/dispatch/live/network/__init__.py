@@ -6,7 +6,6 @@
 from __future__ import annotations
 
 import threading
-import time
 from collections.abc import Callable
 from functools import partial
 from queue import SimpleQueue
@@ -14,19 +13,17 @@ from queue import SimpleQueue
 from extras.dispatch.core.protocol import ORDER_CHANNELS, Json
 from extras.dispatch.live import rest
 from extras.dispatch.live.connection import Account
-from extras.dispatch.live.network.catching_up import are_listening, count_losses, keep_up
+from extras.dispatch.live.network.catching_up import count_losses, keep_up
 from extras.dispatch.live.network.clock import Clock
 from extras.dispatch.live.network.feed import Feed
 from extras.dispatch.live.network.fleet import Fleet
-from extras.dispatch.live.network.mail import CaughtUp, Heard, Mail
+from extras.dispatch.live.network.mail import Heard, Mail
 from extras.dispatch.live.network.orders import Orders
 from extras.dispatch.live.network.outgoing import Outgoing
 from extras.dispatch.live.network.presence import Presence
 from extras.dispatch.live.network.workers import Workers
 from extras.dispatch.live.rest import Batch, Cursor
 from extras.text import count_text
-
-__all__ = ["ORDER_CHANNELS", "CaughtUp", "Heard", "Mail", "Network"]
 
 
 class Network:
@@ -46,10 +43,9 @@ class Network:
         channels: dict[str, str],
         group_size: int,
         cursors: dict[str, Cursor],
-        began_ns: int | None = None,
+        began_ns: int,
     ) -> None:
-        """A new journal hears from `began_ns`, by time.monotonic_ns, or else from now."""
-        began_ns = time.monotonic_ns() if began_ns is None else began_ns
+        """A new journal hears from `began_ns`, by time.monotonic_ns."""
         self._workers.spawn(partial(self._connect, channels, group_size, dict(cursors), began_ns))
 
     def send(self, number: int, answer: Json) -> None:
@@ -61,9 +57,6 @@ class Network:
     def review_soon(self) -> None:
         self._fleet.review_soon()
         self.wants_news.set()
-
-    def is_listening(self) -> bool:
-        return are_listening([self._orders.feed, *self._fleet.feeds])
 
     def losses(self) -> int:
         return count_losses([self._orders.feed, *self._fleet.feeds])
