@@ -13,8 +13,8 @@ from pubnub.pnconfiguration import PNConfiguration
 from pubnub.pubnub import PubNub
 
 from test_cases.suite.dispatch.events import north
-from test_cases.suite.live.running import Live, wait_for
-from test_cases.suite.live.stand_in import PUBLISH_KEY, SUBSCRIBE_KEY, StandIn
+from test_cases.suite.dispatch.live.running import Live, wait_for
+from test_cases.suite.dispatch.live.stand_in import PUBLISH_KEY, SUBSCRIBE_KEY, StandIn
 
 
 class App(SubscribeCallback):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+from argparse import ArgumentParser
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import Any, TextIO
@@ -56,6 +57,10 @@ def parse_json(text: str) -> Any:
         raise FastBoxError(
             f"broken JSON: {error}" if text.strip() else "the file is empty"
         ) from None
+
+
+def add_output_argument(parser: ArgumentParser, name: str) -> None:
+    parser.add_argument("-o", "--output", default=name, metavar="FILE", help=f"default: {name}")
 
 
 @contextmanager

@@ -7,7 +7,6 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from unicodedata import category, east_asian_width
 
-MAX_TABLE_ROWS = 20
 # The shell may have pointed these at a file, which is then not ours to replace.
 STREAMS = {"-": 1, "/dev/stdout": 1, "/dev/fd/1": 1, "/dev/stderr": 2, "/dev/fd/2": 2}
 

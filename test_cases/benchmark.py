@@ -271,5 +271,5 @@ if __name__ == "__main__":
             benchmark_tables(Path(scratch), args.runs)
         if args.only in (None, "live"):  # It needs the tests' stand-in for PubNub.
             subprocess.run(
-                [sys.executable, "-m", "test_cases.suite.live.load"], cwd=ROOT, check=True
+                [sys.executable, "-m", "test_cases.suite.dispatch.live.load"], cwd=ROOT, check=True
             )

@@ -6,8 +6,9 @@ import math
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 
-from extras.dispatch.core.guards import Guards
+from extras.dispatch.core.rules import Rules
 
 
 def number(least: float, most: float, wanted: str) -> Callable[[str], float]:
@@ -25,7 +26,7 @@ def add_timeout_argument(parser: ArgumentParser) -> None:
         "--timeout",
         type=number(0.0001, 1e9, "minutes, more than 0"),
         metavar="MINUTES",
-        help=f"fail an attempt with no progress for so long; default: {Guards().timeout_minutes}",
+        help=f"fail an attempt with no progress for so long; default: {Rules().timeout_minutes}",
     )
 
 
@@ -34,6 +35,6 @@ def add_radius_argument(parser: ArgumentParser) -> None:
     parser.add_argument("--radius", type=km, metavar="KM", help=f"{summary}; default: no limit")
 
 
-def read_guards(args: Namespace) -> Guards:
-    guards = Guards(radius_km=args.radius)
-    return guards if args.timeout is None else guards._replace(timeout_minutes=args.timeout)
+def read_rules(args: Namespace) -> Rules:
+    rules = Rules(radius_km=args.radius)
+    return rules if args.timeout is None else replace(rules, timeout_minutes=args.timeout)

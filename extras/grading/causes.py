@@ -7,9 +7,9 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
+from extras.days import score_of, trips_of
 from extras.grading.readings import Scores, readings
 from extras.grading.shapes import FIELDS, Report, is_number
-from extras.trips import score_of, trips_of
 from main import Day, Score, Trip, best_agent, score_agents
 
 _COUNT, _DISTANCE, _EFFICIENCY = FIELDS

@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 import math
+from argparse import ArgumentParser, Namespace
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 
+from extras.days import agents_joining, read_day, report_of, report_row, score_of, trips_of
+from extras.files import naming_file
 from extras.grading.shortest import MAX_AGENTS, MAX_PACKAGES, shortest_day
-from extras.terminal import format_table
-from extras.trips import agents_joining, report_of, report_row, score_of, trips_of
+from extras.terminal import format_table, show
 from main import (
     Day,
     Package,
@@ -31,6 +33,17 @@ _Plan = dict[str, list[Package]]  # Who delivers what.
 _Stops = Callable[[Day, Point, list[Package]], list[Point]]  # Where one goes from its start.
 
 
+def add_readings_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("input", nargs="?", default="data.json", help="default: data.json")
+
+
+def run_readings(args: Namespace) -> None:
+    day = read_day(args.input)
+    with naming_file(args.input):
+        lines = list(_table(day))
+    show(lines)
+
+
 def readings(day: Day) -> Iterator[tuple[str, Scores | None]]:
     """Each reading's name and scores. None, where the day is too large for that reading."""
     assignments = assign_packages(day)
@@ -48,7 +61,7 @@ def readings(day: Day) -> Iterator[tuple[str, Scores | None]]:
     yield "One visit, nearest warehouse and nearest door first", greedy
 
 
-def readings_table(day: Day) -> Iterator[str]:
+def _table(day: Day) -> Iterator[str]:
     found = dict(readings(day))
     rows = {name: scores for name, scores in found.items() if scores is not None}
     notes = [f'"{name}" is left out: too slow on this day.' for name in found if name not in rows]

@@ -9,11 +9,11 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from extras.days import read_day
 from extras.files import decode, naming_file, parse_json, read_bytes
 from extras.grading.labels import plain_words, words
 from extras.grading.shapes import MAX_REPORT_MIB, is_report, only_numbers
 from extras.terminal import warn
-from extras.trips import read_day
 from main import Day, FastBoxError
 
 DAY, REPORT, OTHER, UNREAD = "day", "report", "other", "unread"

@@ -6,6 +6,7 @@ import json
 import math
 from typing import NamedTuple
 
+from extras.days import report_text, trips_of
 from extras.files import decode, naming_file, parse_json, read_bytes
 from extras.grading.compare import describe, differences, remarks
 from extras.grading.shapes import (
@@ -16,7 +17,6 @@ from extras.grading.shapes import (
     parse_report,
 )
 from extras.grading.sorting import File
-from extras.trips import report_text, trips_of
 from main import Day, Trip, build_report, score_agents
 
 

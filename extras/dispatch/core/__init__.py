@@ -1,5 +1,4 @@
 """The dispatcher itself: events in, events out.
 
-It does no I/O and reads no clock, so one core serves a simulated day, a log and PubNub. It imports
-no other folder of the dispatcher.
+It does no I/O and reads no clock, so one core serves a simulated day, a log and PubNub.
 """

@@ -1,21 +1,20 @@
-"""The orders and drivers as they stand, and each thing that can happen to an order."""
+"""The orders and drivers as they stand, each thing that can happen to an order, and its answers."""
 
 from __future__ import annotations
 
+import json
 import math
+from typing import Any
 
+from extras.dispatch.core import protocol
 from extras.dispatch.core.deadlines import Deadlines
-from extras.dispatch.core.diagnostics import Diagnostics
+from extras.dispatch.core.diagnostics import Diagnostics, Watch
+from extras.dispatch.core.drivers import Driver, Track
 from extras.dispatch.core.geo import haversine
-from extras.dispatch.core.guards import Guards
 from extras.dispatch.core.matching import Matcher, Waiting
-from extras.dispatch.core.orders import Orders
-from extras.dispatch.core.outbox import Outbox
-from extras.dispatch.core.protocol import Presence, Reassignment
-from extras.dispatch.core.rules import rules_of
-from extras.dispatch.core.state import TRANSITIONS, Attempt, Driver, Order
-from extras.dispatch.core.track import Track
-from extras.dispatch.core.watch import Watch
+from extras.dispatch.core.orders import TRANSITIONS, Attempt, Order, Orders
+from extras.dispatch.core.protocol import Json, Presence, Reassignment
+from extras.dispatch.core.rules import Rules
 
 _MAX_RETRIES = 3
 _PICKUP_METRES = 50
@@ -27,7 +26,7 @@ _SPARED = "spared"  # The one deadline that is a driver's, and not an order's.
 
 
 class Board:
-    def __init__(self, guards: Guards | None) -> None:
+    def __init__(self, rules: Rules) -> None:
         self.orders, self.deadlines = Orders(), Deadlines()
         self.diagnostics, self.watch, self.outbox = Diagnostics(), Watch(), Outbox()
         self.drivers: dict[str, Driver] = {}
@@ -35,14 +34,13 @@ class Board:
         # In `live` and its journal, time passes only at a CLOCK, and a HOLD stops all matching.
         self.is_live = self.is_held = False
         self.held_since = self.caught_up_at = 0
-        self.adopt(guards)
+        self.adopt(rules)
 
-    def adopt(self, guards: Guards | None) -> None:
-        self.guards, self.rules = guards, rules_of(guards)
-        self.matcher = Matcher(guards and guards.radius_km, self.rules.follows_reach)
-        self.orders.reuses_ids = self.rules.reuses_ids
+    def adopt(self, rules: Rules) -> None:
+        self.rules, self.matcher = rules, Matcher(rules.radius_km, rules.follows_reach)
+        self.orders.reuses_ids = rules.reuses_ids
         for driver in self.drivers.values():
-            driver.track.guards, driver.is_unreachable = guards, False
+            driver.track.rules, driver.is_unreachable = rules, False
             self.update_matcher(driver)
         for order in self.orders.whole.values():
             if order.is_open and not order.attempt:
@@ -50,7 +48,7 @@ class Board:
 
     def driver(self, name: str) -> Driver:
         if name not in self.drivers:
-            self.drivers[name] = Driver(name, Track(self.guards))
+            self.drivers[name] = Driver(name, Track(self.rules))
         return self.drivers[name]
 
     def update_matcher(self, driver: Driver) -> None:
@@ -82,11 +80,11 @@ class Board:
 
     def queue(self, order: Order) -> None:
         last = order.failed_by[-1] if order.failed_by else None
-        last_resort = frozenset(order.failed_by if self.guards else ())
+        last_resort = frozenset(order.failed_by if self.rules.avoids_all_who_failed else ())
         self.matcher.add_order(
             Waiting(order.age, order.id, order.pickup, last, order.declined_by, last_resort)
         )
-        if self.guards:
+        if self.rules.warns_the_desk:
             self.watch.begin_wait(order)
 
     def assign(self, order: Order, driver: Driver) -> None:
@@ -95,8 +93,8 @@ class Board:
         driver.order, order.is_told = order, False
         self.update_matcher(driver)
         metres = self.tell(order, driver)
-        if self.guards:
-            self.diagnostics.doubt_assignment(order, driver, 0 if self.guards.radius_km else metres)
+        if self.rules.warns_the_desk:
+            self.diagnostics.doubt_assignment(order, driver, 0 if self.rules.radius_km else metres)
         if self.is_live:
             self.deadlines.start(order.id, _UNREACHABLE, _UNREACHABLE_SECONDS)
         self.move(order, "dispatched", driver.id)
@@ -181,7 +179,7 @@ class Board:
         if order.attempt and order.is_picked_up:
             driver = order.attempt.driver
             self.watch.note_parcel(driver, order.id, self.deadlines.latest_time)
-            if self.guards:
+            if self.rules.warns_the_desk:
                 self.diagnostics.tell(f"{driver} has lost {order.id}, but still has its parcel")
 
     def _release_holder(self, order: Order, reason: str) -> None:
@@ -204,15 +202,52 @@ class Board:
         order.status, order.status_since = status, self.outbox.timetoken
         order.least_metres = math.inf
         self.outbox.status(order.id, status, driver, order.retry_count, **more)
-        if self.guards and order.attempt:
+        if order.attempt:
             self.drivers[order.attempt.driver].has_come_nearer(order)  # Where this leg begins.
             self.start_timeout(order)
 
     def start_timeout(self, order: Order) -> None:
         """An attempt's time counts only once its driver could have been told."""
-        if self.guards and not self.is_unsent(order):
-            self.deadlines.start(order.id, _TIMED_OUT, self.guards.timeout_minutes * 60)
+        if self.rules.has_deadlines and not self.is_unsent(order):
+            self.deadlines.start(order.id, _TIMED_OUT, self.rules.timeout_minutes * 60)
 
     def start_grace(self, order: Order) -> None:
-        assert self.guards
-        self.deadlines.start(order.id, OFFLINE, self.guards.rejoin_seconds)
+        self.deadlines.start(order.id, OFFLINE, self.rules.rejoin_seconds)
+
+
+class Outbox(list[Json]):
+    """The answers to one event, which carry its timetoken."""
+
+    def __init__(self, timetoken: int = 0) -> None:
+        self.timetoken = timetoken
+
+    def status(self, order: str, status: str, driver: str | None, retry: int, **more: str) -> None:
+        message = {"orderId": order, "status": status, "driverId": driver, "retryCount": retry}
+        for channel in protocol.status_channel(order), protocol.STATUS_UPDATES:
+            self._publish(channel, **message, **more)
+
+    def assign(self, order: Order, driver: Driver, metres: float) -> None:
+        self._publish(
+            protocol.commands_twin(driver.channel),
+            type="assign",
+            orderId=order.id,
+            pickup=order.pickup._asdict(),
+            dropoff=order.dropoff._asdict(),
+            distance=round(metres, 2),
+            retryCount=order.retry_count,
+            **({"details": json.loads(order.details)} if order.details else {}),
+        )
+
+    def release(self, order: Order, driver: Driver, **why: str) -> None:
+        self._publish(
+            protocol.commands_twin(driver.channel), type="release", orderId=order.id, **why
+        )
+
+    def failure(self, order: Order, driver: str, reason: str) -> None:
+        who = {"orderId": order.id, "driverId": driver}
+        self._publish(
+            protocol.FAILED_DELIVERIES, **who, reason=reason, retryCount=order.retry_count
+        )
+
+    def _publish(self, channel: str, **message: Any) -> None:
+        self.append(protocol.make_event(self.timetoken, channel, message=message))

@@ -1,12 +1,17 @@
-"""Say what the dispatcher passed over, and what it doubts. It only makes the words."""
+"""What the desk is told: what was passed over, what is in doubt, and why an order is open.
+
+Nothing here decides anything.
+"""
 
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator
 
+from extras.dispatch.core.deadlines import Deadlines
+from extras.dispatch.core.drivers import Driver
 from extras.dispatch.core.geo import haversine
-from extras.dispatch.core.orders import Orders
+from extras.dispatch.core.orders import Order, Orders
 from extras.dispatch.core.protocol import (
     TICKS_PER_MS,
     TICKS_PER_SECOND,
@@ -16,9 +21,7 @@ from extras.dispatch.core.protocol import (
     NewOrder,
     Report,
 )
-from extras.dispatch.core.reasons import Reasons
-from extras.dispatch.core.state import Driver, Order
-from extras.dispatch.core.watch import LONG_WAIT_MINUTES
+from extras.dispatch.core.quadtree import Quadtree
 from extras.terminal import printable, text_width
 from extras.text import age_text, count_text
 
@@ -29,8 +32,32 @@ _MAX_REMEMBERED = 10_000  # Events, so that their repeats are not counted.
 _MAX_OPEN_ORDERS = 5
 _PLURALS = {"fix": "fixes"}
 
+_LONG_WAIT_MINUTES = 15
+SHOWN_TICKS = 6 * 3600 * TICKS_PER_SECOND  # No event says that the desk has dealt with a thing.
+
+# What may keep a driver from an order, said of everyone, of one, and of several.
+_Words = tuple[str, str, str]
+_DECLINED = (
+    "every driver has declined it or was taken off it",
+    "has declined it or was taken off it",
+    "have declined it or were taken off it",
+)
+_HINDRANCES: dict[_Words, Callable[[Driver], bool]] = {
+    ("no driver who is present has a known position", "has no position", "have no position"): (
+        lambda driver: not driver.track.fix
+    ),
+    ("no driver is taking orders", "is not taking orders", "are not taking orders"): (
+        lambda driver: not driver.taking_orders
+    ),
+    ("no driver can be sent an assignment", "is unreachable", "are unreachable"): (
+        lambda driver: driver.is_unreachable
+    ),
+}
+
 
 class Diagnostics:
+    """The warnings, each so often at most, and the counts for the closing summary."""
+
     def __init__(self) -> None:
         self._warnings: list[str] = []
         self._warned: dict[str, set[str]] = {}
@@ -100,7 +127,7 @@ class Diagnostics:
 
     def waited_long(self, order: Order, why: Callable[[Order], str]) -> None:
         if len(self._warned.get("long wait", ())) < _MAX_WARNINGS:  # `why` sorts the whole fleet.
-            waited = f"{order.id} has waited {LONG_WAIT_MINUTES} minutes for a driver"
+            waited = f"{order.id} has waited {_LONG_WAIT_MINUTES} minutes for a driver"
             self._warn("long wait", str(order.age), f"{waited}: {why(order)}")
 
     def tell(self, warning: str) -> None:
@@ -152,3 +179,113 @@ def describe(update: Json, width: int = 0) -> str:
         note = f"retry {update['retryCount']}"
     details = " ".join(filter(None, [update["driverId"], note and f"({note})"]))
     return f"{order}{' ' * (width - text_width(order))}  {update['status']:21}  {details}".rstrip()
+
+
+class Watch:
+    """What the desk should not lose sight of: long waits, stray parcels and far deliveries."""
+
+    def __init__(self) -> None:
+        self._waits = Deadlines()
+        self._parcels: dict[tuple[str, str], int] = {}  # When each driver lost each order.
+        self._far: list[tuple[int, str]] = []
+
+    def begin_wait(self, order: Order) -> None:
+        since = max(order.age[0], order.status_since)
+        self._waits.set(order.id, "", since + _LONG_WAIT_MINUTES * 60 * TICKS_PER_SECOND)
+
+    def is_any_wait_due(self, now: int) -> bool:
+        """Asked after every event, and nearly always false."""
+        due = self._waits.earliest()
+        return due is not None and due < now
+
+    def long_waits(self, orders: Orders, now: int) -> Iterator[Order]:
+        """Each order is given once."""
+        for name, _ in self._waits.passed(now):
+            order = orders.whole.get(name)
+            if order and order.is_open and not (order.attempt or order.has_waited_long):
+                order.has_waited_long = True
+                yield order
+
+    def note_parcel(self, driver: str, order: str, now: int) -> None:
+        self._parcels[driver, order] = now
+
+    def forget_parcel(self, report: Report) -> None:
+        """Its driver has delivered the order after all, or has picked it up again."""
+        self._parcels.pop((report.driver, report.order), None)
+
+    def forget(self, now: int) -> None:
+        self._parcels = self.stray_parcels(now)
+        self._far = self.far_deliveries(now)
+
+    def stray_parcels(self, now: int) -> dict[tuple[str, str], int]:
+        return {key: lost for key, lost in self._parcels.items() if now - lost < SHOWN_TICKS}
+
+    def note_far_delivery(self, warning: str, now: int) -> None:
+        self._far.append((now, warning))
+
+    def far_deliveries(self, now: int) -> list[tuple[int, str]]:
+        return [each for each in self._far if now - each[0] < SHOWN_TICKS]
+
+
+class Reasons:
+    """Why each open order is still open. The fleet is sorted once, for any number of orders."""
+
+    def __init__(
+        self,
+        drivers: Iterable[Driver],
+        radius_km: float | None,
+        is_unsent: Callable[[Order], bool],
+    ) -> None:
+        self._radius_km, self._is_unsent = radius_km, is_unsent
+        self._hindered: dict[_Words, list[str]] = {}
+        self._able, self._free = Quadtree(), Quadtree()
+        for driver in drivers:
+            if position := driver.offered_position:
+                self._able.put(driver.id, position)
+                if not driver.order:
+                    self._free.put(driver.id, position)
+            elif driver.present and not driver.is_removed:
+                words = next(words for words, hinders in _HINDRANCES.items() if hinders(driver))
+                self._hindered.setdefault(words, []).append(driver.id)
+
+    def why_open(self, order: Order) -> str:
+        if order.attempt and self._is_unsent(order):
+            return f"its assign has not gone out to {order.attempt.driver}"
+        if order.attempt:
+            return f"{order.attempt.driver} holds it, and has not reported its end"
+        if not self._has_taker(self._able, order, order.declined_by):
+            return self._why_nobody_could(order)
+        if not self._has_taker(self._free, order, order.declined_by):
+            return "every driver who could take it is busy"
+        if not self._has_taker(self._free, order, order.declined_by | set(order.failed_by[-1:])):
+            return f"it waits for a driver other than {order.failed_by[-1]}, who failed it"
+        return "a driver is free, but not everything had been heard yet"
+
+    def _has_taker(self, drivers: Quadtree, order: Order, barred: frozenset[str]) -> bool:
+        if drivers.positions.keys() <= barred:
+            return False
+        if not self._radius_km:
+            return True
+        nearest = drivers.positions[drivers.nearest(order.pickup, barred)]
+        return haversine(nearest, order.pickup) <= self._radius_km * 1000
+
+    def _why_nobody_could(self, order: Order) -> str:
+        able, radius = self._able.positions, f"the radius of {self._radius_km or 0:g} km"
+        declined = [name for name in order.declined_by if name in able]
+        far = f"no driver is within {radius}", f"is beyond {radius}", f"are beyond {radius}"
+        groups = [_group(_DECLINED, declined), _group(far, able, order.declined_by, len(declined))]
+        groups += [_group(words, names) for words, names in self._hindered.items()]
+        found = [group for group in groups if group]
+        if len(found) < 2:
+            return found[0][0] if found else "no driver is present"
+        return ", and ".join(of_some for _, of_some in found)
+
+
+def _group(
+    words: _Words, names: Collection[str], but: Collection[str] = (), left_out: int = 0
+) -> tuple[str, str] | None:
+    """What to say if these are all the drivers, and if they are some. None if there are none."""
+    count = len(names) - left_out
+    if count == 1:
+        return words[0], f"{next(name for name in names if name not in but)} {words[1]}"
+    return (words[0], f"{count} drivers {words[2]}") if count else None

@@ -5,12 +5,14 @@ from __future__ import annotations
 from collections import Counter
 from typing import Any
 
-from extras.dispatch.core import evidence, protocol, values
-from extras.dispatch.core.board import Board
-from extras.dispatch.core.guards import Guards
-from extras.dispatch.core.orders import Orders
-from extras.dispatch.core.outbox import Outbox, Rejected
+from extras.dispatch.core import protocol, values
+from extras.dispatch.core.board import OFFLINE, Board, Outbox
+from extras.dispatch.core.diagnostics import Reasons
+from extras.dispatch.core.drivers import Driver
+from extras.dispatch.core.geo import haversine
+from extras.dispatch.core.orders import Attempt, Order, Orders
 from extras.dispatch.core.protocol import (
+    TICKS_PER_MS,
     Cancellation,
     Fix,
     Json,
@@ -20,14 +22,25 @@ from extras.dispatch.core.protocol import (
     Report,
     State,
 )
-from extras.dispatch.core.reasons import Reasons
-from extras.dispatch.core.state import Driver
+from extras.dispatch.core.rules import Rules
 from main import FastBoxError
+
+_AT_THE_DOOR_METRES = 1000  # Room for a last fix that is a minute or two old.
+_REASON_CHARACTERS = 1000  # Even fully escaped, well within PubNub's 32 KiB a message.
+
+
+class Rejected(FastBoxError):
+    """A bad order. Like any bad event it has changed nothing, but the shop is to be told."""
+
+    def __init__(self, order: str, reason: str, timetoken: int) -> None:
+        super().__init__(f"rejected order {order}: {reason}")
+        self.answers = Outbox(timetoken)
+        self.answers.status(order, "rejected", None, 0, reason=reason)
 
 
 class Dispatcher:
-    def __init__(self, guards: Guards | None = None) -> None:
-        self._board = Board(guards)
+    def __init__(self, rules: Rules) -> None:
+        self._board = Board(rules)
         # For others to read, not to change.
         self.orders: Orders = self._board.orders
         self.drivers: dict[str, Driver] = self._board.drivers
@@ -35,10 +48,10 @@ class Dispatcher:
     def handle(self, event: Any) -> list[Json]:
         """Return what to publish in answer. A bad event raises FastBoxError and changes nothing."""
         board, heard = self._board, self._read(event)
-        if heard is None and not board.guards:
+        if heard is None and not board.rules.has_deadlines:
             return []
-        if event["channel"] == protocol.TIMEOUT_SETTING and board.guards:
-            board.adopt(protocol.read_settings(event, board.guards))
+        if event["channel"] == protocol.SETTINGS:
+            board.adopt(protocol.read_settings(event, board.rules))
             board.is_live = board.rules.waits_for_clock_notes
             if board.is_live:
                 board.hold()
@@ -57,7 +70,7 @@ class Dispatcher:
         self._hear(heard or event)
         if not board.is_held:
             self._match()
-            if board.guards and board.watch.is_any_wait_due(board.deadlines.latest_time):
+            if board.watch.is_any_wait_due(board.deadlines.latest_time):
                 self._warn_of_long_waits()
         return list(board.outbox)
 
@@ -70,15 +83,14 @@ class Dispatcher:
 
     def reasons(self) -> Reasons:
         """For asking about many orders. It holds until the next event."""
-        guards = self._board.guards
-        return Reasons(self.drivers.values(), guards and guards.radius_km, self._board.is_unsent)
+        return Reasons(self.drivers.values(), self.rules().radius_km, self._board.is_unsent)
 
     def summary(self) -> list[str]:
         return list(self._board.diagnostics.summary(self.orders, self.reasons()))
 
-    def guards(self) -> Guards | None:
+    def rules(self) -> Rules:
         """Those in force, which a journal's settings may have changed."""
-        return self._board.guards
+        return self._board.rules
 
     def latest_time(self) -> int:
         return self._board.deadlines.latest_time
@@ -123,9 +135,9 @@ class Dispatcher:
 
     def _hear(self, heard: Any) -> None:
         if isinstance(heard, Fix):
-            evidence.hear_fix(self._board, heard)
+            self._on_fix(heard)
         elif isinstance(heard, Presence):
-            evidence.hear_presence(self._board, heard)
+            self._on_presence(heard)
         elif isinstance(heard, State):
             self._board.driver(heard.driver).hear_state(heard.timetoken, heard.taking_orders)
             self._board.update_matcher(self.drivers[heard.driver])
@@ -136,9 +148,122 @@ class Dispatcher:
         elif isinstance(heard, Cancellation):
             self._on_cancellation(heard)
         elif isinstance(heard, Report):
-            evidence.hear_report(self._board, heard)
+            self._on_report(heard)
         elif self._board.is_live:
             self._on_note(heard["channel"], heard)
+
+    def _on_fix(self, fix: Fix) -> None:
+        board = self._board
+        driver = board.driver(fix.driver)
+        order, before = driver.order, driver.track.fix
+        if not (driver.has_joined or board.is_held):
+            board.diagnostics.never_joined(fix)
+        elif (
+            board.rules.warns_the_desk
+            and not board.is_held
+            and driver.keeps_sending_while_absent(fix.timetoken)
+        ):
+            board.diagnostics.absent_but_sending(driver)
+        if fix.timetoken > driver.heard_at:
+            driver.heard_at = fix.timetoken
+            if order and board.rules.heeds_signs_of_life and not driver.present:
+                board.start_grace(order)
+        if objection := driver.track.hear(fix):
+            board.diagnostics.fix_refused(fix, objection)
+        elif driver.track.fix is not before:
+            driver.channel = fix.channel
+            board.update_matcher(driver)
+            if order and board.rules.counts_progress and driver.has_come_nearer(order):
+                board.start_timeout(order)
+            board.check_fences(driver)
+
+    def _on_presence(self, presence: Presence) -> None:
+        board = self._board
+        driver = board.driver(presence.driver)
+        order, was_present = driver.order, driver.present
+        if driver.hear_presence(presence) and order:
+            if board.is_live and was_present and not driver.present:
+                board.diagnostics.tell(f"{driver.id} has gone offline with {order.id}")
+            is_sending = board.rules.heeds_signs_of_life and driver.is_sending(presence.timetoken)
+            if (presence.timed_out and not is_sending) or (
+                presence.left and not board.rules.has_deadlines
+            ):
+                if board.is_live:  # Its report may be in a feed that is behind.
+                    board.deadlines.start(order.id, OFFLINE, 0)
+                else:
+                    board.take_away(order, OFFLINE)
+            elif driver.present:
+                board.deadlines.clear(order.id, OFFLINE)
+                if board.rules.heeds_signs_of_life and (presence.left or not was_present):
+                    board.errands.append(presence)
+            elif was_present:
+                board.start_grace(order)
+        board.update_matcher(driver)
+
+    def _on_report(self, report: Report) -> None:
+        board = self._board
+        order = board.orders.meant_by(report)
+        if board.rules.doubts_publishers and report.from_stranger:
+            board.diagnostics.report_not_believed(report, "someone else published it")
+        elif not order:
+            has_ended = board.orders.points(report.order, report.timetoken) is not None
+            cause = "the order has already ended" if has_ended else "there is no such order"
+            board.diagnostics.report_not_believed(report, cause)
+        elif report in order.believed:
+            pass
+        elif order.attempt and order.attempt.is_subject_of(report):
+            self._on_holders_report(order, order.attempt, report)
+        elif order.is_open and report.status == "delivered" and order.was_taken_from(report):
+            order.believed.append(report)
+            self._doubt_place(order, report)
+            board.end(order, "delivered", report.driver)
+            board.watch.forget_parcel(report)
+        elif not order.already_knows(report):
+            board.diagnostics.report_not_believed(report, order.why_not_believed(report))
+
+    def _on_holders_report(self, order: Order, attempt: Attempt, report: Report) -> None:
+        board = self._board
+        if report.status == "picked-up" and order.is_picked_up:
+            return
+        order.believed.append(report)
+        if report.status == "picked-up":
+            order.given_up = tuple(old for old in order.given_up if old.driver == report.driver)
+            board.has_been_told(order)
+            board.watch.forget_parcel(report)
+            board.move(order, "picked-up", report.driver)
+            board.check_fences(board.drivers[report.driver])
+        elif report.status == "delivered":
+            self._doubt_place(order, report)
+            board.move(order, "delivered", board.free_holder(order).id)
+            board.watch.forget_parcel(report)
+        elif report.status == "declined" and not order.is_picked_up:
+            order.declined_by |= {report.driver}
+            board.take_back(order, "declined")
+        else:
+            if board.rules.accepts_late_delivery and report.status == "failed":
+                order.given_up += (attempt,)
+            reason = report.reason or ("declined" if report.status == "declined" else "unspecified")
+            limit = _REASON_CHARACTERS if board.rules.cuts_reasons else None
+            if order.is_picked_up:
+                board.watch.note_parcel(report.driver, order.id, board.deadlines.latest_time)
+            board.fail(order, report.driver, reason[:limit])
+
+    def _doubt_place(self, order: Order, report: Report) -> None:
+        """Warn of a delivery reported far from its drop-off. It is believed all the same."""
+        board = self._board
+        driver = board.drivers[report.driver]
+        fix = driver.track.fix
+        if not (board.rules.warns_the_desk and fix):
+            return
+        if board.is_held and not driver.is_sending(report.timetoken):
+            return  # We were away, so its later fixes may be lost, or yet to be heard.
+        age_ms = report.timetoken / TICKS_PER_MS - fix.timestamp
+        # A report that is heard late finds its driver on the way elsewhere.
+        driven_since = max(-age_ms, 0) * board.rules.top_speed_kmh / 3600
+        metres = haversine(fix.position, order.dropoff)
+        if metres > _AT_THE_DOOR_METRES + fix.accuracy + driven_since:
+            warning = board.diagnostics.delivered_far_away(report, metres, max(age_ms, 0))
+            board.watch.note_far_delivery(warning, report.timetoken)
 
     def _on_order(self, new: NewOrder) -> None:
         if self.orders.points(new.order, new.timetoken) is None:
@@ -163,7 +288,7 @@ class Dispatcher:
         board, order = self._board, self.orders.add(new)
         board.outbox.status(order.id, order.status, None, 0)
         board.queue(order)
-        if board.guards:
+        if board.rules.warns_the_desk:
             board.diagnostics.doubt_order(order)
         if self.orders.cancelled_early.get(order.id, -1) >= new.timetoken:
             board.end(order, "cancelled", None, reason="customer-cancelled")

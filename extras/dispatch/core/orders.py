@@ -1,17 +1,96 @@
-"""The orders by ID: whole while they matter, then only as an ID that is in use, then not at all."""
+"""What the dispatcher knows of each order, and for how long it remembers one."""
 
 from __future__ import annotations
 
 import hashlib
 import json
 from collections import Counter
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from extras.dispatch.core.protocol import TICKS_PER_SECOND, NewOrder, Report
-from extras.dispatch.core.state import Order
+from extras.dispatch.core.geo import Position
+from extras.dispatch.core.protocol import TICKS_PER_SECOND, NewOrder, Reassignment, Report
+
+_ENDS = {"delivered", "cancelled"}
+
+# Where each status may go. A step can be skipped, as a fix or a report can be lost.
+TRANSITIONS = {
+    "placed": {"dispatched", *_ENDS},
+    "dispatched": {"driver-arrived-pickup", "picked-up", "placed", "failed", *_ENDS},
+    "driver-arrived-pickup": {"picked-up", "placed", "failed", *_ENDS},
+    "picked-up": {"driver-nearby", "placed", "failed", *_ENDS},
+    "driver-nearby": {"placed", "failed", *_ENDS},
+    "failed": {"dispatched", *_ENDS},
+    "delivered": set(),
+    "cancelled": set(),
+}
 
 _WHOLE_TICKS = 10 * 60 * TICKS_PER_SECOND  # After its end, so that late reports are known as such.
 _IN_USE_TICKS = 6 * 3600 * TICKS_PER_SECOND
+
+
+class Attempt(NamedTuple):
+    driver: str
+    retry_count: int
+    began: int
+
+    def is_subject_of(self, report: Report) -> bool:
+        """A lone driver retries its own order, so the IDs alone cannot say."""
+        if report.retry_count is not None:
+            return (report.driver, report.retry_count) == (self.driver, self.retry_count)
+        return report.driver == self.driver and report.timetoken >= self.began
+
+
+@dataclass
+class Order:
+    id: str
+    pickup: Position
+    dropoff: Position
+    age: tuple[int, int]  # Its timetoken, then its place among the orders heard.
+    status: str = "placed"
+    retry_count: int = 0
+    attempt: Attempt | None = None  # The one under way.
+    changed_hands: int = 0  # When, at the latest. A late event must not turn this back.
+    taken_away: tuple[Attempt, ...] = ()  # Ended by us, so their drivers may yet deliver.
+    failed_by: tuple[str, ...] = ()
+    declined_by: frozenset[str] = frozenset()
+    believed: list[Report | Reassignment] = field(default_factory=list)
+    details: str = ""
+    given_up: tuple[Attempt, ...] = ()  # Reported failed, with nobody else's pickup since.
+    is_told: bool = False  # Its holder is known to have been sent the `assign`.
+    least_metres: float = 0  # The nearest that its holder has been to the next stop.
+    status_since: int = 0
+    is_correction: bool = False  # It follows a cancelled order with the same ID.
+    early_correction: NewOrder | None = None  # Heard before the cancellation that it follows.
+    has_waited_long: bool = False  # And the desk has been told.
+
+    @property
+    def is_open(self) -> bool:
+        return self.status not in _ENDS
+
+    @property
+    def is_picked_up(self) -> bool:
+        return self.status in ("picked-up", "driver-nearby")
+
+    @property
+    def next_stop(self) -> Position:
+        return self.dropoff if self.is_picked_up else self.pickup
+
+    def was_taken_from(self, report: Report) -> bool:
+        return any(attempt.is_subject_of(report) for attempt in self.taken_away + self.given_up)
+
+    def why_not_believed(self, report: Report) -> str:
+        if not self.is_open:
+            return "the order has already ended"
+        if self.attempt and self.attempt.driver == report.driver:
+            return "it is about another attempt"
+        return "the driver does not hold that order"
+
+    def already_knows(self, report: Report) -> bool:
+        """Is it a repeat, or a pickup that its own delivery overtook?"""
+        implied = {report.status, "delivered"} if report.status == "picked-up" else {report.status}
+        reports = (old for old in self.believed if isinstance(old, Report))
+        return any(old.driver == report.driver and old.status in implied for old in reports)
 
 
 class _InUse(NamedTuple):
@@ -24,6 +103,8 @@ class _InUse(NamedTuple):
 
 
 class Orders:
+    """By ID: whole while they matter, then only as an ID that is in use, then not at all."""
+
     def __init__(self) -> None:
         self.whole: dict[str, Order] = {}
         self.cancelled_early: dict[str, int] = {}  # Dated when. Their orders may be yet to come.
@@ -51,7 +132,7 @@ class Orders:
     def what_differs(self, new: NewOrder) -> str:
         """From the order that has its ID: "points", "details", or nothing."""
         found = self._in_use(new.order, new.timetoken)
-        if not found or found.points != points_of(new):
+        if not found or found.points != _points_of(new):
             return "points"
         return "details" if found.details != _digest(new.details) else ""
 
@@ -94,7 +175,7 @@ class Orders:
 
 def _outline(order: Order) -> _InUse:
     is_cancelled = order.status == "cancelled"
-    return _InUse(order.status_since, points_of(order), _digest(order.details), is_cancelled)
+    return _InUse(order.status_since, _points_of(order), _digest(order.details), is_cancelled)
 
 
 def _digest(details: str) -> bytes:
@@ -103,5 +184,5 @@ def _digest(details: str) -> bytes:
     return hashlib.sha256(text.encode()).digest()[:16] if text else b""
 
 
-def points_of(order: Order | NewOrder) -> int:
+def _points_of(order: Order | NewOrder) -> int:
     return hash((order.pickup, order.dropoff))

@@ -5,12 +5,13 @@ from __future__ import annotations
 import json
 import re
 import urllib.parse
+from dataclasses import replace
 from functools import lru_cache
 from typing import Any, NamedTuple
 
 from extras.dispatch.core import values
 from extras.dispatch.core.geo import Position
-from extras.dispatch.core.guards import Guards
+from extras.dispatch.core.rules import LATEST, Rules
 from extras.dispatch.core.values import read_field, read_id
 from extras.text import quote
 from main import FastBoxError
@@ -21,7 +22,7 @@ CANCELLED_ORDERS = "dispatch.cancelled-orders"
 STATUS_UPDATES = "dispatch.status-updates"
 FAILED_DELIVERIES = "dispatch.failed-deliveries"
 ORDER_CHANNELS = NEW_ORDERS, DRIVER_REPORTS, CANCELLED_ORDERS
-TIMEOUT_SETTING = "fastbox.timeout"  # A journal's note of the settings in force from there on.
+SETTINGS = "fastbox.timeout"  # A journal's note of the settings in force from there on.
 # A journal's other notes. live/RECOVERY.md says what each one means.
 CLOCK, HOLD, CURSOR = "fastbox.clock", "fastbox.hold", "fastbox.cursor"
 SENT, REFUSED = "fastbox.sent", "fastbox.refused"
@@ -218,21 +219,22 @@ def says_taking_orders(state: Any) -> bool | None:
     return None if status is None else bool(status == "available")
 
 
-def read_timeout(event: Json) -> float:
+def read_settings(event: Json, rules: Rules) -> Rules:
+    """Version 1 of the journal named no rules."""
+    version, radius = event.get("rules", 1), event.get("radius")
+    if version not in range(1, LATEST + 1):
+        raise FastBoxError(f"version {quote(version)} of the rules needs a later FastBox")
+    if radius is not None and not (type(radius) in (int, float) and 0 < radius <= 1e9):
+        raise FastBoxError(f"radius must be a number above 0, found {quote(radius)}")
     minutes = values.as_number(read_field(event, "minutes"))
     if minutes is None or not 0 < minutes <= 1e9:
         raise FastBoxError(f"minutes must be a number above 0, found {quote(event['minutes'])}")
-    return minutes
+    return replace(rules, version=version, timeout_minutes=minutes, radius_km=radius)
 
 
-def read_settings(event: Json, guards: Guards) -> Guards:
-    """Version 1 of the journal named no rules."""
-    rules, radius = event.get("rules", 1), event.get("radius")
-    if rules not in range(1, Guards().rules + 1):
-        raise FastBoxError(f"version {quote(rules)} of the rules needs a later FastBox")
-    if radius is not None and not (type(radius) in (int, float) and 0 < radius <= 1e9):
-        raise FastBoxError(f"radius must be a number above 0, found {quote(radius)}")
-    return guards._replace(timeout_minutes=read_timeout(event), rules=rules, radius_km=radius)
+def settings_note(rules: Rules) -> Json:
+    limits = {"minutes": rules.timeout_minutes, "rules": rules.version, "radius": rules.radius_km}
+    return {"channel": SETTINGS, **limits}
 
 
 def timetoken_or_zero(event: Json) -> int:

@@ -1,14 +1,30 @@
-"""What each version of the rules allows. A journal is decided by the version that it names."""
+"""The limits, and what each version of the rules does. A journal names the one that decided it."""
 
 from __future__ import annotations
 
-from functools import cache
+from dataclasses import dataclass
 
-from extras.dispatch.core.guards import Guards
+LATEST = 4
 
 
+@dataclass
 class Rules:
-    def __init__(self, version: int) -> None:
+    version: int = LATEST
+    timeout_minutes: float = 60  # An attempt fails after so long with no progress.
+    radius_km: float | None = None  # No driver farther from the pickup is chosen.
+    rejoin_seconds: float = 60  # A driver who leaves with an order has so long to come back.
+    stale_minutes: float = 15  # An older position is not trusted.
+    top_speed_kmh: float = 250  # A fix that implies more waits for the next one to agree.
+
+    def __post_init__(self) -> None:
+        version = self.version
+        self.has_deadlines = version >= 1  # A timeout, and a grace for a driver who leaves.
+        self.doubts_fixes = version >= 1
+        self.doubts_publishers = version >= 1
+        self.avoids_all_who_failed = version >= 1
+        self.cuts_reasons = version >= 1
+        self.warns_the_desk = version >= 1
+
         self.waits_for_clock_notes = version >= 2
         self.reads_whole_orders = version >= 2  # Their details, a reassignment, or a rejection.
         self.reuses_ids = version >= 2
@@ -27,8 +43,3 @@ class Rules:
 
         self.follows_clock_changes = version >= 4
         self.remembers_cancellations = version >= 4
-
-
-@cache
-def rules_of(guards: Guards | None) -> Rules:
-    return Rules(guards.rules if guards else 0)

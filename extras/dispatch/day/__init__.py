@@ -1,4 +1,1 @@
-"""A day to be played: its orders, its shifts and its clock.
-
-It may import `core`.
-"""
+"""A day to be played: its orders, its shifts and its clock."""

@@ -6,6 +6,7 @@ import math
 from collections.abc import Mapping
 from typing import NamedTuple
 
+from extras.days import agents_joining
 from extras.dispatch.core.geo import METRES_PER_DEGREE, Position, haversine
 from extras.dispatch.core.protocol import (
     MAX_GROUP_CHANNELS,
@@ -15,8 +16,7 @@ from extras.dispatch.core.protocol import (
     status_channel,
 )
 from extras.dispatch.core.values import check_position
-from extras.dispatch.day.clock import DAY_MS, START_MS, midnight_before
-from extras.trips import agents_joining
+from extras.dispatch.day.times import DAY_MS, START_MS, midnight_before
 from main import Day, FastBoxError, Point
 
 # On the equator, so that a degree is the same length both ways and the grid's squares stay square.

@@ -2,131 +2,156 @@
 
 from __future__ import annotations
 
-import json
 import time
+from collections.abc import Sequence
 from contextlib import suppress
+from functools import partial
 from queue import Empty
 
+from extras import STARTED_NS
 from extras.dispatch.core import protocol
 from extras.dispatch.core.diagnostics import describe
-from extras.dispatch.core.dispatcher import Dispatcher
-from extras.dispatch.core.outbox import Rejected
 from extras.dispatch.core.protocol import ORDER_CHANNELS, TICKS_PER_SECOND, Json
-from extras.dispatch.live.gaps import missing_note, missing_warning
-from extras.dispatch.live.groups import owner
-from extras.dispatch.live.journal import Journal, cursor_line, journal_line
-from extras.dispatch.live.network import Network
-from extras.dispatch.live.network.mail import CaughtUp, Heard, Mail
-from extras.dispatch.live.roster import Roster, Staff
-from extras.dispatch.logs.eventlog import answer_line
-from extras.dispatch.logs.ledger import identity
+from extras.dispatch.live import wire
+from extras.dispatch.live.fleet import Staff, owner
+from extras.dispatch.live.hearing import Hearing, missing_note, missing_warning
+from extras.dispatch.live.publishing import Publisher
+from extras.dispatch.live.threads import CaughtUp, Heard, InboxItem, Roster, Stop, Threads
+from extras.dispatch.live.wire import Cursor
+from extras.dispatch.logs.journal import Entry, Journal, identity, note_entry
 from extras.terminal import show, warn
+from extras.text import count_text
 from main import FastBoxError
 
 _WAKE_SECONDS = 0.1
+_LAST_SENDS_SECONDS = 3
 _MAX_WARNED = 1_000
 _KEPT_TICKS = 86_400 * TICKS_PER_SECOND  # The least for which PubNub keeps history.
 
 
 class Loop:
-    def __init__(
-        self, dispatcher: Dispatcher, journal: Journal, network: Network, answers: int
-    ) -> None:
-        self._dispatcher, self._journal, self._network = dispatcher, journal, network
-        self._answers = answers  # How many since the journal began.
+    def __init__(self, journal: Journal, threads: Threads) -> None:
+        self._journal, self._dispatcher, self._threads = journal, journal.dispatcher, threads
+        self._hearing, self._publisher = Hearing(threads), Publisher(threads, journal.mark_sent)
         self._warned: set[str] = set()
         self._whole_after: int | None = None  # So many losses of a feed. None while held.
         self._doubts: dict[tuple[str, bool], object] = {}  # The absences that we have asked about.
-        self._staff = Staff(dispatcher.drivers)
+        self._staff = Staff(self._dispatcher.drivers)
         first_run = int(journal.ledger.cursors.get("history", [0])[0])
-        self._heard_until = dispatcher.caught_up_at() or dispatcher.latest_time() or first_run
+        heard_until = self._dispatcher.caught_up_at() or self._dispatcher.latest_time()
+        self._heard_until = heard_until or first_run
+        for number, answer in journal.ledger.unsent.items():
+            self._publisher.send(number, answer)
 
-    def run(self) -> None:
+    def run(self, channels: dict[str, str], group_size: int) -> None:
         """Until asked to stop. An error in any thread is raised here."""
+        cursors = {feed: Cursor(*at) for feed, at in self._journal.ledger.cursors.items()}
+        self._threads.spawn(partial(self._connect, channels, group_size, cursors))
         say(f"Times here are local (UTC{time.strftime('%z')}); --status and --report give UTC")
         say("Assigning is held until history and presence have been read")
-        while self._open(self._collect(_WAKE_SECONDS)):
+        while self._take_in(self._collect(_WAKE_SECONDS)):
             due = self._dispatcher.next_deadline()
-            if self._whole_after is None or (due is not None and self._network.now() > due):
-                self._network.wants_news.set()
-            self._journal.checkpoint(self._dispatcher)
-        self._network.stop_listening()
-        self._open(self._collect(0))
+            if self._whole_after is None or (due is not None and self._threads.clock.now() > due):
+                self._hearing.wants_news.set()
+            self._journal.checkpoint()
+        self._threads.stop_listening()
+        self._take_in(self._collect(0))
 
-    def note_last_sends(self) -> None:
-        self._open([item for item in self._collect(0) if isinstance(item, (dict, str))])
+    def finish(self) -> None:
+        """Send what is queued, for a few seconds at most, then leave."""
+        self._threads.stop_listening()
+        self._publisher.wait_until_sent(_LAST_SENDS_SECONDS)
+        farewell = self._threads.sending_link("leaving")
+        if groups := list(self._hearing.fleet.listing.groups):
+            self._threads.spawn(partial(wire.leave, farewell, ORDER_CHANNELS, groups)).join(1)
+        self._publisher.close()
+        farewell.close()
+        self._take_in([item for item in self._collect(0) if isinstance(item, (dict, str))])
+        if unsent := len(self._publisher.unsent):
+            say(f"warning: {count_text(unsent, 'answer')} left for the next run to send")
 
-    def hear(self, events: list[Json], notes: list[str]) -> None:
+    def _connect(self, channels: dict[str, str], size: int, cursors: dict[str, Cursor]) -> None:
+        # Before the groups, so that a run which is stopped while they are slow has left its mark.
+        self._hearing.resume(cursors, STARTED_NS)
+        groups = self._hearing.fleet.fill_groups(channels, size)
+        self._publisher.start()
+        self._hearing.listen(groups)
+
+    def hear(self, events: list[Json], notes: Sequence[Json] = ()) -> None:
         entries = []
         for event in events:
             try:
-                line = journal_line(event)
-                entries.append((line, event, answer_line(self._dispatcher, line)))
-            except Rejected as rejection:
-                say(f"warning: {rejection}")
-                entries.append((line, event, list(rejection.answers)))
+                entries.append(self._journal.decide(event))
             except FastBoxError as error:
-                warning = f"warning: a bad message on {event['channel']}: {error}"
-                if event["channel"] == protocol.NEW_ORDERS:  # It gets no answer, so leave a note.
-                    say(warning)
-                    sent = str(protocol.timetoken_or_zero(event) or self._network.now())
-                    note = {"channel": protocol.UNREADABLE, "at": sent, "cause": str(error)[:300]}
-                    entries.append((journal_line(note), note, []))
-                else:
-                    self._warn_once(warning)
-        if entries or notes:
-            self._journal.record(entries + [(note, json.loads(note), []) for note in notes])
-        for answer in [answer for _, _, answers in entries for answer in answers]:
-            self._network.send(self._answers, answer)
-            self._answers += 1
+                entries += self._pass_over(event, str(error))
+            else:
+                if entries[-1].rejection:
+                    say(f"warning: {entries[-1].rejection}")
+        entries += map(note_entry, notes)
+        for number, answer in self._journal.record(entries) if entries else []:
+            self._publisher.send(number, answer)
             if answer["channel"] == protocol.STATUS_UPDATES:
                 say(describe(answer["message"]))
         for warning in self._dispatcher.take_warnings():
             say(f"warning: {warning}")
 
-    def _collect(self, seconds: float) -> list[Mail]:
-        mail = []
-        with suppress(Empty):
-            mail.append(self._network.inbox.get(timeout=seconds))
-            while True:
-                mail.append(self._network.inbox.get_nowait())
-        return mail
+    def _pass_over(self, event: Json, cause: str) -> list[Entry]:
+        """A bad order gets no answer, so it leaves a note."""
+        warning = f"warning: a bad message on {event['channel']}: {cause}"
+        if event["channel"] != protocol.NEW_ORDERS:
+            self._warn_once(warning)
+            return []
+        say(warning)
+        sent = str(protocol.timetoken_or_zero(event) or self._threads.clock.now())
+        return [note_entry({"channel": protocol.UNREADABLE, "at": sent, "cause": cause[:300]})]
 
-    def _open(self, mail: list[Mail]) -> bool:
+    def _collect(self, seconds: float) -> list[InboxItem]:
+        items = []
+        with suppress(Empty):
+            items.append(self._threads.inbox.get(timeout=seconds))
+            while True:
+                items.append(self._threads.inbox.get_nowait())
+        return items
+
+    def _take_in(self, items: list[InboxItem]) -> bool:
         """Hear the feeds before anything that rests on them. False if the run should end."""
-        if self._whole_after not in (None, self._network.losses()):
+        if self._whole_after not in (None, self._hearing.losses()):
             self._whole_after = None
-            self.hear([{"channel": protocol.HOLD}], [])
+            self.hear([{"channel": protocol.HOLD}])
             say("Assigning is held until the lost feed is back, and history and presence are read")
-        heard = [item for item in mail if isinstance(item, Heard)]
+        heard = [item for item in items if isinstance(item, Heard)]
         events = [event for item in heard for event in item.batch.events if self._is_news(event)]
-        events += [item for item in mail if isinstance(item, dict)]
+        events += [item for item in items if isinstance(item, dict)]
         # A cursor must not reach the journal before the events that it follows.
-        cursors = [cursor_line(item.feed, item.batch.cursor) for item in heard if item.feed]
-        for line in [item for item in mail if isinstance(item, str)]:
+        cursors = [
+            {"channel": protocol.CURSOR, "feed": feed, "at": batch.cursor}
+            for feed, batch in heard
+            if feed
+        ]
+        for line in [item for item in items if isinstance(item, str)]:
             say(line)
-        rosters = [item for item in mail if isinstance(item, Roster)]
+        rosters = [item for item in items if isinstance(item, Roster)]
         self.hear(sorted(events, key=protocol.timetoken_or_zero), cursors)
         for roster in rosters:
-            self.hear(self._staff.hear(roster, say), [])
+            self.hear(self._staff.hear(roster, say))
         for event in events:
             self._doubt_absence(event)
-        for item in mail:
+        for item in items:
             if isinstance(item, Exception):
                 raise item
-            if isinstance(item, CaughtUp) and item.losses == self._network.losses():
+            if isinstance(item, CaughtUp) and item.losses == self._hearing.losses():
                 self._catch_up(item)
-        return None not in mail
+        return not any(isinstance(item, Stop) for item in items)
 
     def _catch_up(self, news: CaughtUp) -> None:
         if 0 < self._heard_until < (kept_from := news.timetoken - _KEPT_TICKS):
             cause = "PubNub may keep history for only a day"
             say(missing_warning(self._heard_until, kept_from, cause))
-            self.hear([missing_note(self._heard_until, kept_from, cause, news.timetoken)], [])
+            self.hear([missing_note(self._heard_until, kept_from, cause, news.timetoken)])
         if self._whole_after is None:
             say("Caught up: assigning resumes")
         self._whole_after, self._heard_until = news.losses, news.timetoken
-        self.hear([protocol.make_event(news.timetoken, protocol.CLOCK)], [])
+        self.hear([protocol.make_event(news.timetoken, protocol.CLOCK)])
 
     def _is_news(self, event: Json) -> bool:
         """Anything can be added to a group, even a channel named like the journal's own notes."""
@@ -142,12 +167,12 @@ class Loop:
         channel = event["channel"].removesuffix(protocol.PRESENCE_SUFFIX)
         driver = self._dispatcher.drivers.get(owner(channel) or "")
         if driver and driver.is_removed:  # Only members are heard, so it may have been hired again.
-            self._network.review_soon()
+            self._hearing.review_soon()
         if driver and not driver.present and driver.is_sending(self._dispatcher.latest_time()):
             doubt = driver.id, channel == event["channel"]  # Once as it goes, once at its next fix.
             if self._doubts.get(doubt, ()) != driver.last_presence:
                 self._doubts[doubt] = driver.last_presence
-                self._network.wants_roster.set()
+                self._hearing.fleet.wants_roster.set()
 
     def _warn_once(self, warning: str) -> None:
         if warning not in self._warned:

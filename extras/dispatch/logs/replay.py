@@ -11,15 +11,14 @@ from contextlib import suppress
 from itertools import chain, count
 from typing import NamedTuple
 
-from extras.dispatch.core.dispatcher import Dispatcher
-from extras.dispatch.core.guards import Guards
-from extras.dispatch.core.outbox import Rejected
-from extras.dispatch.core.protocol import REFUSED, SENT, TIMEOUT_SETTING, Json, event_line
-from extras.dispatch.flags import add_radius_argument, add_timeout_argument, read_guards
-from extras.dispatch.logs import desk
+from extras.dispatch.core.dispatcher import Dispatcher, Rejected
+from extras.dispatch.core.protocol import REFUSED, SENT, SETTINGS, Json, event_line
+from extras.dispatch.core.rules import Rules
+from extras.dispatch.flags import add_radius_argument, add_timeout_argument, read_rules
+from extras.dispatch.logs.day_record import DayRecord
 from extras.dispatch.logs.eventlog import answer_line, is_blank, parse_line, read_lines
-from extras.dispatch.logs.ledger import load_checkpoint
-from extras.dispatch.logs.notices import NOTES, Notices
+from extras.dispatch.logs.journal import read_checkpoint
+from extras.dispatch.logs.status import NOTES, Notices, status_lines
 from extras.terminal import show, warn
 from main import FastBoxError
 
@@ -46,19 +45,21 @@ def run_replay(args: Namespace) -> int:
     for flag in "timeout", "radius":
         if getattr(args, flag) is not None and not args.guards:
             raise FastBoxError(f"--{flag} is one of the guards, so it needs --guards")
-    guards = read_guards(args) if args.guards else None
+    rules = read_rules(args) if args.guards else Rules(version=0)
     gc.enable()  # A feed can run for days.
     if args.status or args.report is not None:
-        return _show_desk(args.log, guards, args.status, args.report)
-    return _replay(args.log, guards)
+        return _show_desk(args.log, rules, args.status, args.report)
+    return _replay(args.log, rules)
 
 
-def _replay(path: str, guards: Guards | None) -> int:
+def _replay(path: str, rules: Rules) -> int:
     """Write the dispatcher's answers to stdout. Returns 1 if any line was bad."""
-    dispatcher, published = Dispatcher(guards), _Published()
+    dispatcher, published = Dispatcher(rules), _Published()
     try:
         log = _open(path)
-        result = _feed(dispatcher, log, published.take if guards and log.is_journal else _print)
+        result = _feed(
+            dispatcher, log, published.take if rules.version and log.is_journal else _print
+        )
     except KeyboardInterrupt:  # The usual end of a live feed, which deserves its summary too.
         result = 130
     published.finish()
@@ -99,8 +100,8 @@ class _Published:
         _print("", [answer] if self._was_sent.pop(number, True) else [])
 
 
-def _show_desk(path: str, guards: Guards | None, status: bool, report: str | None) -> int:
-    dispatcher, record, notices = Dispatcher(guards), None, Notices()
+def _show_desk(path: str, rules: Rules, status: bool, report: str | None) -> int:
+    dispatcher, record, notices = Dispatcher(rules), None, Notices()
 
     def note(line: str, answers: list[Json]) -> None:
         if record and not is_blank(line):
@@ -111,19 +112,19 @@ def _show_desk(path: str, guards: Guards | None, status: bool, report: str | Non
     try:
         log = _open(path)
         if log.is_journal:
-            dispatcher = Dispatcher(guards or Guards())
+            dispatcher = Dispatcher(rules if rules.version else Rules())
         if log.is_journal and os.path.isfile(path):
-            if report is None:  # A report needs the whole day.
-                ledger, start = load_checkpoint(path, dispatcher)
+            if report is None and (saved := read_checkpoint(path)):  # A report needs every line.
+                dispatcher, ledger, start = saved
                 log = log._replace(lines=read_lines(path, path, start), skipped=ledger.lines)
                 notices = ledger.notices
             log = log._replace(lines=_without_torn_end(log.lines))
-        record = None if report is None else desk.DayRecord(dispatcher)
+        record = None if report is None else DayRecord(dispatcher)
         result = _feed(dispatcher, log, note, quiet=log.is_journal)  # `live` warned at the time.
     except KeyboardInterrupt:
         result = 130
     if status:
-        show(desk.status(dispatcher, notices), report or "")
+        show(status_lines(dispatcher, notices), report or "")
     if record and report is not None and (result != 130 or path == "-"):  # Not half a file's.
         show(record.save(report, path), report)
     return result
@@ -133,7 +134,7 @@ def _open(path: str) -> _Log:
     name = "stdin" if path == "-" else path
     lines = read_lines(path, name)
     first = next(lines)
-    return _Log(name, chain([first], lines), TIMEOUT_SETTING in first)
+    return _Log(name, chain([first], lines), SETTINGS in first)
 
 
 def _feed(

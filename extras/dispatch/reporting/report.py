@@ -5,26 +5,26 @@ from __future__ import annotations
 import math
 import statistics
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import chain
 
+from extras.days import report_row, score_of
 from extras.dispatch.core.protocol import TICKS_PER_MS, Json
-from extras.dispatch.day.clock import HOUR_MS, midnight_before, time_text
 from extras.dispatch.day.scenario import Scenario
-from extras.dispatch.reporting.hours import (
+from extras.dispatch.day.times import (
+    HOUR_MS,
     Span,
     gaps_between,
-    hours_touched,
     meets,
     merged,
+    midnight_before,
     overlaps,
-    sweep,
+    time_text,
 )
-from extras.trips import report_row, score_of
 from main import best_agent
 
-MAX_HOURS = 48  # Of a longer day, only the hours that have orders are given.
+_MAX_HOURS = 48  # Of a longer day, only the hours that have orders are given.
 _NO_TIMES = Scenario({}, {}, [])
 _WAITS, _ENDS = ("placed", "failed"), ("delivered", "cancelled")
 _AT_A_STOP = "driver-arrived-pickup", "driver-nearby"
@@ -132,7 +132,7 @@ class OrderBook:
 
     def _summary(self, minutes: list[float]) -> Json:
         orders = self._orders.values()
-        median, p90 = median_and_p90(minutes)
+        median, p90 = _median_and_p90(minutes)
         return {
             "orders": len(orders),
             "delivered": len(minutes),
@@ -168,16 +168,16 @@ class OrderBook:
             if order.status not in _ENDS:
                 spans[_holder(order)].append((order.since, math.inf))
         whole = range(min(by_hour, default=1), max(by_hour, default=0) + 1)
-        hours = whole if len(whole) <= MAX_HOURS else sorted(by_hour)
+        hours = whole if len(whole) <= _MAX_HOURS else sorted(by_hour)
         for hour, (queue, _), (drivers, _), (_, on_duty), (_, busy) in zip(
             hours,
-            sweep(spans[None], hours),
-            sweep(chain(*map(hours_touched, duties.values())), hours),
-            sweep(chain(*duties.values()), hours),
-            sweep(chain(*(overlaps(merged(spans[name]), duties[name]) for name in duties)), hours),
+            _sweep(spans[None], hours),
+            _sweep(chain(*map(_hours_touched, duties.values())), hours),
+            _sweep(chain(*duties.values()), hours),
+            _sweep(chain(*(overlaps(merged(spans[name]), duties[name]) for name in duties)), hours),
         ):
             orders = by_hour[hour]
-            median, p90 = median_and_p90([o.minutes for o in orders if o.status == "delivered"])
+            median, p90 = _median_and_p90([o.minutes for o in orders if o.status == "delivered"])
             waited = sum(order.waiting for order in orders) / 60_000
             unserved = sum(
                 order.status in _WAITS for order in orders
@@ -207,8 +207,33 @@ def _holder(order: _Outcome) -> str | None:
     return None if order.status in _WAITS else order.driver
 
 
-def median_and_p90(minutes: list[float]) -> tuple[float | None, float | None]:
+def _median_and_p90(minutes: list[float]) -> tuple[float | None, float | None]:
     if not minutes:
         return None, None
     rank = math.ceil(len(minutes) * 9 / 10)  # Nearest rank: a time that some order really took.
     return round(statistics.median(minutes), 2), round(sorted(minutes)[rank - 1], 2)
+
+
+def _sweep(spans: Iterable[Span], hours: Sequence[int]) -> Iterator[tuple[int, float]]:
+    """For each hour: the most spans under way at once, and their total time within it."""
+    edges = sorted((edge for a, b in spans if a < b for edge in ((a, 1), (b, -1))), reverse=True)
+    under_way = 0
+    for hour in hours:
+        most, total = 0, 0.0
+        now: float = hour * HOUR_MS
+        end = now + HOUR_MS
+        while now < end:
+            while edges and edges[-1][0] <= now:
+                under_way += edges.pop()[1]
+            until = min(edges[-1][0], end) if edges else end
+            most, total, now = max(most, under_way), total + under_way * (until - now), until
+        yield most, total
+
+
+def _hours_touched(spans: Iterable[Span]) -> Iterator[Span]:
+    """One driver's spans, widened to whole hours, with no hour given twice."""
+    return merged(
+        (start // HOUR_MS * HOUR_MS, end if end == math.inf else math.ceil(end / HOUR_MS) * HOUR_MS)
+        for start, end in spans
+        if start < end
+    )

@@ -5,26 +5,76 @@ from __future__ import annotations
 import math
 import re
 import time
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterator, Mapping
 from itertools import groupby
 
+from extras.dispatch.core.drivers import Driver
+from extras.dispatch.core.geo import Position
 from extras.dispatch.core.protocol import Json
-from extras.dispatch.day.clock import DAY_MS, time_text
 from extras.dispatch.day.scenario import Scenario
-from extras.dispatch.reporting.drivers import Fleet
+from extras.dispatch.day.times import DAY_MS, time_text
 from extras.terminal import format_table
 from extras.text import count_text, list_text
 
 _BAR = 20
+_MAX_DRIVERS = 20
 _MAX_ROWS = 8 * 24  # A week of nights touches eight dates.
 _STANDING_SHARE = 0.1
 _WORST_HOURS = 3
 
 
+class Fleet:
+    """By default, the drivers as the dispatcher believes them to be."""
+
+    def __init__(self, drivers: Mapping[str, Driver]) -> None:
+        self._drivers = drivers
+
+    def states(self) -> dict[str, str]:
+        return {name: _believed_state(driver) for name, driver in self._drivers.items()}
+
+    def position(self, driver: str) -> Position | None:
+        fix = self._drivers[driver].track.fix
+        return fix.position if fix else None
+
+    def where(self, driver: str) -> str:
+        position = self.position(driver)
+        return "{:.5f}, {:.5f}".format(*position) if position else "unknown"
+
+    def counts(self) -> str:
+        counts = Counter({"available": 0, "busy": 0, "offline": 0})
+        counts.update(self.states().values())
+        return ", ".join(f"{count} {state}" for state, count in counts.items())
+
+    def table(self) -> Iterator[str]:
+        states = sorted(self.states().items())
+        rows = [[driver, state, self.where(driver)] for driver, state in states[:_MAX_DRIVERS]]
+        yield from format_table([["Driver", "State", "Last position"], *rows], "<<<")
+        if len(states) > _MAX_DRIVERS:
+            yield f"... and {len(states) - _MAX_DRIVERS} more"
+
+
+def _believed_state(driver: Driver) -> str:
+    if driver.is_removed or driver.is_unreachable:
+        return "removed" if driver.is_removed else "unreachable"
+    has_fix, is_busy = bool(driver.track.fix), bool(driver.order)
+    return state_word(driver.present, has_fix, is_busy, driver.taking_orders)
+
+
+def state_word(is_present: bool, has_fix: bool, is_busy: bool, is_taking_orders: bool) -> str:
+    if not is_present:
+        return "offline"
+    if not has_fix:
+        return "no fix"
+    if is_busy:
+        return "busy"
+    return "available" if is_taking_orders else "not taking orders"
+
+
 def day_summary(
     scenario: Scenario | None,
     report: Json,
-    monitor: Fleet,
+    fleet: Fleet,
     at_ms: int | None,
     stop_minutes: float = 0,
 ) -> Iterator[str]:
@@ -33,8 +83,8 @@ def day_summary(
     hours = [{**hour, "hour": _label(hour["hour"], scenario)} for hour in report["hours"]]
     yield ""
     if scenario and at_ms is not None:
-        yield f"At {time_text(at_ms, scenario.midnight_ms)}: {monitor.counts()}"
-    yield from monitor.table()
+        yield f"At {time_text(at_ms, scenario.midnight_ms)}: {fleet.counts()}"
+    yield from fleet.table()
     if hours:
         yield ""
         yield from _hourly_table(hours, has_due_times)

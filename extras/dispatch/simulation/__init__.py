@@ -1,4 +1,1 @@
-"""The `dispatch` command: play a day with simulated drivers, on a bus in place of PubNub.
-
-It may import `core`, `day`, `reporting` and `tables`.
-"""
+"""The `dispatch` command: play a day with simulated drivers, on a bus in place of PubNub."""

@@ -1,9 +1,12 @@
-"""An in-process stand-in for PubNub: channels, channel groups and presence, with its limits."""
+"""An in-process stand-in for PubNub: its clock, channels, groups and presence, with its limits."""
 
 from __future__ import annotations
 
+import heapq
+import math
 from collections import Counter, defaultdict, deque
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from itertools import count
 from typing import Any, NamedTuple
 
 from extras.dispatch.core.protocol import (
@@ -14,12 +17,35 @@ from extras.dispatch.core.protocol import (
     check_channel,
     make_event,
 )
-from extras.dispatch.day.clock import Clock
+from extras.dispatch.day.times import START_MS
 from main import FastBoxError
 
 PRESENCE_TIMEOUT_MS = 300_000
 
 Listener = Callable[[Json], object]
+
+
+class Clock:
+    """It jumps from one scheduled action to the next, and never sleeps."""
+
+    def __init__(self, start_ms: int = START_MS) -> None:
+        self.now_ms = start_ms
+        self._agenda: list[tuple[int, int, Callable[[], None]]] = []
+        self._sequence = count()  # Actions due at the same moment run in the order asked for.
+
+    def after(self, delay_ms: int, action: Callable[[], None]) -> None:
+        heapq.heappush(self._agenda, (self.now_ms + delay_ms, next(self._sequence), action))
+
+    def play(self, script: Iterator[int]) -> None:
+        """Run a generator that yields how many milliseconds to wait before its next step."""
+        delay_ms = next(script, None)
+        if delay_ms is not None:
+            self.after(delay_ms, lambda: self.play(script))
+
+    def run(self, until_ms: float = math.inf) -> None:
+        while self._agenda and self._agenda[0][0] <= until_ms:
+            self.now_ms, _, action = heapq.heappop(self._agenda)
+            action()
 
 
 class _Subscriber(NamedTuple):

@@ -1,4 +1,4 @@
-"""The `dispatch` command: its flags, its files and its terminal."""
+"""The `dispatch` command: its flags, its files and its running commentary."""
 
 from __future__ import annotations
 
@@ -12,25 +12,26 @@ from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
-from extras.command_line import add_output_argument
-from extras.dispatch.core.protocol import Json, event_line
-from extras.dispatch.day.clock import DAY_MS
+from extras.days import read_day
+from extras.dispatch.core.diagnostics import describe
+from extras.dispatch.core.protocol import TICKS_PER_MS, Json, event_line
 from extras.dispatch.day.scenario import MAX_DAY_MS, Scenario, looks_like_degrees, place_on_globe
+from extras.dispatch.day.times import DAY_MS, time_text
 from extras.dispatch.flags import number
 from extras.dispatch.reporting.summary import day_summary
 from extras.dispatch.simulation.bus import Listener
-from extras.dispatch.simulation.fleet import Luck
-from extras.dispatch.simulation.simulate import play_day
-from extras.dispatch.simulation.timeline import Timeline
+from extras.dispatch.simulation.drivers import Luck
+from extras.dispatch.simulation.play import play_day
 from extras.dispatch.tables.doubts import BadRows
 from extras.dispatch.tables.load import COLUMNS, TableDay, read_table_day
 from extras.dispatch.tables.stamps import time_of_day
-from extras.files import file_identity, naming_file, safe_write
-from extras.terminal import show, warn
-from extras.trips import read_day
+from extras.files import add_output_argument, file_identity, naming_file, safe_write
+from extras.terminal import printable, show, text_width, warn
 from main import FastBoxError
 
 _DAY_FILE, _ORDER_EVERY = "data.json", 60
+
+_MAX_LINES = 100
 
 
 def add_dispatch_arguments(parser: ArgumentParser) -> None:
@@ -87,7 +88,7 @@ def run_dispatch(args: Namespace) -> None:
         _load_tables(args) if from_tables else TableDay(_load_day_file(args), [])
     )
     source, at_ms = args.orders or args.input, _moment(args.at, scenario)
-    timeline = Timeline([order["orderId"] for order in scenario.orders], scenario.midnight_ms)
+    timeline = _Timeline([order["orderId"] for order in scenario.orders], scenario.midnight_ms)
     luck = Luck(random.Random(args.seed), args.fail_rate, args.drop_rate)
 
     def narrate(event: Json) -> None:
@@ -160,3 +161,26 @@ def _recorder(args: Namespace, source: str) -> Iterator[Listener | None]:
         raise FastBoxError(f"{args.log}: the log and the report cannot be the same file")
     with safe_write(args.log, source) as log:
         yield lambda event: log.write(event_line(event))
+
+
+class _Timeline:
+    def __init__(self, orders: list[str], midnight_ms: int) -> None:
+        self._midnight_ms = midnight_ms
+        self._total, self._changes, self._finished = len(orders), 0, 0
+        self._width = max((text_width(printable(name)) for name in orders[:_MAX_LINES]), default=0)
+
+    def lines(self, event: Json) -> Iterator[str]:
+        """A line for each of the first status changes, then one for each tenth of the orders."""
+        update = event["message"]
+        final = update["status"] in ("delivered", "cancelled")
+        self._changes += 1
+        self._finished += final
+        if self._changes <= _MAX_LINES:
+            yield f"{self._time(event)}  {describe(update, self._width)}"
+        elif self._changes == _MAX_LINES + 1:
+            yield "... The timeline stops here; --log FILE keeps every event."
+        if self._changes > _MAX_LINES and final and self._finished * 10 % self._total < 10:
+            yield f"{self._time(event)}  {self._finished} of {self._total} orders finished"
+
+    def _time(self, event: Json) -> str:
+        return time_text(int(event["timetoken"]) // TICKS_PER_MS, self._midnight_ms)

@@ -1,4 +1,1 @@
-"""Make a day of a planner's two CSV tables. README.md in this folder is the manual.
-
-It may import `core`, `day` and `reporting`.
-"""
+"""Make a day of a planner's two CSV tables. README.md in this folder is the manual."""

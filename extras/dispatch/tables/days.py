@@ -9,11 +9,11 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Any, Optional
 
-from extras.dispatch.day.clock import DAY_MS, HOUR_MS, START_MS, midnight_before
 from extras.dispatch.day.scenario import OrderTimes, Shift
+from extras.dispatch.day.times import DAY_MS, HOUR_MS, START_MS, midnight_before
 from extras.dispatch.tables.moves import Slot, move_undated
 from extras.dispatch.tables.sheet import Cell, Row
-from extras.dispatch.tables.stamps import Written, parse_date, parse_time, ways_to_read
+from extras.dispatch.tables.stamps import Written, midnight_of, parse_date, parse_time
 
 _SMALL_HOURS_MS, _EVENING_MS = 6 * HOUR_MS, 16 * HOUR_MS
 _MONTH_MS = 28 * DAY_MS
@@ -150,3 +150,12 @@ class _Calendar:
         if written.date:
             return self._days[written.date] + self._clock(written)
         return self._first_day + self._clock(written) % DAY_MS + midnight_before(written.time_ms)
+
+
+def ways_to_read(dates: dict[str, Cell]) -> list[dict[str, int]]:
+    """Each date's midnight with the day first, then with the month first, if all then exist."""
+    ways = [{text: midnight_of(text, day_first) for text in dates} for day_first in (True, False)]
+    if not any(all(way.values()) for way in ways):
+        one, other = (next(dates[text] for text in dates if not way[text]) for way in ways)
+        raise one.error(f"the month comes first, but in {other.text} the day does")
+    return [way for way in ways if all(way.values())]

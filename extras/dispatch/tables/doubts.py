@@ -8,8 +8,8 @@ from collections import Counter
 from collections.abc import Iterator
 from itertools import groupby, islice
 
-from extras.dispatch.day.clock import DAY_MS, HOUR_MS, time_text
 from extras.dispatch.day.scenario import Scenario, Shift
+from extras.dispatch.day.times import DAY_MS, HOUR_MS, time_text
 from extras.dispatch.tables.days import Stamps
 from extras.dispatch.tables.sheet import BadRow, Table
 from extras.text import count_text, list_text

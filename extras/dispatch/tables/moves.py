@@ -9,8 +9,7 @@ from __future__ import annotations
 from bisect import bisect_left
 from dataclasses import dataclass
 
-from extras.dispatch.day.clock import DAY_MS, HOUR_MS
-from extras.dispatch.reporting.hours import Span, meets, merged
+from extras.dispatch.day.times import DAY_MS, HOUR_MS, Span, meets, merged
 
 BREAK_MS = 3 * HOUR_MS  # A shorter pause does not end a night.
 

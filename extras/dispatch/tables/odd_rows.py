@@ -7,8 +7,8 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from extras.dispatch.core.geo import haversine
-from extras.dispatch.day.clock import DAY_MS, HOUR_MS
 from extras.dispatch.day.scenario import OrderTimes, Shift
+from extras.dispatch.day.times import DAY_MS, HOUR_MS
 from extras.dispatch.tables.entries import Entry
 from extras.dispatch.tables.moves import BREAK_MS
 from extras.text import list_text

@@ -5,13 +5,10 @@ from __future__ import annotations
 import re
 from datetime import date, timedelta
 from functools import lru_cache
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
-from extras.dispatch.day.clock import DAY_MS
+from extras.dispatch.day.times import DAY_MS
 from main import FastBoxError
-
-if TYPE_CHECKING:
-    from extras.dispatch.tables.sheet import Cell
 
 MONTHS = "jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"
 _WEEKDAYS = "mon", "tue", "wed", "thu", "fri", "sat", "sun"
@@ -99,7 +96,7 @@ def parse_date(text: str) -> str:
     if not match:
         _refuse_no_year(text)
         raise FastBoxError("expected a date such as 2026-03-31")
-    if not (_midnight(match[1], True) or _midnight(match[1], False)):
+    if not (midnight_of(match[1], True) or midnight_of(match[1], False)):
         weekday = ", on that day of the week" if re.match(_WEEKDAY, text) else ""
         raise FastBoxError(f"there is no such date from {_YEARS[0]} to {_YEARS[-1]}{weekday}")
     return match[1]
@@ -129,7 +126,7 @@ def date_numbers(bare: str) -> tuple[int, int]:
         days = int(bare) - (_EPOCH - _SERIAL_EPOCH).days
         return days, days
     in_a_leap_year = f"{bare}/2024"
-    return _midnight(in_a_leap_year, True) // DAY_MS, _midnight(in_a_leap_year, False) // DAY_MS
+    return midnight_of(in_a_leap_year, True) // DAY_MS, midnight_of(in_a_leap_year, False) // DAY_MS
 
 
 def is_whole(text: str) -> bool:
@@ -149,16 +146,7 @@ def _zone_ms(zone: str) -> int:
     return int(f"{zone[0]}1") * (int(digits[1:3]) * 60 + int(digits[3:])) * 60_000
 
 
-def ways_to_read(dates: dict[str, Cell]) -> list[dict[str, int]]:
-    """Each date's midnight with the day first, then with the month first, if all then exist."""
-    ways = [{text: _midnight(text, day_first) for text in dates} for day_first in (True, False)]
-    if not any(all(way.values()) for way in ways):
-        one, other = (next(dates[text] for text in dates if not way[text]) for way in ways)
-        raise one.error(f"the month comes first, but in {other.text} the day does")
-    return [way for way in ways if all(way.values())]
-
-
-def _midnight(text: str, day_first: bool) -> int:
+def midnight_of(text: str, day_first: bool) -> int:
     """0 if there is no such date, or if it is not on the weekday that it names."""
     weekday = re.match(_WEEKDAY, text)
     try:

@@ -5,6 +5,7 @@ import math
 import unittest
 
 from extras.dispatch.core.dispatcher import Dispatcher
+from extras.dispatch.core.rules import Rules
 
 DEGREE = 6_371_000 * math.pi / 180  # Metres along a meridian.
 START = 1_790_000_000
@@ -77,10 +78,10 @@ def chord_metres(a, b):
 
 
 class DispatcherTest(unittest.TestCase):
-    guards = None
+    rules = Rules(version=0)
 
     def setUp(self):
-        self.dispatcher = Dispatcher(self.guards)
+        self.dispatcher = Dispatcher(self.rules)
 
     def send(self, *events):
         return [answer for each in events for answer in self.dispatcher.handle(each)]

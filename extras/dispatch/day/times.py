@@ -1,0 +1,46 @@
+"""Moments and spans of a day, in milliseconds since 1970."""
+
+from __future__ import annotations
+
+import math
+from bisect import bisect_left
+from collections.abc import Iterable, Iterator, Sequence
+
+from extras.text import clock_text
+
+START_MS = 1_767_258_000_000  # 09:00 UTC on 1 January 2026. Fixed, so that runs repeat.
+HOUR_MS, DAY_MS = 3_600_000, 86_400_000
+
+Span = tuple[float, float]  # From and until, in ms. One that has not ended runs to infinity.
+
+
+def midnight_before(time_ms: int) -> int:
+    return time_ms - time_ms % DAY_MS
+
+
+def time_text(time_ms: int, midnight_ms: int) -> str:
+    return clock_text((time_ms - midnight_ms) / 1000)
+
+
+def merged(spans: Iterable[Span]) -> Iterator[Span]:
+    """With no moment given twice. Late events can make one driver's jobs seem to overlap."""
+    done = -math.inf
+    for start, end in sorted(spans):
+        if end > done:
+            yield max(start, done), end
+            done = end
+
+
+def gaps_between(spans: Iterable[Span]) -> list[Span]:
+    edges = [-math.inf, *(edge for span in merged(spans) for edge in span), math.inf]
+    return [(start, end) for start, end in zip(edges[::2], edges[1::2]) if start < end]
+
+
+def meets(these: Iterable[Span], those: Sequence[Span]) -> bool:
+    """`those` are in order and do not overlap, so only the last to begin in time need be tried."""
+    latest = ((start, bisect_left(those, (end,))) for start, end in these)
+    return any(index and start < those[index - 1][1] for start, index in latest)
+
+
+def overlaps(these: Iterable[Span], those: Sequence[Span]) -> Iterator[Span]:
+    return ((max(a, c), min(b, d)) for a, b in these for c, d in those if a < d and c < b)

@@ -1,0 +1,177 @@
+"""What the threads that talk to PubNub share: their inbox, their connections, its time, a feed."""
+
+from __future__ import annotations
+
+import threading
+import time
+from collections.abc import Callable
+from functools import partial
+from queue import SimpleQueue
+from typing import Any, NamedTuple, Union
+from weakref import WeakSet
+
+from extras.dispatch.core.protocol import ORDER_CHANNELS, Json
+from extras.dispatch.live import wire
+from extras.dispatch.live.wire import (
+    Account,
+    Batch,
+    Closed,
+    Connection,
+    Cursor,
+    Fault,
+    Health,
+    Refused,
+)
+
+
+class Heard(NamedTuple):
+    feed: str
+    batch: Batch
+
+
+class Roster(NamedTuple):
+    occupants: dict[str, dict[str, Any]]
+    # The earliest time that the cached answer could be from. The events carry this date, so the
+    # dispatcher's own rule, to ignore presence older than a driver's last, allows for the cache.
+    timetoken: int
+    members: frozenset[str | None]  # The drivers in the groups.
+    listed_at: float  # When those began to be read, by time.monotonic.
+
+
+class CaughtUp(NamedTuple):
+    """All the news up to this time is in the inbox, if no feed has been lost since."""
+
+    timetoken: int
+    losses: int
+
+
+class Stop:
+    """The desk has asked for the run to end."""
+
+
+# Text is a line for the terminal, Json a note for the journal, and an exception ends the run.
+InboxItem = Union[Heard, Roster, CaughtUp, Stop, Json, str, Exception]
+
+
+class Threads:
+    """Makes connections and threads whose news and troubles reach the main thread's inbox."""
+
+    def __init__(self, account: Account) -> None:
+        self.inbox: SimpleQueue[InboxItem] = SimpleQueue()
+        self.tell: Callable[[InboxItem], None] = self.inbox.put
+        self._account, self._has_connected = account, threading.Event()
+        self._listening: WeakSet[Connection] = WeakSet()  # So that a replaced feed's is freed.
+        self._lock = threading.Lock()
+        self.clock = _Clock(self.link("the time"))
+
+    def sending_link(self, purpose: str, retries: bool = True) -> Connection:
+        """One that outlasts `stop_listening`."""
+        return Connection(self._account, Health(purpose, self.tell), retries, self._has_connected)
+
+    def link(self, purpose: str, retries: bool = True) -> Connection:
+        link = self.sending_link(purpose, retries)
+        with self._lock:
+            self._listening.add(link)
+        return link
+
+    def stop_listening(self) -> None:
+        with self._lock:
+            for link in self._listening:
+                link.close()
+
+    def spawn(self, work: Callable[[], None]) -> threading.Thread:
+        def run() -> None:
+            try:
+                work()
+            except Closed:
+                pass
+            except Exception as error:  # A thread that died in silence would lose orders.
+                self.tell(error)
+
+        thread = threading.Thread(target=run, daemon=True)
+        thread.start()
+        return thread
+
+
+class _Clock:
+    """PubNub's time. This machine's date plays no part."""
+
+    def __init__(self, link: Connection) -> None:
+        self._link = link
+        self._offset = 0  # PubNub's clock less ours.
+
+    def set(self) -> int:
+        now = wire.time_now(self._link)
+        self._offset = now - time.monotonic_ns() // 100
+        return now
+
+    def now(self) -> int:
+        """Never ahead of PubNub, since its answer took time to come."""
+        return self.at(time.monotonic_ns())
+
+    def at(self, monotonic_ns: int) -> int:
+        return self._offset + monotonic_ns // 100
+
+
+class Feed:
+    """A subscription on its own thread. It gives `hear` each batch, and regroups at a refusal."""
+
+    def __init__(
+        self,
+        name: str,
+        threads: Threads,
+        hear: Callable[[Feed, Batch], None],
+        regroup: Callable[[], None],
+    ) -> None:
+        self.name, self.cursor = name, Cursor()  # The empty cursor stands for the present.
+        self._threads, self._hear, self._regroup = threads, hear, regroup
+        self._link: Connection | None = None
+        self._former_losses = 0  # Of the connections that have been replaced.
+
+    def is_down(self) -> bool:
+        link = self._link
+        return bool(link and link.health.is_down)
+
+    def losses(self) -> int:
+        link = self._link
+        return self._former_losses + (link.health.losses if link else 0)
+
+    def open(self, groups: list[str]) -> None:
+        """With no groups, on the order channels. The old connection listens until this one can."""
+        link = self._threads.link(self.name)
+        poll = partial(wire.subscribe, link, [] if groups else ORDER_CHANNELS, groups)
+        present = poll(Cursor()).cursor
+        self.close()
+        self.cursor, self._link = present if self.cursor == Cursor() else self.cursor, link
+        self._threads.tell(Heard(self.name, Batch([], self.cursor, False)))
+        self._threads.spawn(partial(self._listen, link, poll))
+
+    def close(self) -> None:
+        old, self._link = self._link, None
+        if old:
+            self._former_losses += old.health.losses
+            old.close()
+
+    def _listen(self, link: Connection, poll: Callable[[Cursor], Batch]) -> None:
+        tries = 0
+        while True:
+            try:
+                batch, tries = poll(self.cursor), 0
+            except Refused as refusal:
+                self._regroup()  # If a group has been emptied, this connection is replaced.
+                if self._link is not link:
+                    return
+                wait_to_fill(refusal, tries, self._threads.tell)
+                tries += 1
+                continue
+            self._hear(self, batch)
+            self.cursor = batch.cursor
+
+
+def wait_to_fill(refusal: Refused, tries: int, say: Callable[[str], None]) -> None:
+    """For some seconds after its first members are listed, a group is refused as empty."""
+    if not refusal.is_of_empty_group:
+        raise refusal
+    if not tries:
+        say("Waiting for PubNub to fill a new group")
+    time.sleep(Fault("").wait(tries))

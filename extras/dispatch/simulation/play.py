@@ -1,0 +1,161 @@
+"""Play a day: wire the dispatcher, the drivers and a monitor to one bus, and run the clock."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+
+from extras.dispatch.core.dispatcher import Dispatcher
+from extras.dispatch.core.geo import Position
+from extras.dispatch.core.protocol import (
+    DRIVER_REPORTS,
+    MAX_GROUP_CHANNELS,
+    NEW_ORDERS,
+    STATUS_UPDATES,
+    Fix,
+    Json,
+    Presence,
+    State,
+    driver_of,
+    location_channel,
+    read_event,
+)
+from extras.dispatch.core.rules import Rules
+from extras.dispatch.day.scenario import Scenario, Shift
+from extras.dispatch.reporting.report import OrderBook
+from extras.dispatch.reporting.summary import Fleet, state_word
+from extras.dispatch.simulation.bus import Bus, Clock, Listener
+from extras.dispatch.simulation.drivers import Luck, Pace, SimulatedDriver
+
+
+def play_day(
+    scenario: Scenario,
+    luck: Luck,
+    on_status: Listener,
+    record: Listener | None,
+    stop_minutes: float,
+    watch_until_ms: int | None,
+) -> tuple[Json, Monitor]:
+    """Returns the day's report, and the monitor that watched its fleet."""
+    clock, book = Clock(scenario.start_ms), OrderBook(scenario)
+    bus = Bus(clock, record)
+    groups = _group_fleet(bus, list(scenario.starts))
+    _connect_dispatcher(bus, groups)
+    monitor = Monitor(bus, groups)
+
+    def note_move(fix: Json) -> None:  # A simulated driver sends no fix while it stands.
+        book.moved_at[driver_of(fix["channel"])] = clock.now_ms
+
+    bus.subscribe(note_move, channel_groups=groups)
+    for listener in book.on_status, on_status:
+        bus.subscribe(listener, channels=[STATUS_UPDATES])
+    drivers = {}
+    for name, start in scenario.starts.items():
+        speed = scenario.shifts.get(name, Shift()).speed_kmh
+        pace = Pace(speed, round(stop_minutes * 60_000), scenario.times)
+        drivers[name] = SimulatedDriver(name, start, bus, clock, luck, pace)
+    _schedule_shifts(scenario, clock, drivers)
+    clock.play(_place_orders(scenario, clock, bus, drivers))
+    if watch_until_ms is not None:
+        clock.run(watch_until_ms)
+        monitor.stop_watching()
+    clock.run()
+    return book.report({name: driver.metres for name, driver in drivers.items()}), monitor
+
+
+def _group_fleet(bus: Bus, drivers: list[str]) -> list[str]:
+    groups = [f"fleet-{index // MAX_GROUP_CHANNELS + 1}" for index in range(len(drivers))]
+    for driver, group in zip(drivers, groups):
+        bus.add_channel_to_group(location_channel(driver), group)
+    return groups[::MAX_GROUP_CHANNELS]
+
+
+def _connect_dispatcher(bus: Bus, groups: list[str]) -> None:
+    dispatcher = Dispatcher(Rules(version=0))
+
+    def answer(event: Json) -> None:
+        for reply in dispatcher.handle(event):
+            bus.publish(reply["channel"], reply["message"])
+
+    bus.subscribe(
+        answer, channels=[NEW_ORDERS, DRIVER_REPORTS], channel_groups=groups, with_presence=True
+    )
+
+
+def _schedule_shifts(scenario: Scenario, clock: Clock, drivers: dict[str, SimulatedDriver]) -> None:
+    """Before all else, so that a shift begins or ends ahead of any order at the same moment."""
+    for name, (on_ms, off_ms, _) in sorted(scenario.shifts.items()):
+        if off_ms:  # Ahead of the join, so that a shift of no length takes no order.
+            clock.after(max(off_ms - clock.now_ms, 0), drivers[name].end_shift)
+        clock.after((on_ms or clock.now_ms) - clock.now_ms, drivers[name].join)
+        for start, (on_ms, off_ms, speed) in scenario.later_shifts.get(name, []):
+            resume = partial(drivers[name].resume, start, speed)
+            clock.after(max((on_ms or 0) - clock.now_ms, 0), resume)
+            if off_ms:
+                clock.after(off_ms - clock.now_ms, drivers[name].end_shift)
+
+
+def _place_orders(
+    scenario: Scenario, clock: Clock, bus: Bus, drivers: dict[str, SimulatedDriver]
+) -> Iterator[int]:
+    def bring_on_duty(placed: int) -> None:
+        for name in sorted(scenario.joining.get(placed, [])):
+            drivers[name].join()
+
+    bring_on_duty(0)
+    for index, order in enumerate(sorted(scenario.orders, key=scenario.offered_ms)):
+        yield scenario.offered_ms(order) - clock.now_ms
+        bus.publish(NEW_ORDERS, order)
+        bring_on_duty(index + 1)
+
+
+class Monitor(Fleet):
+    """The fleet table, built from nothing but what a subscriber can hear."""
+
+    def __init__(self, bus: Bus, groups: Sequence[str]) -> None:
+        super().__init__({})
+        self._present: dict[str, bool] = {}
+        self._last_fixes: dict[str | None, Json] = {}  # Read only if they come to be shown.
+        self._holders: dict[str | None, str] = {}  # By order.
+        self._off_duty: set[str] = set()
+        self._is_watching = True
+        bus.subscribe(self._on_location, channel_groups=groups, with_presence=True)
+        bus.subscribe(self._on_status, channels=[STATUS_UPDATES])
+
+    def stop_watching(self) -> None:
+        self._is_watching = False
+
+    def states(self) -> dict[str, str]:
+        busy, fixes, off_duty = set(self._holders.values()), self._last_fixes, self._off_duty
+        return {
+            driver: state_word(is_present, driver in fixes, driver in busy, driver not in off_duty)
+            for driver, is_present in self._present.items()
+        }
+
+    def position(self, driver: str) -> Position | None:
+        fix = read_event(self._last_fixes[driver]) if driver in self._last_fixes else None
+        return fix.position if isinstance(fix, Fix) else None
+
+    def _on_location(self, event: Json) -> None:
+        if not self._is_watching:
+            return
+        if "message" in event:
+            self._last_fixes[driver_of(event["channel"])] = event
+            return
+        heard = read_event(event)
+        if isinstance(heard, Presence):
+            self._present[heard.driver] = heard.joined
+        if isinstance(heard, (Presence, State)):
+            if heard.taking_orders is False:
+                self._off_duty.add(heard.driver)
+            elif heard.taking_orders or (isinstance(heard, Presence) and heard.left):
+                self._off_duty.discard(heard.driver)
+
+    def _on_status(self, event: Json) -> None:
+        if not self._is_watching:
+            return
+        update = event["message"]
+        if update["status"] == "dispatched":
+            self._holders[update.get("orderId")] = update["driverId"]
+        elif update["status"] in ("delivered", "failed", "placed", "cancelled"):
+            self._holders.pop(update.get("orderId"), None)

@@ -1,1 +1,0 @@
-"""The routes as an SVG picture."""

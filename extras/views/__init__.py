@@ -1,0 +1,1 @@
+"""Views of one day's trips: the working, two maps, delays and a CSV."""

@@ -1,0 +1,140 @@
+"""Each switch, just before its version and at it: an old journal must replay as it did.
+
+A is 100 m from the pickup and has held O1 since second 0. B is free, 500 m away. An attempt may go
+10 minutes with no progress.
+"""
+
+from extras.dispatch.core.dispatcher import Dispatcher
+from extras.dispatch.core.rules import Rules
+from test_cases.suite.dispatch.core.versions import BothVersions
+from test_cases.suite.dispatch.events import (
+    START,
+    at,
+    cancel,
+    clock,
+    event,
+    fix,
+    on,
+    online,
+    order,
+    presence,
+    report,
+)
+
+RETRIED, PLACED = ["failed", "dispatched"], ["placed", "dispatched"]
+ARRIVED = ["driver-arrived-pickup"]
+
+
+def dated(heard, metres, phone_says):
+    return at(heard, fix("A", metres, timestamp=(START + phone_says) * 1000))
+
+
+class Switches(BothVersions):
+    def assert_switch(self, version, events, before, after, **more):
+        found = self.under_each(*events, versions=(version - 1, version), **more)
+        self.assertEqual(found, [before, after])
+
+    def commands(self, driver, key):
+        return [on(f"driver.{driver}.commands", each)[0].get(key) for each in self.answers]
+
+    def test_each_has_a_test(self):
+        switches = [name for name, value in vars(Rules()).items() if value is True]
+        self.assertEqual([name for name in switches if not hasattr(self, f"test_{name}")], [])
+
+    def before_and_at_version_1(self, *events):
+        """No journal has version 0, so these are plain logs. The last event's status updates."""
+        found, self.warnings = [], []
+        for version in 0, 1:
+            self.dispatcher = Dispatcher(Rules(version, timeout_minutes=10))
+            self.send(*at(0, *online("A", 100), *online("B", 500), order()), *events[:-1])
+            found.append(on("dispatch.status-updates", self.send(events[-1])))
+            self.warnings.append(self.dispatcher.take_warnings())
+        return found
+
+    def test_has_deadlines(self):
+        for events, counts in (
+            (at(601, fix("B", 500)), [0, 2]),
+            (at(1, presence("A", "leave")), [2, 0]),
+        ):
+            self.assertEqual(list(map(len, self.before_and_at_version_1(*events))), counts)
+
+    def test_doubts_fixes(self):
+        for doubtful in at(1, fix("A", 0)), at(500, report("A", "picked-up")) + dated(999, 5000, 1):
+            self.assertEqual(list(map(len, self.before_and_at_version_1(*doubtful))), [1, 0])
+
+    def test_doubts_publishers(self):
+        found = self.before_and_at_version_1(*at(1, report("A", "delivered") | {"publisher": "B"}))
+        self.assertEqual(list(map(len, found)), [1, 0])
+
+    def test_avoids_all_who_failed(self):
+        events = at(1, *online("C", 900), report("A", "failed"), report("B", "failed"))
+        found = self.before_and_at_version_1(*events)
+        self.assertEqual([updates[-1]["driverId"] for updates in found], ["A", "C"])
+
+    def test_cuts_reasons(self):
+        found = self.before_and_at_version_1(*at(1, report("A", "failed", reason="x" * 1001)))
+        self.assertEqual([len(updates[0]["reason"]) for updates in found], [1001, 1000])
+
+    def test_warns_the_desk(self):
+        self.before_and_at_version_1(*at(1, report("A", "delivered")))
+        self.assertEqual(list(map(len, self.warnings)), [0, 1])
+
+    def test_waits_for_clock_notes(self):
+        self.assert_switch(2, at(601, fix("B", 500)), RETRIED, [])
+
+    def test_reads_whole_orders(self):
+        self.assert_switch(2, at(1, order("O2", flat=2)), PLACED, PLACED)
+        self.assertEqual(self.commands("B", "details"), [None, {"flat": 2}])
+
+    def test_reuses_ids(self):
+        events = at(1, report("A", "delivered")) + at(1 + 6 * 3600, order())
+        self.assert_switch(2, events, [], PLACED)
+
+    def test_explains_releases(self):
+        self.assert_switch(2, at(1, cancel()), ["cancelled"], ["cancelled"])
+        self.assertEqual(self.commands("A", "reason"), [None, "customer-cancelled"])
+
+    def test_counts_progress(self):
+        self.assert_switch(2, at(300, fix("A", 60)) + clock(601), RETRIED, [])
+
+    def test_heeds_signs_of_life(self):
+        events = at(10, presence("A", "leave")) + at(60, fix("A", 100)) + clock(71)
+        self.assert_switch(2, events, RETRIED, [])
+
+    def test_accepts_late_delivery(self):
+        events = at(1, report("A", "failed")) + at(2, report("A", "delivered", retryCount=0))
+        self.assert_switch(2, events, [], ["delivered"])
+
+    def test_judges_accuracy(self):
+        self.assert_switch(2, at(60, fix("A", 0, accuracy=-1)), ARRIVED, [])
+
+    def test_sets_back_fast_clocks(self):
+        # The phone is an hour fast. Its second fix is the older, by 30 s.
+        self.assert_switch(2, dated(60, 100, 3660) + dated(70, 40, 3630), ARRIVED, [])
+
+    def test_accepts_corrections(self):
+        self.assert_switch(3, at(1, cancel()) + at(2, order(flat=2)), [], PLACED)
+
+    def test_refuses_large_orders(self):
+        refused = event("fastbox.refused", orderId="O2", driverId="B", retryCount=0, tooLarge=True)
+        self.assert_switch(3, at(1, order("O2"), refused), ["placed"], ["cancelled"])
+
+    def test_follows_reach(self):
+        # O1's retry waits for B, who is busy, and who then drives out of the radius.
+        events = at(1, order("O2"), report("A", "failed")) + at(200, fix("B", 5000))
+        self.assert_switch(3, events, [], ["dispatched"], radius=1)
+
+    def test_takes_back_on_removal(self):
+        self.assert_switch(3, at(1, event("fastbox.removed", driverId="A")), [], PLACED)
+
+    def test_leaves_out_time_away(self):
+        self.assert_switch(3, [{"channel": "fastbox.hold"}, *clock(601)], RETRIED, [])
+
+    def test_follows_clock_changes(self):
+        # The phone is two hours fast, and then one hour fast for 30 s.
+        events = dated(10, 100, 7210) + dated(20, 100, 3620) + dated(50, 40, 3650)
+        self.assert_switch(4, events, [], ARRIVED)
+
+    def test_remembers_cancellations(self):
+        events = at(1, cancel()) + at(3, cancel()) + at(2, order(flat=2))
+        self.assert_switch(4, events, PLACED, ["placed", "cancelled"])

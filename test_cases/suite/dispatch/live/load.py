@@ -1,0 +1,152 @@
+"""The benchmark's live day: 1,000 drivers, 200 fixes and 2 orders a second, and its restart."""
+
+import json
+import os
+import random
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections import deque
+from itertools import count
+
+from extras.dispatch.core.dispatcher import Dispatcher
+from extras.dispatch.core.rules import Rules
+from test_cases.suite.dispatch.live.running import Live, wait_for
+from test_cases.suite.dispatch.live.stand_in import StandIn
+from test_cases.suite.support import run
+
+SECONDS, ORDERS = 30, 60
+FAULTS = "dispatch.new-orders,", "-pnpres", "state=1", ".commands", ".status/", ".status-updates"
+
+
+def somewhere(rng):
+    return {"lat": 18.5 + rng.random() / 10, "lng": 73.8 + rng.random() / 10}
+
+
+def play(hub, journal):
+    rng, placed, waits = random.Random(0), {}, {}
+
+    def on_publish(channel, message):
+        if message.get("type") == "assign":
+            name, driver = message["orderId"], channel.split(".")[1]
+            waits.setdefault(name, time.monotonic() - placed[name])
+            for status in "picked-up", "delivered":
+                report = {"orderId": name, "driverId": driver, "status": status}
+                hub.publish("dispatch.driver-reports", report, i=driver)
+
+    hub.publish_seconds, hub.on_publish = 0.02, on_publish
+    spots = {f"D{n}": somewhere(rng) for n in range(1000)}
+    for driver in spots:
+        hub.presence(f"driver.{driver}.location", driver, "join")
+    live = Live(hub.origin, *spots, "--log", journal, hurried=False)
+    try:
+        live.wait_for("Listening")
+        began = time.monotonic()
+        for step in range((SECONDS + 5) * 200):  # Every driver sends a fix before the first order.
+            time.sleep(max(0, began + step / 200 - time.monotonic()))
+            driver = f"D{step % 1000}"
+            hub.publish(f"driver.{driver}.location", spots[driver], i=driver)
+            if step >= 1000 and step % 100 == 0:
+                placed[f"O{step}"] = time.monotonic()
+                ends = {"pickup": somewhere(rng), "dropoff": somewhere(rng)}
+                hub.publish("dispatch.new-orders", {"orderId": f"O{step}", **ends})
+            if step == 3099:  # Just before an order.
+                hub.faults += [(part, 503, "", {}) for part in FAULTS]
+        wait_for(lambda: len(waits) == ORDERS, lambda: live.output)
+    finally:
+        live.stop()
+    return sorted(waits.values())
+
+
+def write_journal(path, minutes):
+    """The same load: each order is delivered 30 s later, by the driver who was given it."""
+    rng, dispatcher, jobs = random.Random(0), Dispatcher(Rules()), deque()
+    spots, numbers = [somewhere(rng) for _ in range(1000)], count()
+    began = (int(time.time()) - minutes * 60) * 10**7
+    with open(path, "w") as file:
+
+        def write(channel, **fields):
+            event = {"timetoken": str(now), "channel": channel, **fields}
+            print(json.dumps(event), file=file)
+            for answer in dispatcher.handle(event):
+                message, about = answer["message"], {}
+                if message.get("type") == "assign":
+                    driver = answer["channel"].split(".")[1]
+                    about = {"orderId": message["orderId"], "driverId": driver, "retryCount": 0}
+                    jobs.append(about)
+                write("fastbox.sent", answer=next(numbers), **about)
+
+        for step in range(minutes * 60 * 200):
+            now, driver = began + step * 50_000, f"D{step % 1000}"
+            if step == 0:
+                print('{"channel": "fastbox.timeout", "minutes": 60, "rules": 4}', file=file)
+            if step < 1000:
+                write(f"driver.{driver}.location", action="join", uuid=driver)
+            write(f"driver.{driver}.location", message=spots[step % 1000])
+            if step % 10_000 == 0:
+                write("fastbox.clock")
+            if step % 100 == 0:
+                ends = {"pickup": somewhere(rng), "dropoff": somewhere(rng)}
+                write("dispatch.new-orders", message={"orderId": f"O{step}", **ends})
+                write("fastbox.cursor", feed="orders", at=[str(now), 4])
+                if len(jobs) > 60:
+                    write(
+                        "dispatch.driver-reports", message={**jobs.popleft(), "status": "delivered"}
+                    )
+
+
+def time_restart(journal):
+    with StandIn() as hub:
+        began = time.monotonic()
+        live = Live(hub.origin, *(f"D{n}" for n in range(1000)), "--log", journal, hurried=False)
+        while "Listening" not in live.output and live.process.poll() is None:
+            time.sleep(0.005)
+        seconds = time.monotonic() - began
+        memory = subprocess.check_output(["ps", "-o", "rss=", "-p", str(live.process.pid)])
+        live.kill()
+    return f"{seconds:.1f} s and {int(memory) / 1000:.0f} MB"
+
+
+def benchmark_restart(journal, minutes):
+    """At its worst: killed just before the next checkpoint."""
+    subprocess.run([sys.executable, "-m", __spec__.name, journal, str(minutes)], check=True)
+    with open(journal, "r+b") as file:
+        file.seek(-4_000_000, os.SEEK_END)
+        tail = b"".join(file.readlines()[-19_900:])
+        file.truncate(file.tell() - len(tail))
+    end, first = os.path.getsize(journal), time_restart(journal)
+    with open(journal, "r+b") as file:  # The checkpoint follows that run's line of settings.
+        file.seek(end)
+        file.truncate(end + len(file.readline()))
+        file.write(b'{"channel": "fastbox.clock"}\n' + tail)
+    began = time.monotonic()
+    if run("-m", "extras", "replay", "--status", journal)[0]:
+        sys.exit("replay --status failed")
+    status = time.monotonic() - began
+    print(f"Restart after {minutes:,} minutes: {time_restart(journal)} (target: 3 s)")
+    print(f"    with no checkpoint {first}; replay --status {status:.1f} s (target: 2 s)")
+
+
+def benchmark_day():
+    with StandIn() as hub, tempfile.TemporaryDirectory() as folder:
+        waits = play(hub, f"{folder}/journal")
+        megabytes = os.path.getsize(f"{folder}/journal") / 1e6 * 3600 / (SECONDS + 5)
+    if hub.faults:
+        sys.exit(f"these faults never struck: {hub.faults}")
+    print(f"Live, 1,000 drivers: {len(waits)} of {ORDERS} orders dispatched (target: all)")
+    print(
+        f"    order to assignment: median {statistics.median(waits):.3f} s, worst {waits[-1]:.3f} s"
+    )
+    print(f"    the journal grows by {megabytes:.0f} MB an hour")
+
+
+if __name__ == "__main__":
+    if sys.argv[1:]:  # In a process of its own, which takes its memory with it.
+        write_journal(sys.argv[1], int(sys.argv[2]))
+    else:
+        benchmark_day()
+        for minutes in 72, 720:
+            with tempfile.TemporaryDirectory() as folder:
+                benchmark_restart(f"{folder}/journal", minutes)

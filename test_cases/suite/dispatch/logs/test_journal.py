@@ -1,0 +1,87 @@
+"""Opening a journal: its lock, and its checkpoint when that is good, bad or missing."""
+
+import errno
+import json
+from contextlib import closing
+from pathlib import Path
+from unittest import mock
+
+from extras.__main__ import main as extras
+from extras.dispatch.logs.journal import Journal
+from main import FastBoxError
+from test_cases.suite.dispatch.events import (
+    event,
+    fix,
+    online,
+    order,
+)
+from test_cases.suite.support import ScratchTest, call
+
+
+class Locking(ScratchTest):
+    def test_only_a_held_lock_means_another_live(self):
+        failure = OSError(errno.ENOLCK, "No locks available")
+        patched = mock.patch("extras.dispatch.logs.journal._lock", side_effect=failure)
+        with patched, self.assertRaisesRegex(FastBoxError, "cannot lock: No locks available"):
+            Journal("journal")
+
+
+class Checkpoints(ScratchTest):
+    def setUp(self):
+        super().setUp()
+        events = [{"channel": "fastbox.timeout", "minutes": 60, "rules": 3}, event("fastbox.clock")]
+        events += [*online("A"), order(), *(fix("A", 500) for _ in range(60))]  # Over 4 KiB.
+        self.whole = "".join(json.dumps(each) + "\n" for each in events).encode()
+        self.save(self.whole, "journal")
+        self.restart(lambda journal: journal.checkpoint(after_lines=1))
+        self.saved = Path("journal.checkpoint").read_bytes()
+
+    def restart(self, then=id):
+        """What it says on stderr."""
+
+        def run():
+            with closing(Journal("journal")) as journal:
+                self.dispatcher = journal.dispatcher
+                then(journal)
+
+        return call(run)[2]
+
+    def assert_restored(self):
+        self.assertEqual(self.dispatcher.orders.whole["O1"].attempt.driver, "A")
+
+    def test_a_good_one_spares_the_journal_and_a_bad_one_falls_back_on_it(self):
+        saved, spoilt = self.saved, self.whole.replace(b'"action"', b'"act"on"', 1)
+        cases = [(self.whole, bad) for bad in (saved.replace(b"O1", b"O9"), saved[:99], None)]
+        for journal, kept in [(spoilt, saved), *cases]:
+            self.save(journal, "journal")
+            Path("journal.checkpoint").unlink()
+            if kept:
+                self.save(kept, "journal.checkpoint")
+            status, out, err = call(extras, "replay", "--status", "journal")
+            self.assertEqual((status, err), (0, ""))
+            self.assertRegex(out, r"O1 +dispatched +A ")
+            with mock.patch("extras.dispatch.logs.journal._CHECKPOINT_LINES", 9):
+                self.assertEqual("no usable checkpoint" in self.restart(), kept != saved)
+            self.assert_restored()
+
+    def test_one_that_fails_in_use_falls_back_too(self):
+        def spoil(journal):
+            del journal.dispatcher._board.deadlines
+            journal._save_checkpoint()
+
+        self.restart(spoil)
+        self.save(self.whole + json.dumps(fix("A", 500)).encode() + b"\n", "journal")
+        self.assertEqual(self.restart(), "")
+        self.assert_restored()
+
+    def test_one_that_cannot_be_written_is_only_a_warning(self):
+        Path("journal.checkpoint").unlink()
+        with mock.patch("pickle.dumps", side_effect=RecursionError("too deep")):
+            said = self.restart(lambda journal: journal.checkpoint(after_lines=1))
+        self.assertEqual(said, "journal: warning: cannot write its checkpoint: too deep\n")
+
+    def test_a_journal_that_is_shorter_or_new_is_said_to_be(self):
+        self.assertEqual(self.restart(), "")
+        for left in self.whole[:-200], b"":
+            self.save(left, "journal")
+            self.assertIn("shorter than its checkpoint", self.restart())
