@@ -70,7 +70,7 @@ def play(hub, journal, early):
     def sees(*updates):
         shop.expect(["status", "driverId", "reason"], *updates)
 
-    early.fix(10)
+    early.fix(49.8)
     late.fix(900)
     wait_for(lambda: journal.read_text().count('"lat"') == 2)
 
@@ -81,16 +81,17 @@ def play(hub, journal, early):
     sees("placed None", "dispatched D1", "driver-arrived-pickup D1", "picked-up D1")
     sees("driver-nearby D1", "delivered D1")
 
-    place("O2")  # D1 never answers, so its attempt times out.
+    early.fix(50.2)
+    wait_for(lambda: journal.read_text().count('"lat"') == 5)
+    place("O2")  # D1 never sets out, so its attempt times out.
     early.told("assign O2 0", "release O2")
     late.told("assign O2 1")
-    sees("placed None", "dispatched D1", "driver-arrived-pickup D1", "failed D1 timed-out")
+    sees("placed None", "dispatched D1", "failed D1 timed-out")
 
     late.report("O2", "failed")
     early.told("assign O2 2")
     early.report("O2", "delivered")
-    sees("dispatched D2", "failed D2 unspecified", "dispatched D1", "driver-arrived-pickup D1")
-    sees("delivered D1")
+    sees("dispatched D2", "failed D2 unspecified", "dispatched D1", "delivered D1")
 
     members = shop.sdk.list_channels_in_channel_group().channel_group("fleet-1").sync().result
     assert members.channels == ["driver.D1.location", "driver.D2.location"], members.channels

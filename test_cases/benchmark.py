@@ -139,12 +139,11 @@ def benchmark_dispatch(folder: Path, runs: int, drivers: int, side: float, *flag
         files = ["-o", str(folder / "report.json"), "--log", logs[-1]]
         simulations.append(["-m", "extras", "dispatch", day, *files, *flags])
     replays = [["-m", "extras", "replay", log] for log in logs]
-    day_cost, tenfold_cost, bare, replay, tenfold_replay, guarded = measure(
-        runs, *simulations, ["-c", BARE_LINES, logs[0]], *replays, [*replays[0], "--guards"]
+    day_cost, tenfold_cost, bare, replay, tenfold_replay = measure(
+        runs, *simulations, ["-c", BARE_LINES, logs[0]], *replays
     )
     print(f"3,000 orders, {drivers:,} drivers, {side / 10:g} km square {' '.join(flags)}")
-    compare("Replay against json.loads of each line", replay, bare, "time x8")
-    compare("The same with guards", guarded, bare, "time x8")
+    compare("Replay against json.loads of each line", replay, bare, "time x7.5")
     compare("Replay of ten times the orders", tenfold_replay, replay, "time x12")
     compare("Simulation of ten times the orders", tenfold_cost, day_cost, "time x12")
 
@@ -195,7 +194,7 @@ def benchmark_growth(folder: Path, runs: int) -> None:
         ),
     ]:
         logs = [write_queue_log(folder / f"{n}.jsonl", n, orders, coarse) for n, orders in sizes]
-        replays = [["-m", "extras", "replay", "--guards", *flags, log] for log in logs]
+        replays = [["-m", "extras", "replay", *flags, log] for log in logs]
         small, large = measure(runs, *replays)
         compare(f"Replay of {title}, against a tenth", large, small, "time x15")
 

@@ -1,7 +1,7 @@
 """What releases read and wrote still means the same.
 
 c2fd4eb and ac3e46e wrote the files in format_1/, 44c9730 those in format_2/, af23115 those in
-format_3/, and 455ed11 those in format_4/.
+format_3/, 455ed11 those in format_4/, and release 2.0.0 those in format_5/.
 """
 
 import json
@@ -27,12 +27,29 @@ class Format1(ScratchTest):
             call(extras, "replay", SAVED / "events.jsonl")[:2], (0, "".join(published))
         )
 
-    def test_dispatch_gives_the_saved_log_and_every_saved_figure(self):
-        luck = "--fail-rate", 0.4, "--drop-rate", 0.3, "--seed", 1
-        call(extras, "dispatch", SAVED / "day.json", "--log", "log", *luck)
-        self.assertEqual(Path("log").read_bytes(), (SAVED / "events.jsonl").read_bytes())
+    def test_the_log_gives_every_saved_figure(self):
+        call(extras, "replay", SAVED / "events.jsonl", "--report", "out")
         saved = json.loads((SAVED / "dispatched.json").read_text())
-        self.assert_holds(json.loads(Path("dispatch_report.json").read_text()), saved)
+        self.assert_holds(json.loads(Path("out").read_text()), saved)
+
+    def test_only_an_old_simulated_log_is_decided_by_version_0(self):
+        """Which gives a release no reason. A table's day may begin with an order."""
+        join, moved, placed, *rest = map(
+            json.loads, (SAVED / "events.jsonl").read_text().splitlines()
+        )
+        later = {**moved, "timetoken": str(int(moved["timetoken"]) + 1)}
+        plain = {key: value for key, value in moved.items() if key != "subscription"}
+        for opening, is_old in [
+            ([join, moved, placed], True),
+            ([placed, rest[0], join, moved], True),
+            ([join, later, placed], False),
+            ([join, plain, placed], False),
+            ([placed, join, moved], False),
+        ]:
+            log = self.save("\n".join(map(json.dumps, [*opening, *rest])), "log")
+            self.assertEqual(
+                '"release", "orderId": "P1"}' in call(extras, "replay", log)[1], is_old
+            )
 
     def test_the_journal_replays_to_the_same_bytes(self):
         answers = (SAVED / "journal_answers.jsonl").read_text()
@@ -59,9 +76,10 @@ class LaterJournals(ScratchTest):
 
     def assert_same_answers(self, folder):
         answers = (folder / "journal_answers.jsonl").read_text()
-        self.assertEqual(
-            call(extras, "replay", "--guards", folder / "journal.jsonl")[:2], (0, answers)
-        )
+        for flags in [], ["--guards"], ["--timeout=1", "--radius=0.001", "--lead-minutes=0"]:
+            self.assertEqual(
+                call(extras, "replay", *flags, folder / "journal.jsonl")[:2], (0, answers)
+            )
 
     def test_version_2(self):
         """A hold, a reassignment, a reused ID, a radius, a removal and a refused `assign`."""

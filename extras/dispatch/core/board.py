@@ -13,7 +13,7 @@ from extras.dispatch.core.drivers import Driver, Track
 from extras.dispatch.core.geo import haversine
 from extras.dispatch.core.matching import Matcher, Waiting
 from extras.dispatch.core.orders import TRANSITIONS, Attempt, Order, Orders
-from extras.dispatch.core.protocol import Json, Presence, Reassignment
+from extras.dispatch.core.protocol import TICKS_PER_MS, Json, Presence, Reassignment
 from extras.dispatch.core.rules import Rules
 
 _MAX_RETRIES = 3
@@ -22,12 +22,13 @@ _NEARBY_METRES = 200
 _UNREACHABLE_SECONDS = 300  # An `assign` is tried so long, and then its driver is spared so long.
 OFFLINE, _TIMED_OUT, _UNREACHABLE = "driver-offline", "timed-out", "driver-unreachable"
 _ATTEMPTS_DEADLINES = OFFLINE, _TIMED_OUT, _UNREACHABLE
-_SPARED = "spared"  # The one deadline that is a driver's, and not an order's.
+_STATE_SECONDS = 10  # A join comes before the state that the app sets again.
+_SPARED, _AWAITING_STATE = "spared", "awaiting-state"  # A driver's deadlines, and not an order's.
 
 
 class Board:
     def __init__(self, rules: Rules) -> None:
-        self.orders, self.deadlines = Orders(), Deadlines()
+        self.orders, self.deadlines, self.bookings = Orders(), Deadlines(), Deadlines()
         self.diagnostics, self.watch, self.outbox = Diagnostics(), Watch(), Outbox()
         self.drivers: dict[str, Driver] = {}
         self.errands: list[Presence | Reassignment] = []  # Heard, and left for the next match.
@@ -70,8 +71,13 @@ class Board:
             if reason == _SPARED:
                 self.drivers[name].is_unreachable = False
                 self.update_matcher(self.drivers[name])
+            elif reason == _AWAITING_STATE:
+                self.drivers[name].was_on_break = False
+                self.update_matcher(self.drivers[name])
             elif reason == _UNREACHABLE:
                 self.cannot_tell(self.orders.whole[name])
+            elif reason == _TIMED_OUT and self._is_waiting_at_pickup(self.orders.whole[name]):
+                self.start_timeout(self.orders.whole[name])
             else:
                 self.take_away(self.orders.whole[name], reason)
         if self.is_live:
@@ -79,40 +85,80 @@ class Board:
             self.watch.forget(self.outbox.timetoken)
 
     def queue(self, order: Order) -> None:
-        last = order.failed_by[-1] if order.failed_by else None
+        """A booking takes its place in the queue by when it is offered."""
+        placed, count = order.age
+        lead = round(self.rules.lead_minutes * 60_000) * TICKS_PER_MS
+        order.offered_at = max(placed, order.ready_at - lead)
+        if order.offered_at > self.deadlines.latest_time:
+            self.bookings.set(order.id, "", order.offered_at)
+            return
+        self.bookings.clear(order.id, "")
+        age, last = (order.offered_at, count), order.failed_by[-1] if order.failed_by else None
         last_resort = frozenset(order.failed_by if self.rules.avoids_all_who_failed else ())
         self.matcher.add_order(
-            Waiting(order.age, order.id, order.pickup, last, order.declined_by, last_resort)
+            Waiting(age, order.id, order.pickup, last, order.declined_by, last_resort)
         )
-        if self.rules.warns_the_desk:
-            self.watch.begin_wait(order)
+        self.watch.begin_wait(order)
+
+    def offer_bookings(self, before: int) -> None:
+        for name, _ in self.bookings.passed(before):
+            self.queue(self.orders.whole[name])
+
+    def withdraw(self, order: Order) -> None:
+        self.matcher.withdraw_order(order.id)
+        self.bookings.clear(order.id, "")
+
+    def is_booked(self, order: Order) -> bool:
+        """Whether it has yet to be offered."""
+        return (order.id, "") in self.bookings
 
     def assign(self, order: Order, driver: Driver) -> None:
         order.changed_hands = max(order.changed_hands, self.outbox.timetoken)
         order.attempt = Attempt(driver.id, order.retry_count, order.changed_hands)
         driver.order, order.is_told = order, False
         self.update_matcher(driver)
-        metres = self.tell(order, driver)
-        if self.rules.warns_the_desk:
-            self.diagnostics.doubt_assignment(order, driver, 0 if self.rules.radius_km else metres)
+        self.tell(order, driver)
+        self.diagnostics.doubt_position(order, driver)
         if self.is_live:
             self.deadlines.start(order.id, _UNREACHABLE, _UNREACHABLE_SECONDS)
         self.move(order, "dispatched", driver.id)
         self.check_fences(driver)
 
-    def tell(self, order: Order, driver: Driver) -> float:
-        """Returns the metres to the pickup: 0 for one who has rejoined with no position."""
+    def tell(self, order: Order, driver: Driver) -> None:
+        """The distance is 0 for one who has rejoined with no position."""
         metres = haversine(driver.track.fix.position, order.pickup) if driver.track.fix else 0
         self.outbox.assign(order, driver, metres)
-        return metres
 
     def check_fences(self, driver: Driver) -> None:
         """Each fence fires once an attempt, because firing ends the status that it waits in."""
         order, track = driver.order, driver.track
-        if order and order.status == "dispatched" and track.is_within(_PICKUP_METRES, order.pickup):
-            self.move(order, "driver-arrived-pickup", driver.id)
-        if order and order.status == "picked-up" and track.is_within(_NEARBY_METRES, order.dropoff):
-            self.move(order, "driver-nearby", driver.id)
+        if not order:
+            return
+        if order.is_picked_up:
+            if order.status == "picked-up" and track.is_within(_NEARBY_METRES, order.dropoff):
+                self.move(order, "driver-nearby", driver.id)
+            return
+        if self._is_waiting_at_pickup(order):  # Up to this fix, at least.
+            self.start_timeout(order)
+        order.is_at_pickup = track.may_be_within(_PICKUP_METRES, order.pickup)
+        if order.is_at_pickup:
+            self.watch.begin_wait_at_pickup(order, self.deadlines.latest_time)
+            if order.status == "dispatched" and track.is_within(_PICKUP_METRES, order.pickup):
+                self.move(order, "driver-arrived-pickup", driver.id)
+
+    def _is_waiting_at_pickup(self, order: Order) -> bool:
+        """For a kitchen that is slow, another driver would only wait in its turn."""
+        if not (order.is_at_pickup and order.attempt and self.rules.lets_drivers_wait):
+            return False
+        return self.drivers[order.attempt.driver].present
+
+    def await_state(self, driver: Driver) -> None:
+        """After any news of its presence or its state."""
+        if not (driver.was_on_break and driver.present):
+            self.deadlines.clear(driver.id, _AWAITING_STATE)
+        elif (driver.id, _AWAITING_STATE) not in self.deadlines:
+            self.deadlines.start(driver.id, _AWAITING_STATE, _STATE_SECONDS)
+        self.update_matcher(driver)
 
     def is_unsent(self, order: Order) -> bool:
         """Whether `live` has yet to publish its `assign`."""
@@ -162,7 +208,7 @@ class Board:
         if order.attempt:
             self._release_holder(order, more.get("reason", status))
         else:
-            self.matcher.withdraw_order(order.id)
+            self.withdraw(order)
 
     def remove(self, driver: Driver) -> None:
         """Its fixes and its presence are no longer heard, though its reports are."""
@@ -179,8 +225,7 @@ class Board:
         if order.attempt and order.is_picked_up:
             driver = order.attempt.driver
             self.watch.note_parcel(driver, order.id, self.deadlines.latest_time)
-            if self.rules.warns_the_desk:
-                self.diagnostics.tell(f"{driver} has lost {order.id}, but still has its parcel")
+            self.diagnostics.tell(f"{driver} has lost {order.id}, but still has its parcel")
 
     def _release_holder(self, order: Order, reason: str) -> None:
         why = {"reason": reason} if self.rules.explains_releases else {}
@@ -190,6 +235,7 @@ class Board:
         assert order.attempt
         driver = self.drivers[order.attempt.driver]
         driver.order = order.attempt = None
+        order.is_at_pickup = False
         order.changed_hands = max(order.changed_hands, self.outbox.timetoken)
         for reason in _ATTEMPTS_DEADLINES:
             self.deadlines.clear(order.id, reason)
@@ -212,7 +258,13 @@ class Board:
             self.deadlines.start(order.id, _TIMED_OUT, self.rules.timeout_minutes * 60)
 
     def start_grace(self, order: Order) -> None:
-        self.deadlines.start(order.id, OFFLINE, self.rules.rejoin_seconds)
+        rules = self.rules
+        seconds = rules.parcel_minutes * 60 if self.awaits_parcel(order) else rules.rejoin_seconds
+        self.deadlines.start(order.id, OFFLINE, seconds)
+
+    def awaits_parcel(self, order: Order) -> bool:
+        """Another driver would be sent for a parcel that is not there."""
+        return order.is_picked_up and self.rules.waits_for_the_parcel
 
 
 class Outbox(list[Json]):

@@ -1,4 +1,4 @@
-"""When each order's attempt must fail, and why. Time is whatever timetoken the caller passes."""
+"""What falls due when, and why. Time is whatever timetoken the caller passes."""
 
 from __future__ import annotations
 
@@ -14,6 +14,9 @@ class Deadlines:
         self._lengths: dict[tuple[str, str], int] = {}
         self._heap: list[tuple[int, str, str]] = []  # Also holds those since put off or cleared.
         self.latest_time = 0  # Of any event so far.
+
+    def __bool__(self) -> bool:
+        return bool(self._due)
 
     def __contains__(self, order_and_reason: tuple[str, str]) -> bool:
         return order_and_reason in self._due

@@ -7,11 +7,12 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable, Collection, Hashable, Iterable, Iterator
+from datetime import datetime, timezone
 
 from extras.dispatch.core.deadlines import Deadlines
 from extras.dispatch.core.drivers import Driver
 from extras.dispatch.core.geo import haversine
-from extras.dispatch.core.orders import Order, Orders
+from extras.dispatch.core.orders import Attempt, Order, Orders
 from extras.dispatch.core.protocol import (
     TICKS_PER_MS,
     TICKS_PER_SECOND,
@@ -27,12 +28,13 @@ from extras.text import age_text, count_text
 
 _MAX_WARNINGS = 20  # For each cause, in an hour.
 _HOUR_TICKS = 3600 * TICKS_PER_SECOND
-_FAR_METRES = 100_000
 _MAX_REMEMBERED = 10_000  # Events, so that their repeats are not counted.
 _MAX_OPEN_ORDERS = 5
 _PLURALS = {"fix": "fixes"}
 
 _LONG_WAIT_MINUTES = 15
+_LONG_WAIT_TICKS = _LONG_WAIT_MINUTES * 60 * TICKS_PER_SECOND
+_FOR_A_DRIVER, _AT_THE_PICKUP = "for a driver", "at the pickup"
 SHOWN_TICKS = 6 * 3600 * TICKS_PER_SECOND  # No event says that the desk has dealt with a thing.
 
 # What may keep a driver from an order, said of everyone, of one, and of several.
@@ -47,7 +49,7 @@ _HINDRANCES: dict[_Words, Callable[[Driver], bool]] = {
         lambda driver: not driver.track.fix
     ),
     ("no driver is taking orders", "is not taking orders", "are not taking orders"): (
-        lambda driver: not driver.taking_orders
+        lambda driver: not driver.taking_orders or driver.was_on_break
     ),
     ("no driver can be sent an assignment", "is unreachable", "are unreachable"): (
         lambda driver: driver.is_unreachable
@@ -73,15 +75,7 @@ class Diagnostics:
     def warn_afresh(self) -> None:
         self._warned, self._warned_since = {}, self._now
 
-    def doubt_order(self, order: Order) -> None:
-        if (metres := haversine(order.pickup, order.dropoff)) > _FAR_METRES:
-            far = f"the drop-off of {order.id} is {metres / 1000:,.0f} km from its pickup"
-            self.tell(f"{far}; are its lat and lng swapped?")
-
-    def doubt_assignment(self, order: Order, driver: Driver, metres: float) -> None:
-        if metres > _FAR_METRES:
-            far = f"{driver.id} is {metres / 1000:,.0f} km from the pickup of {order.id}"
-            self.tell(f"{far}; --radius KM would keep the order waiting")
+    def doubt_position(self, order: Order, driver: Driver) -> None:
         fix = driver.track.fix
         if fix and (hours := (self._now - fix.timestamp * TICKS_PER_MS) / _HOUR_TICKS) > 1:
             warning = f"{driver.id} was given {order.id} on a position {hours:.1f} hours old"
@@ -110,7 +104,7 @@ class Diagnostics:
         self._warn("unjoined", fix.driver, f"{fix.driver} sends fixes but never joined, {advice}")
 
     def fix_refused(self, fix: Fix, cause: str) -> None:
-        self._count(fix, "fix", "refused by a guard")
+        self._count(fix, "fix", "refused")
         self._warn(cause, fix.driver, f"refused a fix from {fix.driver}: it {cause}")
 
     def nothing_to_cancel(self, cancellation: Cancellation) -> None:
@@ -129,6 +123,10 @@ class Diagnostics:
         if len(self._warned.get("long wait", ())) < _MAX_WARNINGS:  # `why` sorts the whole fleet.
             waited = f"{order.id} has waited {_LONG_WAIT_MINUTES} minutes for a driver"
             self._warn("long wait", str(order.age), f"{waited}: {why(order)}")
+
+    def waited_at_pickup(self, order: Order, attempt: Attempt) -> None:
+        waited = f"{attempt.driver} has waited {_LONG_WAIT_MINUTES} minutes at the pickup"
+        self._warn("at the pickup", order.id, f"{waited} of {order.id}, and keeps it meanwhile")
 
     def tell(self, warning: str) -> None:
         """For what the desk must hear of every time."""
@@ -190,8 +188,14 @@ class Watch:
         self._far: list[tuple[int, str]] = []
 
     def begin_wait(self, order: Order) -> None:
-        since = max(order.age[0], order.status_since)
-        self._waits.set(order.id, "", since + _LONG_WAIT_MINUTES * 60 * TICKS_PER_SECOND)
+        since = max(order.offered_at, order.status_since)
+        self._waits.set(order.id, _FOR_A_DRIVER, since + _LONG_WAIT_TICKS)
+        self._waits.clear(order.id, _AT_THE_PICKUP)
+
+    def begin_wait_at_pickup(self, order: Order, now: int) -> None:
+        """A wait for a booking is long only once its time has come."""
+        if (order.id, _AT_THE_PICKUP) not in self._waits:
+            self._waits.set(order.id, _AT_THE_PICKUP, max(now, order.ready_at) + _LONG_WAIT_TICKS)
 
     def is_any_wait_due(self, now: int) -> bool:
         """Asked after every event, and nearly always false."""
@@ -199,10 +203,14 @@ class Watch:
         return due is not None and due < now
 
     def long_waits(self, orders: Orders, now: int) -> Iterator[Order]:
-        """Each order is given once."""
-        for name, _ in self._waits.passed(now):
+        """Those with no driver, each once, and those whose driver still stands at the pickup."""
+        for name, wait in self._waits.passed(now):
             order = orders.whole.get(name)
-            if order and order.is_open and not (order.attempt or order.has_waited_long):
+            if not (order and order.is_open):
+                continue
+            if wait == _AT_THE_PICKUP and order.is_at_pickup:
+                yield order
+            elif wait == _FOR_A_DRIVER and not (order.attempt or order.has_waited_long):
                 order.has_waited_long = True
                 yield order
 
@@ -235,8 +243,9 @@ class Reasons:
         drivers: Iterable[Driver],
         radius_km: float | None,
         is_unsent: Callable[[Order], bool],
+        is_booked: Callable[[Order], bool],
     ) -> None:
-        self._radius_km, self._is_unsent = radius_km, is_unsent
+        self._radius_km, self._is_unsent, self._is_booked = radius_km, is_unsent, is_booked
         self._hindered: dict[_Words, list[str]] = {}
         self._able, self._free = Quadtree(), Quadtree()
         for driver in drivers:
@@ -252,7 +261,11 @@ class Reasons:
         if order.attempt and self._is_unsent(order):
             return f"its assign has not gone out to {order.attempt.driver}"
         if order.attempt:
-            return f"{order.attempt.driver} holds it, and has not reported its end"
+            doing = "is waiting at the pickup" if order.is_at_pickup else "has not reported its end"
+            return f"{order.attempt.driver} holds it, and {doing}"
+        if self._is_booked(order):
+            ready, offered = _minute_text(order.ready_at), _minute_text(order.offered_at)
+            return f"it is booked for {ready}, and is offered from {offered} UTC"
         if not self._has_taker(self._able, order, order.declined_by):
             return self._why_nobody_could(order)
         if not self._has_taker(self._free, order, order.declined_by):
@@ -279,6 +292,10 @@ class Reasons:
         if len(found) < 2:
             return found[0][0] if found else "no driver is present"
         return ", and ".join(of_some for _, of_some in found)
+
+
+def _minute_text(timetoken: int) -> str:
+    return f"{datetime.fromtimestamp(timetoken // TICKS_PER_SECOND, timezone.utc):%Y-%m-%d %H:%M}"
 
 
 def _group(

@@ -48,29 +48,26 @@ class Dispatcher:
     def handle(self, event: Any) -> list[Json]:
         """Return what to publish in answer. A bad event raises FastBoxError and changes nothing."""
         board, heard = self._board, self._read(event)
-        if heard is None and not board.rules.has_deadlines:
-            return []
-        if event["channel"] == protocol.SETTINGS:
-            board.adopt(protocol.read_settings(event, board.rules))
-            board.is_live = board.rules.waits_for_clock_notes
-            if board.is_live:
-                board.hold()
-            else:
-                board.end_hold()
-            board.diagnostics.warn_afresh()
+        channel = event["channel"]
+        if channel in (protocol.SETTINGS, protocol.SIMULATION):
+            self._on_settings(protocol.read_settings(event, board.rules))
         event_time = heard.timetoken if heard else protocol.timetoken_or_zero(event)
         board.outbox = Outbox(event_time)
-        board.deadlines.latest_time = max(board.deadlines.latest_time, event_time)
-        board.diagnostics.set_time(board.deadlines.latest_time)
-        if event["channel"] == protocol.CLOCK:
+        if event_time > board.deadlines.latest_time:
+            board.deadlines.latest_time = event_time
+            board.diagnostics.set_time(event_time)
+        now = board.deadlines.latest_time
+        if channel == protocol.CLOCK:
             board.end_hold()
             board.caught_up_at = event_time
-        if not board.is_live or event["channel"] == protocol.CLOCK:
+        if not board.is_live or channel == protocol.CLOCK:
             board.let_time_pass()
+        if board.bookings:  # Drivers who come or go at a booking's very moment count first.
+            board.offer_bookings(now if isinstance(heard, (Fix, Presence, State)) else now + 1)
         self._hear(heard or event)
         if not board.is_held:
             self._match()
-            if board.watch.is_any_wait_due(board.deadlines.latest_time):
+            if board.watch.is_any_wait_due(now):
                 self._warn_of_long_waits()
         return list(board.outbox)
 
@@ -83,7 +80,12 @@ class Dispatcher:
 
     def reasons(self) -> Reasons:
         """For asking about many orders. It holds until the next event."""
-        return Reasons(self.drivers.values(), self.rules().radius_km, self._board.is_unsent)
+        return Reasons(
+            self.drivers.values(),
+            self.rules().radius_km,
+            self._board.is_unsent,
+            self._board.is_booked,
+        )
 
     def summary(self) -> list[str]:
         return list(self._board.diagnostics.summary(self.orders, self.reasons()))
@@ -112,26 +114,35 @@ class Dispatcher:
         return self._board.watch.far_deliveries(self.latest_time())
 
     def next_deadline(self) -> int | None:
-        """On a quiet feed, hand in any event dated after this timetoken."""
-        return self._board.deadlines.earliest()
+        """On a quiet feed, hand in a CLOCK that is dated after this timetoken."""
+        deadline, booking = self._board.deadlines.earliest(), self._board.bookings.earliest()
+        return min(filter(None, [deadline, booking and booking - 1]), default=None)
 
-    def _read(self, event: Any) -> Any:
-        is_request = type(event) is dict and event.get("channel") == protocol.NEW_ORDERS
-        rules = self._board.rules
-        if not (is_request and rules.reads_whole_orders and event.get("message") is not None):
-            return protocol.read_event(event)
+    def _read(self, event: Any) -> protocol.Event | None:
         try:
-            request = protocol.read_request(event)
-            if rules.refuses_large_orders:
-                protocol.check_sendable(request)
-            return request
+            return protocol.read_event(event, self._board.rules)
         except FastBoxError as error:
+            is_order = type(event) is dict and event.get("channel") == protocol.NEW_ORDERS
+            if not (
+                is_order and self.rules().reads_whole_orders and event.get("message") is not None
+            ):
+                raise
             cause, message = str(error), values.unwrapped(event["message"])
         name, time = values.read_name(message, "orderId"), protocol.timetoken_or_zero(event)
         in_use = self.orders.points(name, time) is not None and not self._may_correct(name, time)
         if in_use or not time or protocol.asks_to_reassign(message):
             raise FastBoxError(f"order {name}: {cause}")
         raise Rejected(name, cause, time)
+
+    def _on_settings(self, rules: Rules) -> None:
+        board = self._board
+        board.adopt(rules)
+        board.is_live = rules.waits_for_clock_notes and not rules.is_simulated
+        if board.is_live:
+            board.hold()
+        else:
+            board.end_hold()
+        board.diagnostics.warn_afresh()
 
     def _hear(self, heard: Any) -> None:
         if isinstance(heard, Fix):
@@ -140,7 +151,7 @@ class Dispatcher:
             self._on_presence(heard)
         elif isinstance(heard, State):
             self._board.driver(heard.driver).hear_state(heard.timetoken, heard.taking_orders)
-            self._board.update_matcher(self.drivers[heard.driver])
+            self._board.await_state(self.drivers[heard.driver])
         elif isinstance(heard, NewOrder):
             self._on_order(heard)
         elif isinstance(heard, Reassignment):
@@ -158,11 +169,7 @@ class Dispatcher:
         order, before = driver.order, driver.track.fix
         if not (driver.has_joined or board.is_held):
             board.diagnostics.never_joined(fix)
-        elif (
-            board.rules.warns_the_desk
-            and not board.is_held
-            and driver.keeps_sending_while_absent(fix.timetoken)
-        ):
+        elif not board.is_held and driver.keeps_sending_while_absent(fix.timetoken):
             board.diagnostics.absent_but_sending(driver)
         if fix.timetoken > driver.heard_at:
             driver.heard_at = fix.timetoken
@@ -185,9 +192,8 @@ class Dispatcher:
             if board.is_live and was_present and not driver.present:
                 board.diagnostics.tell(f"{driver.id} has gone offline with {order.id}")
             is_sending = board.rules.heeds_signs_of_life and driver.is_sending(presence.timetoken)
-            if (presence.timed_out and not is_sending) or (
-                presence.left and not board.rules.has_deadlines
-            ):
+            is_gone = presence.timed_out and not (is_sending or board.awaits_parcel(order))
+            if is_gone or (presence.left and not board.rules.has_deadlines):
                 if board.is_live:  # Its report may be in a feed that is behind.
                     board.deadlines.start(order.id, OFFLINE, 0)
                 else:
@@ -198,7 +204,7 @@ class Dispatcher:
                     board.errands.append(presence)
             elif was_present:
                 board.start_grace(order)
-        board.update_matcher(driver)
+        board.await_state(driver)
 
     def _on_report(self, report: Report) -> None:
         board = self._board
@@ -230,7 +236,10 @@ class Dispatcher:
             order.given_up = tuple(old for old in order.given_up if old.driver == report.driver)
             board.has_been_told(order)
             board.watch.forget_parcel(report)
+            order.is_at_pickup = False
             board.move(order, "picked-up", report.driver)
+            if board.awaits_parcel(order) and (order.id, OFFLINE) in board.deadlines:
+                board.start_grace(order)
             board.check_fences(board.drivers[report.driver])
         elif report.status == "delivered":
             self._doubt_place(order, report)
@@ -253,7 +262,7 @@ class Dispatcher:
         board = self._board
         driver = board.drivers[report.driver]
         fix = driver.track.fix
-        if not (board.rules.warns_the_desk and fix):
+        if not fix:
             return
         if board.is_held and not driver.is_sending(report.timetoken):
             return  # We were away, so its later fixes may be lost, or yet to be heard.
@@ -288,8 +297,6 @@ class Dispatcher:
         board, order = self._board, self.orders.add(new)
         board.outbox.status(order.id, order.status, None, 0)
         board.queue(order)
-        if board.rules.warns_the_desk:
-            board.diagnostics.doubt_order(order)
         if self.orders.cancelled_early.get(order.id, -1) >= new.timetoken:
             board.end(order, "cancelled", None, reason="customer-cancelled")
         if not board.rules.remembers_cancellations:
@@ -350,7 +357,10 @@ class Dispatcher:
 
     def _warn_of_long_waits(self) -> None:
         for order in self._board.watch.long_waits(self.orders, self.latest_time()):
-            self._board.diagnostics.waited_long(order, lambda o: self.reasons().why_open(o))
+            if order.attempt:
+                self._board.diagnostics.waited_at_pickup(order, order.attempt)
+            elif not self._board.is_booked(order):
+                self._board.diagnostics.waited_long(order, lambda o: self.reasons().why_open(o))
 
     def _reassign(self, wish: Reassignment) -> None:
         order, driver = self.orders.whole.get(wish.order), self.drivers.get(wish.driver or "")
@@ -361,7 +371,7 @@ class Dispatcher:
         elif wish.driver and not (driver and driver.offered_position and not driver.order):
             cause = f"{wish.driver} is not available"
         elif not (order.attempt or driver):
-            cause = "it has no driver, and is already on offer"
+            cause = "it has no driver to be taken from"
         elif order.attempt and wish.timetoken < order.attempt.began:
             cause = "it has changed hands since"
         else:
@@ -371,7 +381,7 @@ class Dispatcher:
                 order.declined_by |= {order.attempt.driver}
                 self._board.take_back(order, "reassigned")
             if driver:
-                self._board.matcher.withdraw_order(order.id)
+                self._board.withdraw(order)
                 self._board.assign(order, driver)
         if order:
             order.believed.append(wish)  # Even if refused, so that a repeat of it does nothing.

@@ -28,6 +28,7 @@ class Driver:
     last_presence: Presence | None = None
     taking_orders: bool = True
     state_since: int = 0
+    was_on_break: bool = False  # When it went, and it has set no state since.
     order: Order | None = None
     heard_at: int = 0  # When its last fix came, believed or not.
     is_removed: bool = False  # From the fleet's groups.
@@ -36,7 +37,7 @@ class Driver:
     @property
     def offered_position(self) -> Position | None:
         """Where it would take an order from, once free. None if it would take none."""
-        fix, is_barred = self.track.fix, self.is_removed or self.is_unreachable
+        fix, is_barred = self.track.fix, self.is_removed or self.is_unreachable or self.was_on_break
         return (
             fix.position if fix and self.present and self.taking_orders and not is_barred else None
         )
@@ -55,8 +56,10 @@ class Driver:
         last, was_present = self.last_presence, self.present
         if presence == last:
             return False
-        if presence.left or presence.taking_orders is not None:  # Leaving clears the state.
-            self.hear_state(presence.timetoken, presence.left or bool(presence.taking_orders))
+        if presence.left:
+            self._forget_state(presence.timetoken)
+        elif presence.taking_orders is not None:
+            self.hear_state(presence.timetoken, presence.taking_orders)
         if last and presence.timetoken < last.timetoken:
             return False
         self.last_presence, self.channel = presence, presence.channel
@@ -81,6 +84,13 @@ class Driver:
     def hear_state(self, timetoken: int, taking_orders: bool) -> None:
         if timetoken >= self.state_since:
             self.taking_orders, self.state_since = taking_orders, timetoken
+            self.was_on_break = False
+
+    def _forget_state(self, timetoken: int) -> None:
+        """As PubNub does when a client leaves."""
+        if timetoken >= self.state_since:
+            self.was_on_break |= not self.taking_orders and self.track.rules.remembers_breaks
+            self.taking_orders, self.state_since = True, timetoken
 
 
 class Track:
@@ -161,6 +171,13 @@ class Track:
         self._late_before = max(self._late_before, self._fresh_since(timetoken))
         if self.fix and self.fix.timestamp < self._late_before:
             self.fix = None
+
+    def may_be_within(self, metres: float, place: Position) -> bool:
+        """Indoors, a fix is often vaguer than a fence is wide."""
+        fix = self.fix
+        if not fix or fix.accuracy > _COARSE_METRES:
+            return False
+        return haversine(fix.position, place) <= max(metres, fix.accuracy)
 
     def is_within(self, metres: float, place: Position) -> bool:
         """A fix that is vaguer than the fence is wide cannot say."""

@@ -47,6 +47,9 @@ class Order:
     pickup: Position
     dropoff: Position
     age: tuple[int, int]  # Its timetoken, then its place among the orders heard.
+    details: str
+    ready_at: int  # 0, unless it is a booking.
+    offered_at: int = 0  # From when drivers may be given it.
     status: str = "placed"
     retry_count: int = 0
     attempt: Attempt | None = None  # The one under way.
@@ -55,10 +58,10 @@ class Order:
     failed_by: tuple[str, ...] = ()
     declined_by: frozenset[str] = frozenset()
     believed: list[Report | Reassignment] = field(default_factory=list)
-    details: str = ""
     given_up: tuple[Attempt, ...] = ()  # Reported failed, with nobody else's pickup since.
     is_told: bool = False  # Its holder is known to have been sent the `assign`.
     least_metres: float = 0  # The nearest that its holder has been to the next stop.
+    is_at_pickup: bool = False  # By its holder's last fix, and without the parcel.
     status_since: int = 0
     is_correction: bool = False  # It follows a cancelled order with the same ID.
     early_correction: NewOrder | None = None  # Heard before the cancellation that it follows.
@@ -120,7 +123,7 @@ class Orders:
         self._over.pop(new.order, None)
         self._count += 1
         age = new.timetoken, self._count
-        order = Order(new.order, new.pickup, new.dropoff, age, details=new.details)
+        order = Order(new.order, new.pickup, new.dropoff, age, new.details, new.ready_at)
         order.is_correction, self.whole[new.order] = is_correction, order
         return order
 

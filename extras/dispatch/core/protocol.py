@@ -7,10 +7,10 @@ import re
 import urllib.parse
 from dataclasses import replace
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Union
 
 from extras.dispatch.core import values
-from extras.dispatch.core.geo import Position
+from extras.dispatch.core.geo import Position, haversine
 from extras.dispatch.core.rules import LATEST, Rules
 from extras.dispatch.core.values import read_field, read_id
 from extras.text import quote
@@ -23,6 +23,7 @@ STATUS_UPDATES = "dispatch.status-updates"
 FAILED_DELIVERIES = "dispatch.failed-deliveries"
 ORDER_CHANNELS = NEW_ORDERS, DRIVER_REPORTS, CANCELLED_ORDERS
 SETTINGS = "fastbox.timeout"  # A journal's note of the settings in force from there on.
+SIMULATION = "fastbox.simulation"  # The same, at the head of a simulated day's log.
 # A journal's other notes. live/RECOVERY.md says what each one means.
 CLOCK, HOLD, CURSOR = "fastbox.clock", "fastbox.hold", "fastbox.cursor"
 SENT, REFUSED = "fastbox.sent", "fastbox.refused"
@@ -32,13 +33,14 @@ PRESENCE_SUFFIX = "-pnpres"
 TICKS_PER_MS = 10_000  # A timetoken counts 100 ns.
 TICKS_PER_SECOND = 1000 * TICKS_PER_MS
 MAX_GROUPS, MAX_GROUP_CHANNELS = 10, 1_000
+MAX_TRIP_KM = 500
 
 _MAX_CHANNEL_LENGTH = 92
 _CHANNEL = re.compile(r"[^,:*/\\\s\x00-\x1f\x7f-\x9f]+")
 _LOCATION_CHANNEL = re.compile(r"driver\.([^.]+)\.location")
 _PRESENCE_ACTIONS = ("join", "leave", "timeout")
 _REPORTED = ("picked-up", "delivered", "failed", "declined", "rejected", "en-route")
-_YEAR_MS = 365 * 86_400_000
+YEAR_MS = 365 * 86_400_000
 _MAX_DETAILS_BYTES = 8 * 1024
 _MAX_ESCAPED_BYTES = 30 * 1024  # The rest of an `assign` fits in what is left of PubNub's 32 KiB.
 
@@ -78,6 +80,7 @@ class NewOrder(NamedTuple):
     pickup: Position
     dropoff: Position
     details: str = ""  # Its other fields, as JSON.
+    ready_at: int = 0  # A timetoken, if it is a booking.
 
 
 class Reassignment(NamedTuple):
@@ -99,6 +102,9 @@ class Report(NamedTuple):
 class Cancellation(NamedTuple):
     timetoken: int
     order: str
+
+
+Event = Union[Presence, State, Fix, NewOrder, Reassignment, Report, Cancellation]
 
 
 def location_channel(driver: str) -> str:
@@ -143,7 +149,7 @@ def event_line(event: Json) -> str:
     return json.dumps(event) + "\n"
 
 
-def read_event(event: Any) -> Presence | State | Fix | NewOrder | Report | Cancellation | None:
+def read_event(event: Any, rules: Rules) -> Event | None:
     """What an event tells the dispatcher, or None if nothing. A bad one raises FastBoxError."""
     name = read_field(event, "channel")
     if type(name) is not str:
@@ -153,43 +159,69 @@ def read_event(event: Any) -> Presence | State | Fix | NewOrder | Report | Cance
     if (driver := driver_of(channel)) is not None:
         if is_presence:  # On the wire, its fields are the message.
             fields = event if message is None else values.unwrapped(message)
-            return _read_presence(_read_timetoken(event), driver, channel, fields)
+            return _read_presence(_read_timetoken(event), driver, channel, fields, rules)
         return _read_fix(_read_timetoken(event), driver, channel, _read_message(event))
     if is_presence or channel not in ORDER_CHANNELS:
         return None
     timetoken, message = _read_timetoken(event), _read_message(event)
     if channel == NEW_ORDERS:
-        return _read_order(timetoken, message)
+        return _read_request(timetoken, message, rules)
     if channel == DRIVER_REPORTS:
         return _read_report(timetoken, message, event.get("publisher"))
     return Cancellation(timetoken, values.read_name(message, "orderId"))
 
 
-def read_request(event: Json) -> NewOrder | Reassignment:
-    """A message on NEW_ORDERS, with its details, or a wish to reassign."""
-    timetoken, message = _read_timetoken(event), _read_message(event)
+def _read_request(timetoken: int, message: Any, rules: Rules) -> NewOrder | Reassignment:
+    """An order with its details, or a wish to reassign."""
+    if not rules.reads_whole_orders:
+        return _read_order(timetoken, message)
     if asks_to_reassign(message):
         driver = None if message.get("driverId") is None else values.read_name(message, "driverId")
         return Reassignment(timetoken, values.read_name(message, "orderId"), driver)
     order = _read_order(timetoken, message)
+    if rules.rejects_far_dropoffs:
+        check_trip(order.pickup, order.dropoff)
+    ready_at = _read_ready_at(timetoken, message) if rules.takes_bookings else 0
+    return order._replace(details=_read_details(message, rules), ready_at=ready_at)
+
+
+def check_trip(pickup: Position, dropoff: Position) -> None:
+    if (km := haversine(pickup, dropoff) / 1000) > MAX_TRIP_KM:
+        far = f"the drop-off is {km:,.1f} km from the pickup, over the limit of {MAX_TRIP_KM} km"
+        raise FastBoxError(f"{far}; are latitude and longitude swapped?")
+
+
+def _read_ready_at(timetoken: int, message: Json) -> int:
+    now, found = timetoken // TICKS_PER_MS, set()
+    for key in filter(message.get, ("readyAt", "ready_at")):  # 0 and "" stand for no time.
+        ready = values.read_milliseconds(message[key], key)
+        if abs(ready * 1000 - now) <= YEAR_MS:  # In seconds, as nothing is booked for 1970.
+            ready *= 1000
+        if ready - now > YEAR_MS:
+            raise FastBoxError(f"{key} is over a year ahead: {quote(message[key])}")
+        found.add(round(ready) * TICKS_PER_MS)
+    if len(found) > 1:
+        raise FastBoxError("readyAt and ready_at disagree")
+    return max(found, default=0)
+
+
+def _read_details(message: Json, rules: Rules) -> str:
     ours = "orderId", "pickup", "dropoff", "reassign"
     details = {key: value for key, value in message.items() if key not in ours}
     for key in "pickup", "dropoff":
         if more := {k: v for k, v in message[key].items() if k not in values.COORDINATES}:
             details[key] = more
+    if not details:
+        return ""
     try:
         text = json.dumps(details, ensure_ascii=False, allow_nan=False, separators=(",", ":"))
     except ValueError:
         raise FastBoxError("its other fields hold a number that is not finite") from None
     if len(text.encode(errors="backslashreplace")) > _MAX_DETAILS_BYTES:
         raise FastBoxError("its other fields are over the limit of 8 KiB")
-    return order._replace(details=text if details else "")
-
-
-def check_sendable(request: NewOrder | Reassignment) -> None:
-    details = request.details if isinstance(request, NewOrder) else ""
-    if details and len(json.dumps(json.loads(details))) > _MAX_ESCAPED_BYTES:
+    if rules.refuses_large_orders and len(json.dumps(details)) > _MAX_ESCAPED_BYTES:
         raise FastBoxError("its other fields are over the limit of 30 KiB once escaped")
+    return text
 
 
 def asks_to_reassign(message: Any) -> bool:
@@ -212,29 +244,45 @@ def is_uuid_of(driver: str, uuid: Any) -> bool:
     return values.as_name(uuid) in (driver, f"driver-{driver}")
 
 
-def says_taking_orders(state: Any) -> bool | None:
+def says_taking_orders(state: Any, rules: Rules) -> bool | None:
     """None if this presence state has no status."""
     state = values.unwrapped(state)
     status = state.get("status") if type(state) is dict else None
+    if type(status) is str and rules.ignores_case_of_states:
+        status = status.lower()
     return None if status is None else bool(status == "available")
 
 
-def read_settings(event: Json, rules: Rules) -> Rules:
-    """Version 1 of the journal named no rules."""
-    version, radius = event.get("rules", 1), event.get("radius")
-    if version not in range(1, LATEST + 1):
+def read_settings(note: Json, rules: Rules) -> Rules:
+    """Version 1 of the journal named no rules, and only a simulated day had version 0."""
+    version, is_simulated = note.get("rules", 1), note["channel"] == SIMULATION
+    if version not in range(0 if is_simulated else 1, LATEST + 1):
         raise FastBoxError(f"version {quote(version)} of the rules needs a later FastBox")
-    if radius is not None and not (type(radius) in (int, float) and 0 < radius <= 1e9):
-        raise FastBoxError(f"radius must be a number above 0, found {quote(radius)}")
-    minutes = values.as_number(read_field(event, "minutes"))
-    if minutes is None or not 0 < minutes <= 1e9:
-        raise FastBoxError(f"minutes must be a number above 0, found {quote(event['minutes'])}")
-    return replace(rules, version=version, timeout_minutes=minutes, radius_km=radius)
+    return replace(
+        rules,
+        version=version,
+        timeout_minutes=_read_setting(note, "minutes"),
+        radius_km=None if note.get("radius") is None else _read_setting(note, "radius"),
+        lead_minutes=_read_setting(note, "lead") if "lead" in note else Rules.lead_minutes,
+        is_simulated=is_simulated,
+    )
+
+
+def _read_setting(note: Json, key: str) -> float:
+    number = values.as_number(read_field(note, key))
+    if number is None or not 0 <= number <= 1e9 or (number == 0 and key != "lead"):
+        raise FastBoxError(f"{key} must be a number above 0, found {quote(note[key])}")
+    return number
 
 
 def settings_note(rules: Rules) -> Json:
-    limits = {"minutes": rules.timeout_minutes, "rules": rules.version, "radius": rules.radius_km}
-    return {"channel": SETTINGS, **limits}
+    return {
+        "channel": SIMULATION if rules.is_simulated else SETTINGS,
+        "minutes": rules.timeout_minutes,
+        "rules": rules.version,
+        "radius": rules.radius_km,
+        "lead": rules.lead_minutes,
+    }
 
 
 def timetoken_or_zero(event: Json) -> int:
@@ -259,14 +307,14 @@ def _read_timetoken(event: Json) -> int:
 
 
 def _read_presence(
-    timetoken: int, driver: str, channel: str, fields: Any
+    timetoken: int, driver: str, channel: str, fields: Any, rules: Rules
 ) -> Presence | State | None:
     if type(fields) is not dict:
         raise FastBoxError(f"presence must be an object, found {quote(fields)}")
     action = fields.get("action") or fields.get("event")
     if type(action) is not str:
         raise FastBoxError(f"action must be text, found {quote(action)}")
-    taking = says_taking_orders(fields.get("state") or fields.get("data"))
+    taking = says_taking_orders(fields.get("state") or fields.get("data"), rules)
     if action == "state-change" and taking is not None and is_uuid_of(driver, fields.get("uuid")):
         return State(timetoken, driver, taking)
     if action == "interval":
@@ -286,11 +334,11 @@ def _read_presence(
 def _read_fix(timetoken: int, driver: str, channel: str, message: Any) -> Fix:
     position, dated = values.read_position(message), message.get("timestamp")
     now = timetoken // TICKS_PER_MS
-    timestamp = now if dated is None else values.read_milliseconds(dated)
+    timestamp = now if dated is None else values.read_milliseconds(dated, "timestamp")
     # Dated in the future, it would make every honest fix after it look late. Dated over a year
     # back, in seconds or by a GPS week rollover, it would look late itself.
-    ahead = timestamp - now if now < timestamp < now + _YEAR_MS else 0
-    if not now - _YEAR_MS <= timestamp <= now:
+    ahead = timestamp - now if now < timestamp < now + YEAR_MS else 0
+    if not now - YEAR_MS <= timestamp <= now:
         timestamp = now
     stated = values.as_number(message.get("accuracy")) or 0  # NaN says nothing.
     return Fix(timetoken, driver, position, timestamp, max(0, stated), channel, ahead, stated < 0)

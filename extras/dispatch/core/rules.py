@@ -4,26 +4,28 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-LATEST = 4
+LATEST = 5
 
 
 @dataclass
 class Rules:
     version: int = LATEST
     timeout_minutes: float = 60  # An attempt fails after so long with no progress.
-    radius_km: float | None = None  # No driver farther from the pickup is chosen.
+    radius_km: float | None = 100  # No driver farther from the pickup is chosen.
+    lead_minutes: float = 30  # A booking is offered so long before it is ready.
+    is_simulated: bool = False  # Its fixes are exact, however fast or far they jump.
     rejoin_seconds: float = 60  # A driver who leaves with an order has so long to come back.
+    parcel_minutes: float = 15  # And one who has the parcel, so long.
     stale_minutes: float = 15  # An older position is not trusted.
     top_speed_kmh: float = 250  # A fix that implies more waits for the next one to agree.
 
     def __post_init__(self) -> None:
         version = self.version
         self.has_deadlines = version >= 1  # A timeout, and a grace for a driver who leaves.
-        self.doubts_fixes = version >= 1
+        self.doubts_fixes = version >= 1 and not self.is_simulated
         self.doubts_publishers = version >= 1
         self.avoids_all_who_failed = version >= 1
         self.cuts_reasons = version >= 1
-        self.warns_the_desk = version >= 1
 
         self.waits_for_clock_notes = version >= 2
         self.reads_whole_orders = version >= 2  # Their details, a reassignment, or a rejection.
@@ -43,3 +45,10 @@ class Rules:
 
         self.follows_clock_changes = version >= 4
         self.remembers_cancellations = version >= 4
+
+        self.takes_bookings = version >= 5
+        self.lets_drivers_wait = version >= 5
+        self.waits_for_the_parcel = version >= 5
+        self.rejects_far_dropoffs = version >= 5
+        self.remembers_breaks = version >= 5
+        self.ignores_case_of_states = version >= 5

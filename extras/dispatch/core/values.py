@@ -76,14 +76,14 @@ def read_count(message: Any, key: str) -> int | None:
     return None if count is None else int(count)
 
 
-def read_milliseconds(value: Any) -> float:
+def read_milliseconds(value: Any, key: str) -> float:
     milliseconds = as_number(value)
     if milliseconds is None and type(value) is str:
         with suppress(ValueError):
             return _iso_milliseconds(value)
     if milliseconds is None or not 0 <= milliseconds < math.inf:
         wanted = "milliseconds since 1970 or an ISO 8601 time"
-        raise FastBoxError(f"timestamp must be {wanted}, found {quote(value)}")
+        raise FastBoxError(f"{key} must be {wanted}, found {quote(value)}")
     return milliseconds
 
 

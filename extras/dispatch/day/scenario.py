@@ -12,6 +12,7 @@ from extras.dispatch.core.protocol import (
     MAX_GROUP_CHANNELS,
     MAX_GROUPS,
     Json,
+    check_trip,
     location_channel,
     status_channel,
 )
@@ -47,7 +48,6 @@ class Scenario(NamedTuple):
     times: Mapping[str, OrderTimes] = {}
     shifts: Mapping[str, Shift] = {}
     later_shifts: Mapping[str, list[tuple[Position, Shift]]] = {}  # With where each begins.
-    lead_ms: int | None = None  # An order is offered at most so long before it is ready.
     is_dated: bool = False  # Its dates were written, and not made up.
 
     @property
@@ -72,10 +72,6 @@ class Scenario(NamedTuple):
             times={name: OrderTimes(START_MS + n * gap_ms) for n, name in enumerate(names)}
         )
 
-    def offered_ms(self, order: Json) -> int:
-        placed, ready, _ = self.times[order["orderId"]]
-        return placed if self.lead_ms is None else max(placed, (ready or 0) - self.lead_ms)
-
     def duties(self) -> list[tuple[float, float]]:
         return [span for spans in self.duties_by_driver().values() for span in spans]
 
@@ -95,29 +91,32 @@ def place_on_globe(day: Day, gps: bool) -> Scenario:
     check_fleet_size(len(day.agents))
     pickups: dict[str, Position] = {}
 
-    def locate(kind: str, name: str, point: Point) -> Position:
+    def locate(kind: str, name: str, point: Point, pickup: Position | None = None) -> Position:
         try:
             if kind in _CHANNELS:
                 _CHANNELS[kind](name)
             x, y = map(float, point)
             position = check_position(x, y) if gps else _from_grid(x, y)
             origin = "the first warehouse" if gps else "the first warehouse (a grid unit is 100 m)"
-            return check_range(position, next(iter(pickups.values()), position), origin)
+            check_range(position, next(iter(pickups.values()), position), origin)
+            check_trip(pickup or position, position)
+            return position
         except FastBoxError as error:
             raise FastBoxError(f"{kind} {name}: {error}") from None
 
     for name, point in day.warehouses.items():
         pickups[name] = locate("warehouse", name, point)
     starts = {name: locate("agent", name, point) for name, point in day.agents.items()}
-    orders = [
-        {
-            "orderId": package.id,
-            "pickup": pickups[package.warehouse]._asdict(),
-            "dropoff": locate("package", package.id, package.destination)._asdict(),
-        }
-        for package in day.packages
-    ]
+    orders = []
+    for package in day.packages:
+        pickup = pickups[package.warehouse]
+        dropoff = locate("package", package.id, package.destination, pickup)
+        orders.append(order_message(package.id, pickup, dropoff))
     return Scenario(starts, agents_joining(day), orders)
+
+
+def order_message(name: str, pickup: Position, dropoff: Position) -> Json:
+    return {"orderId": name, "pickup": pickup._asdict(), "dropoff": dropoff._asdict()}
 
 
 def _from_grid(east: float, north: float) -> Position:

@@ -12,7 +12,7 @@ from urllib.parse import SplitResult, urlsplit
 
 from extras.dispatch.core.protocol import settings_note
 from extras.dispatch.core.rules import Rules
-from extras.dispatch.flags import add_radius_argument, add_timeout_argument, read_rules
+from extras.dispatch.flags import add_rules_arguments, read_rules
 from extras.dispatch.logs.journal import Journal
 from extras.terminal import show
 from extras.text import count_text, number_text
@@ -33,8 +33,7 @@ def add_live_arguments(parser: ArgumentParser) -> None:
     summary = "drivers in each of the 10 channel groups, as your plan allows; default: %(default)s"
     add("--group-size", type=_size, default=100, metavar="N", help=summary)
     add("--log", default="live_log.jsonl", metavar="FILE", help="the journal; default: %(default)s")
-    add_timeout_argument(parser)
-    add_radius_argument(parser)
+    add_rules_arguments(parser)
 
 
 def _origin(text: str) -> SplitResult:
@@ -68,7 +67,7 @@ def run_live(args: Namespace) -> int:
 
     gc.enable()  # A shift can run for days.
     threads = Threads(Account(args.origin, *_keys(), args.uuid))
-    channels, rules = name_channels(args.drivers, args.group_size), read_rules(args)
+    channels, rules = name_channels(args.drivers, args.group_size), read_rules(args, Rules())
     with closing(Journal(args.log)) as journal:
         dispatcher, ledger = journal.dispatcher, journal.ledger
         loop, last_rules = Loop(journal, threads), dispatcher.rules() if ledger.lines else rules
@@ -101,6 +100,7 @@ def _changes(last: Rules, now: Rules) -> Iterator[str]:
     for name, before, after in [
         ("--timeout", last.timeout_minutes, now.timeout_minutes),
         ("--radius", last.radius_km, now.radius_km),
+        ("--lead-minutes", last.lead_minutes, now.lead_minutes),
         ("the version of the rules", last.version, now.version),
     ]:
         if before != after:

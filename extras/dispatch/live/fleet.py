@@ -24,6 +24,7 @@ from extras.dispatch.core.protocol import (
     make_event,
     says_taking_orders,
 )
+from extras.dispatch.core.rules import Rules
 from extras.dispatch.core.values import read_id
 from extras.dispatch.live import wire
 from extras.dispatch.live.threads import Feed, Heard, Roster, Threads, wait_to_fill
@@ -260,7 +261,7 @@ def _missed_events(roster: Roster, drivers: Mapping[str, Driver]) -> Iterator[Js
                 yield event(channel, "join", uuid, state=state)
                 continue
             state = state or {"status": "available"}  # PubNub forgets it when a client leaves.
-            if says_taking_orders(state) not in (None, drivers[name].taking_orders):
+            if says_taking_orders(state, Rules()) not in (None, drivers[name].taking_orders):
                 yield event(channel, "state-change", uuid, state=state)
     for driver in drivers.values():
         is_member = driver.id in roster.members

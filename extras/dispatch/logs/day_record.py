@@ -1,12 +1,14 @@
-"""A log's report: the orders, distances and hours that its events show."""
+"""A log's report: what the simulation knows by itself, such as distances, gathered from events."""
 
 from __future__ import annotations
 
 import json
 import math
 from collections import defaultdict
+from typing import NamedTuple
 
 from extras.dispatch.core.dispatcher import Dispatcher
+from extras.dispatch.core.drivers import Driver
 from extras.dispatch.core.geo import Position, haversine
 from extras.dispatch.core.protocol import (
     PRESENCE_SUFFIX,
@@ -21,44 +23,85 @@ from extras.dispatch.reporting.report import OrderBook
 from extras.dispatch.reporting.summary import Fleet, day_summary
 from extras.files import safe_write
 
+# A phone's `accuracy` is a radius that about two fixes in three fall within. Nearly all fall within
+# twice that, and it takes only one of a parked driver's hundreds to look like a move.
+_DRIFT_PER_ACCURACY = 2
+_BEST_ACCURACY = 5  # In metres, even for a phone that claims better or says nothing.
+
+
+class _Spot(NamedTuple):
+    position: Position
+    drift: float  # So many metres from it, a fix may be of the same place.
+
+
+class _Job(NamedTuple):
+    least_metres: float  # What its driver must have gone in all, once it is delivered.
+    dropoff: Position
+
 
 class DayRecord:
-    """Gathers from a log what the simulation knows by itself: distances, and time on duty."""
-
     def __init__(self, dispatcher: Dispatcher) -> None:
-        self._dispatcher, self._book = dispatcher, OrderBook()
+        self._dispatcher, self._book = dispatcher, OrderBook(dispatcher.orders)
         self._metres: dict[str, float] = defaultdict(float)
-        self._last_stood: dict[str, Position] = {}
+        self._last_stood: dict[str, _Spot] = {}
+        self._jobs: dict[tuple[str, str], _Job] = {}  # By driver and order.
+        self._seen_at_work: set[str] = set()
         self._duties: dict[str, list[Span]] = defaultdict(list)
 
     def hear(self, event: Json, answers: list[Json]) -> None:
         """After the dispatcher has heard it."""
-        for answer in answers:
-            if answer["channel"] == STATUS_UPDATES and answer["message"]["status"] != "rejected":
-                self._book.on_status(answer)
-        channel = event["channel"].removesuffix(PRESENCE_SUFFIX)
-        name = driver_of(channel) or str(event.get("driverId"))
-        if not (driver := self._dispatcher.drivers.get(name)):
-            return
-        now, spans = self._dispatcher.latest_time() // TICKS_PER_MS, self._duties[name]
-        was_on_duty = bool(spans) and spans[-1][1] == math.inf
-        if was_on_duty != (driver.present and driver.taking_orders and not driver.is_removed):
-            spans.append((spans.pop()[0], now) if was_on_duty else (now, math.inf))
-        fix, last = driver.track.fix, self._last_stood.get(name)
-        if driver.has_joined and not (driver.present or driver.order):
-            self._last_stood.pop(name, None)  # The way home and back is not the day's work.
-        elif fix and fix.timetoken == timetoken_or_zero(event) and not driver.track.is_coarse(fix):
-            metres = haversine(last, fix.position) if last else 0
-            if not last or metres > fix.accuracy:  # Less is the jitter of one who stands.
-                self._metres[name] += metres
-                self._last_stood[name], self._book.moved_at[name] = fix.position, now
+        updates = [answer for answer in answers if answer["channel"] == STATUS_UPDATES]
+        for update in updates:
+            self._book.on_status(update)
+        name = driver_of(event["channel"].removesuffix(PRESENCE_SUFFIX))
+        if driver := self._dispatcher.drivers.get(name or str(event.get("driverId"))):
+            self._follow_duty(driver)
+            self._follow_position(driver, timetoken_or_zero(event))
+        for update in updates:
+            self._follow_job(update["message"])
 
     def save(self, path: str, source: str) -> list[str]:
         """Write the report, and return its summary."""
         metres = {name: self._metres[name] for name in self._dispatcher.drivers}
         end = self._dispatcher.latest_time() // TICKS_PER_MS  # Nothing is known beyond it.
-        report = {**self._book.report(metres, self._duties, end), "time_zone": "UTC"}
+        report = self._book.report(metres, self._duties, end, self._seen_at_work)
         with safe_write(path, source) as file:
-            file.write(json.dumps(report, indent=4))
+            file.write(json.dumps({**report, "time_zone": "UTC"}, indent=4))
         summary = day_summary(None, report, Fleet(self._dispatcher.drivers), None)
         return [*summary, "Times are in UTC.", f"Report: {path}"]
+
+    def _follow_duty(self, driver: Driver) -> None:
+        now, spans = self._dispatcher.latest_time() // TICKS_PER_MS, self._duties[driver.id]
+        was_on_duty = bool(spans) and spans[-1][1] == math.inf
+        if was_on_duty != (driver.present and driver.taking_orders and not driver.is_removed):
+            spans.append((spans.pop()[0], now) if was_on_duty else (now, math.inf))
+
+    def _follow_position(self, driver: Driver, timetoken: int) -> None:
+        name, fix, last = driver.id, driver.track.fix, self._last_stood.get(driver.id)
+        if driver.has_joined and not (driver.present or driver.order):
+            self._last_stood.pop(name, None)  # The way home and back is not the day's work.
+        elif fix and fix.timetoken == timetoken and not driver.track.is_coarse(fix):
+            is_exact = self._dispatcher.rules().is_simulated
+            drift = 0 if is_exact else _DRIFT_PER_ACCURACY * max(fix.accuracy, _BEST_ACCURACY)
+            metres = haversine(last.position, fix.position) if last else 0
+            if not last or metres > last.drift + drift:
+                self._metres[name] += metres
+                self._last_stood[name] = _Spot(fix.position, drift)
+                self._book.moved_at[name] = self._dispatcher.latest_time() // TICKS_PER_MS
+            if driver.order and (name, driver.order.id) in self._jobs:
+                self._seen_at_work.add(name)
+
+    def _follow_job(self, update: Json) -> None:
+        """However few fixes came, a delivery counts for at least its two straight legs."""
+        name, key = update["driverId"], (update["driverId"], update["orderId"])
+        if update["status"] == "dispatched":
+            order, last = self._dispatcher.orders.whole[key[1]], self._last_stood.get(name)
+            fetch = haversine(last.position, order.pickup) if last else 0
+            least = self._metres[name] + fetch + haversine(order.pickup, order.dropoff)
+            self._jobs[key] = _Job(least, order.dropoff)
+        elif update["status"] == "delivered":
+            job = self._jobs.pop(key)
+            if self._metres[name] < job.least_metres:
+                self._metres[name] = job.least_metres
+                drift = self._last_stood[name].drift if name in self._last_stood else 0
+                self._last_stood[name] = _Spot(job.dropoff, drift)

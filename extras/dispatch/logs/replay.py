@@ -12,9 +12,19 @@ from itertools import chain, count
 from typing import NamedTuple
 
 from extras.dispatch.core.dispatcher import Dispatcher, Rejected
-from extras.dispatch.core.protocol import REFUSED, SENT, SETTINGS, Json, event_line
+from extras.dispatch.core.protocol import (
+    NEW_ORDERS,
+    REFUSED,
+    SENT,
+    SETTINGS,
+    TICKS_PER_MS,
+    Json,
+    event_line,
+    settings_note,
+    status_channel,
+)
 from extras.dispatch.core.rules import Rules
-from extras.dispatch.flags import add_radius_argument, add_timeout_argument, read_rules
+from extras.dispatch.flags import add_rules_arguments, read_rules
 from extras.dispatch.logs.day_record import DayRecord
 from extras.dispatch.logs.eventlog import answer_line, is_blank, parse_line, read_lines
 from extras.dispatch.logs.journal import read_checkpoint
@@ -26,26 +36,22 @@ from main import FastBoxError
 class _Log(NamedTuple):
     name: str
     lines: Iterator[str]
+    first: str
     is_journal: bool
     skipped: int = 0  # Lines that a checkpoint stands for.
 
 
 def add_replay_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("log", metavar="FILE", help="JSON Lines, or - for stdin")
-    summary = "deadlines, a grace on leaving, and doubt about old or impossible fixes"
-    parser.add_argument("--guards", action="store_true", help=summary)
-    add_timeout_argument(parser)
-    add_radius_argument(parser)
+    parser.add_argument("--guards", action="store_true", help="does nothing: they always apply")
+    add_rules_arguments(parser)
     add = parser.add_argument_group("in place of the events").add_argument
     add("--status", action="store_true", help="show the drivers and open orders at the log's end")
     add("--report", metavar="OUT", help="write the day's report, and show its summary")
 
 
 def run_replay(args: Namespace) -> int:
-    for flag in "timeout", "radius":
-        if getattr(args, flag) is not None and not args.guards:
-            raise FastBoxError(f"--{flag} is one of the guards, so it needs --guards")
-    rules = read_rules(args) if args.guards else Rules(version=0)
+    rules = read_rules(args, Rules())
     gc.enable()  # A feed can run for days.
     if args.status or args.report is not None:
         return _show_desk(args.log, rules, args.status, args.report)
@@ -57,9 +63,7 @@ def _replay(path: str, rules: Rules) -> int:
     dispatcher, published = Dispatcher(rules), _Published()
     try:
         log = _open(path)
-        result = _feed(
-            dispatcher, log, published.take if rules.version and log.is_journal else _print
-        )
+        result = _feed(dispatcher, log, published.take if log.is_journal else _print)
     except KeyboardInterrupt:  # The usual end of a live feed, which deserves its summary too.
         result = 130
     published.finish()
@@ -111,8 +115,6 @@ def _show_desk(path: str, rules: Rules, status: bool, report: str | None) -> int
 
     try:
         log = _open(path)
-        if log.is_journal:
-            dispatcher = Dispatcher(rules if rules.version else Rules())
         if log.is_journal and os.path.isfile(path):
             if report is None and (saved := read_checkpoint(path)):  # A report needs every line.
                 dispatcher, ledger, start = saved
@@ -134,7 +136,7 @@ def _open(path: str) -> _Log:
     name = "stdin" if path == "-" else path
     lines = read_lines(path, name)
     first = next(lines)
-    return _Log(name, chain([first], lines), SETTINGS in first)
+    return _Log(name, chain([first], lines), first, SETTINGS in first)
 
 
 def _feed(
@@ -143,6 +145,8 @@ def _feed(
     """Give `take` each line that was answered, with its answers. Returns 1 if any was bad."""
     result = 0
     for number, line in enumerate(log.lines, start=log.skipped + 1):
+        if number == 2 and _is_unnamed_simulation(log.first, line):
+            dispatcher.handle(settings_note(Rules(version=0, radius_km=None, is_simulated=True)))
         try:
             take(line, answer_line(dispatcher, line))
         except FastBoxError as error:
@@ -155,6 +159,23 @@ def _feed(
             if not quiet:
                 warn(f"{log.name}: line {number}: warning: {warning}")
     return result
+
+
+def _is_unnamed_simulation(first: str, second: str) -> bool:
+    """Before version 5 a simulated log named no settings, but only it can begin like this.
+
+    Its first event, a join or an order, brings a fix or a status with the very same timetoken,
+    which PubNub never gives. That first event is answered alike by any rules.
+    """
+    with suppress(FastBoxError, LookupError, TypeError, ValueError, AttributeError, RecursionError):
+        cause, effect = parse_line(first), parse_line(second)
+        if cause["timetoken"] != effect["timetoken"]:
+            return False
+        if cause["channel"] == NEW_ORDERS:
+            return bool(effect["channel"] == status_channel(cause["message"]["orderId"]))
+        is_exact = effect["message"]["timestamp"] * TICKS_PER_MS == int(effect["timetoken"])
+        return bool(is_exact and effect["subscription"].startswith("fleet-"))
+    return False
 
 
 def _without_torn_end(lines: Iterator[str]) -> Iterator[str]:

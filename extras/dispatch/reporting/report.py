@@ -5,11 +5,12 @@ from __future__ import annotations
 import math
 import statistics
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import chain
 
 from extras.days import report_row, score_of
+from extras.dispatch.core.orders import Orders
 from extras.dispatch.core.protocol import TICKS_PER_MS, Json
 from extras.dispatch.day.scenario import Scenario
 from extras.dispatch.day.times import (
@@ -64,7 +65,9 @@ class _Outcome:
 
 
 class OrderBook:
-    def __init__(self, scenario: Scenario = _NO_TIMES) -> None:
+    def __init__(self, known: Orders, scenario: Scenario = _NO_TIMES) -> None:
+        """The dispatcher's `known` orders say when each is offered. A log has no scenario."""
+        self._known = known
         self.moved_at: dict[str | None, int] = {}  # When each driver last changed its position.
         self._scenario, self._midnight_ms = scenario, scenario.midnight_ms
         self._orders: dict[str, _Outcome] = {}
@@ -77,8 +80,14 @@ class OrderBook:
         update, now = event["message"], int(event["timetoken"]) // TICKS_PER_MS
         name = update["orderId"]
         order, times = self._latest.get(name), self._scenario.times.get(name)
+        if update["status"] == "rejected":
+            return
         if not order or order.status in _ENDS:
-            order = self._open(name, _Outcome(times.placed_ms if times else now, now, now))
+            offered = max(now, self._known.whole[name].offered_at // TICKS_PER_MS)
+            self._open(name, _Outcome(now, offered, offered))
+            return
+        if now < order.offered and not order.attempts:  # Cancelled or given out ahead of its time.
+            order.offered = order.since = max(now, order.placed)
         now = max(now, order.since)  # A late event takes no time back.
         self._spans[_holder(order)].append((order.since, now))
         if order.status in _WAITS and now > order.since:
@@ -101,10 +110,14 @@ class OrderBook:
     def report(
         self,
         metres: dict[str, float],
-        duties: Mapping[str, list[Span]] | None = None,
-        end_ms: float = math.inf,
+        duties: Mapping[str, list[Span]],
+        end_ms: float,
+        measured: Container[str],
     ) -> Json:
-        """`metres` is how far each driver went, failed attempts included. A log has an end."""
+        """`metres` is how far each driver went, failed attempts included.
+
+        One who was not `measured` has only its straight legs, which would flatter it.
+        """
         delivered = [order for order in self._orders.values() if order.status == "delivered"]
         counts = Counter(order.driver for order in delivered)
         scores = {name: score_of(counts[name], metres[name] / 1000) for name in sorted(metres)}
@@ -113,14 +126,15 @@ class OrderBook:
         means = [round(statistics.fmean(part), 2) for part in zip(*(o.parts for o in delivered))]
         return {
             "agents": {name: report_row(score) for name, score in scores.items()},
-            "best_agent": best_agent(ranks),
+            "best_agent": best_agent({n: ranks[n] for n in ranks if n in measured})
+            or best_agent(ranks),
             "orders": {name: self._row(order) for name, order in self._orders.items()},
             "summary": self._summary([order.minutes for order in delivered]),
             "mean_minutes": dict(zip(_PARTS, means)) or None,
-            "hours": list(self._hours(duties or self._scenario.duties_by_driver(), end_ms)),
+            "hours": list(self._hours(duties, end_ms)),
         }
 
-    def _open(self, name: str, order: _Outcome) -> _Outcome:
+    def _open(self, name: str, order: _Outcome) -> None:
         if not self._scenario.times and (not self._orders or order.placed < self._midnight_ms):
             self._midnight_ms = midnight_before(order.placed)
         key = name
@@ -128,7 +142,6 @@ class OrderBook:
             self._uses[name] += 1
             key = f"{name} ({self._uses[name] + 1})"
         self._orders[key] = self._latest[name] = order
-        return order
 
     def _summary(self, minutes: list[float]) -> Json:
         orders = self._orders.values()
@@ -164,6 +177,8 @@ class OrderBook:
         by_hour = defaultdict(list)
         spans = defaultdict(list, {holder: own[:] for holder, own in self._spans.items()})
         for order in self._orders.values():
+            if order.offered > end_ms:  # A booking whose time has not come.
+                continue
             by_hour[order.offered // HOUR_MS].append(order)
             if order.status not in _ENDS:
                 spans[_holder(order)].append((order.since, math.inf))

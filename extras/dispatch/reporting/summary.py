@@ -20,7 +20,6 @@ from extras.text import count_text, list_text
 _BAR = 20
 _MAX_DRIVERS = 20
 _MAX_ROWS = 8 * 24  # A week of nights touches eight dates.
-_STANDING_SHARE = 0.1
 _WORST_HOURS = 3
 
 
@@ -58,7 +57,9 @@ def _believed_state(driver: Driver) -> str:
     if driver.is_removed or driver.is_unreachable:
         return "removed" if driver.is_removed else "unreachable"
     has_fix, is_busy = bool(driver.track.fix), bool(driver.order)
-    return state_word(driver.present, has_fix, is_busy, driver.taking_orders)
+    return state_word(
+        driver.present, has_fix, is_busy, driver.taking_orders and not driver.was_on_break
+    )
 
 
 def state_word(is_present: bool, has_fix: bool, is_busy: bool, is_taking_orders: bool) -> str:
@@ -76,7 +77,6 @@ def day_summary(
     report: Json,
     fleet: Fleet,
     at_ms: int | None,
-    stop_minutes: float = 0,
 ) -> Iterator[str]:
     """A log has no scenario."""
     has_due_times = bool(scenario and any(times.due_ms for times in scenario.times.values()))
@@ -100,9 +100,6 @@ def day_summary(
         yield from _waiting(
             hours, bool(scenario and scenario.orders), _is_over_a_day(report["hours"])
         )
-    if scenario and scenario.lead_ms is None and _would_a_lead_help(report, stop_minutes):
-        pointer = "--lead-minutes M offers one only M minutes before it is ready"
-        yield f"Meanwhile drivers stood at pickups for orders that were not ready; {pointer}."
 
 
 def _label(hour: str, scenario: Scenario | None) -> str:
@@ -116,15 +113,6 @@ def _label(hour: str, scenario: Scenario | None) -> str:
 def _days_later(hour: str) -> int:
     later = re.search(r" ([+]\d+)d$", hour)
     return int(later[1]) if later else 0
-
-
-def _would_a_lead_help(report: Json, stop_minutes: float) -> bool:
-    """Only if waiting for unready orders took a real share of the drivers' time."""
-    mean = report["mean_minutes"]
-    if not (mean and _hours_with(report["hours"], "waited_while_drivers_stood")):
-        return False
-    unready = mean["standing"] - 2 * stop_minutes
-    return bool(unready >= max(_STANDING_SHARE * (mean["travelling"] + mean["standing"]), 1))
 
 
 def _hourly_table(hours: list[Json], has_due_times: bool) -> Iterator[str]:

@@ -15,9 +15,10 @@ from contextlib import contextmanager, suppress
 from extras.days import read_day
 from extras.dispatch.core.diagnostics import describe
 from extras.dispatch.core.protocol import TICKS_PER_MS, Json, event_line
+from extras.dispatch.core.rules import Rules
 from extras.dispatch.day.scenario import MAX_DAY_MS, Scenario, looks_like_degrees, place_on_globe
 from extras.dispatch.day.times import DAY_MS, time_text
-from extras.dispatch.flags import number
+from extras.dispatch.flags import add_lead_argument, minutes_in_a_day, number
 from extras.dispatch.reporting.summary import day_summary
 from extras.dispatch.simulation.bus import Listener
 from extras.dispatch.simulation.drivers import Luck
@@ -40,9 +41,10 @@ def add_dispatch_arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("--log", metavar="FILE", help="save every event, ready to replay")
     add("--at", type=_time, metavar="HH:MM", help="show the fleet as it was then, not at the end")
-    minutes = number(0, 1440, "minutes from 0 to 1440")
     summary = "at each pickup and each destination; default: 0"
-    add("--stop-minutes", type=minutes, default=0, metavar="M", help=summary)
+    add("--stop-minutes", type=minutes_in_a_day, default=0, metavar="M", help=summary)
+    add_lead_argument(parser)
+    parser.set_defaults(lead_minutes=Rules.lead_minutes)
     add = parser.add_argument_group("a real day, in place of a day file").add_argument
     columns = "pickup_lat, pickup_lng, dropoff_lat, dropoff_lng, placed_at, and optionally order_id"
     add("--orders", metavar="FILE", help=f"CSV: {columns}, ready_at, due_at, date")
@@ -51,7 +53,6 @@ def add_dispatch_arguments(parser: ArgumentParser) -> None:
     summary = 'your own header for a column, as in --column placed_at="Order Time"; can be repeated'
     add("--column", type=_column, action="append", metavar="OURS=THEIRS", help=summary)
     add("--skip-bad-rows", action="store_true", help="go on without them, and count them")
-    add("--lead-minutes", type=minutes, metavar="M", help="offer an order so long before ready_at")
     add = parser.add_argument_group("a day file").add_argument
     add("--gps", action="store_true", help="points are [lat, lng], not grid units of 100 m")
     seconds = number(0, math.inf, "seconds, 0 or more")
@@ -97,20 +98,22 @@ def run_dispatch(args: Namespace) -> None:
 
     with safe_write(args.output, source) as file:
         with _recorder(args, source) as record:
-            report, monitor = play_day(scenario, luck, narrate, record, args.stop_minutes, at_ms)
+            report, monitor = play_day(
+                scenario, luck, narrate, record, args.stop_minutes, args.lead_minutes, at_ms
+            )
         if args.skip_bad_rows:
             report["summary"]["skipped_rows"] = skipped_orders + skipped_drivers
             report["summary"]["skipped_order_rows"] = skipped_orders
             report["summary"]["skipped_driver_rows"] = skipped_drivers
         file.write(json.dumps(report, indent=4))
     files = [f"Report: {args.output}", *([f"Log: {args.log}"] if args.log else [])]
-    summary = day_summary(scenario, report, monitor, at_ms, args.stop_minutes)
+    summary = day_summary(scenario, report, monitor, at_ms)
     show([*summary, *notes, *files], args.output, args.log)
 
 
 def _load_day_file(args: Namespace) -> Scenario:
-    if args.column or args.skip_bad_rows or args.lead_minutes is not None:
-        raise FastBoxError("--column, --skip-bad-rows and --lead-minutes go with --orders")
+    if args.column or args.skip_bad_rows:
+        raise FastBoxError("--column and --skip-bad-rows go with --orders")
     day = read_day(args.input)
     with naming_file(args.input):
         if args.order_every * 1000 * max(len(day.packages) - 1, 0) > MAX_DAY_MS:
@@ -131,14 +134,12 @@ def _load_tables(args: Namespace) -> TableDay:
         if file_identity(output) and file_identity(output) == file_identity(args.drivers):
             raise FastBoxError(f"{output}: the output would overwrite the input")
     try:
-        loaded = read_table_day(
+        return read_table_day(
             args.orders, args.drivers, dict(args.column or []), args.skip_bad_rows
         )
     except BadRows as bad:
         show(bad.lines()[:-1], "-")
         raise FastBoxError(bad.lines()[-1]) from None
-    lead_ms = None if args.lead_minutes is None else round(args.lead_minutes * 60_000)
-    return loaded._replace(scenario=loaded.scenario._replace(lead_ms=lead_ms))
 
 
 def _moment(time_ms: int | None, scenario: Scenario) -> int | None:

@@ -43,29 +43,39 @@ class SimulatedDriver:
         self._bus, self._clock, self._luck, self._pace = bus, clock, luck, pace
         self._ms_per_metre = 3600 / pace.speed_kmh
         self._is_connected = self._has_job = self._shift_is_over = self._is_cut_off = False
+        self._has_set_state = False
         bus.subscribe(self._on_command, channels=[commands_channel(name)])
 
     def join(self) -> None:
+        """One whose shift ended while it was cut off comes back only to finish its job."""
         self._is_cut_off = False
-        if not self._shift_is_over:
+        if self._has_job or not self._shift_is_over:
             self._is_connected = True
             self._bus.join(self._channel, self._name)
             self._send_fix()
+            if self._has_set_state or self._shift_is_over:  # PubNub has forgotten it.
+                self._set_state()
 
     def resume(self, start: Position, speed_kmh: float) -> None:
         """Begin a later shift. One who is still at work goes on from where it is."""
         self._shift_is_over, self._pace = False, self._pace._replace(speed_kmh=speed_kmh)
+        if self._is_cut_off:
+            return
         if self._has_job:
-            self._bus.set_state(self._channel, self._name, {"status": "available"})
-        elif not self._is_cut_off:
+            self._set_state()
+        else:
             self._position = start
             self.join()
 
     def end_shift(self) -> None:
         self._shift_is_over = True
         if self._is_connected:
-            self._bus.set_state(self._channel, self._name, {"status": "off-duty"})
+            self._set_state()
             self._leave_if_done()
+
+    def _set_state(self) -> None:
+        self._has_set_state, status = True, "off-duty" if self._shift_is_over else "available"
+        self._bus.set_state(self._channel, self._name, {"status": status})
 
     def _leave_if_done(self) -> None:
         if self._shift_is_over and not self._has_job:
@@ -73,7 +83,8 @@ class SimulatedDriver:
 
     def _on_command(self, event: Json) -> None:
         # A release needs no action: it follows a failure, by when the driver has stopped.
-        if event["message"]["type"] == "assign":
+        # Nor does the `assign` that is sent again to one who rejoins with the parcel.
+        if event["message"]["type"] == "assign" and not self._has_job:
             self._has_job, self._ms_per_metre = True, 3600 / self._pace.speed_kmh
             self._clock.play(self._attempt(event["message"]))
 
@@ -91,8 +102,10 @@ class SimulatedDriver:
                 self._send_fix()
                 fixes_left -= 1
                 if not fixes_left:
-                    self._lose_connection()
-                    return
+                    has_parcel = status != "picked-up"
+                    yield from self._lose_connection(keeps_job=has_parcel)
+                    if not has_parcel:
+                        return
             if wait_ms := self._stay_ms(job, status):
                 yield wait_ms
             self._has_job = status == "picked-up"  # First, as the report may bring the next job.
@@ -105,10 +118,11 @@ class SimulatedDriver:
             return max(self._pace.stop_ms, times.ready_ms - self._clock.now_ms)
         return self._pace.stop_ms
 
-    def _lose_connection(self) -> None:
-        self._is_connected, self._has_job, self._is_cut_off = False, False, True
+    def _lose_connection(self, keeps_job: bool) -> Iterator[int]:
+        self._is_connected, self._has_job, self._is_cut_off = False, keeps_job, True
         self._bus.lose_connection(self._channel, self._name)
-        self._clock.after(PRESENCE_TIMEOUT_MS + _REJOIN_AFTER_TIMEOUT_MS, self.join)
+        yield PRESENCE_TIMEOUT_MS + _REJOIN_AFTER_TIMEOUT_MS
+        self.join()
 
     def _send_fix(self) -> None:
         if self._position != NO_FIX:  # A route can cross 0,0, but no fix may say so.

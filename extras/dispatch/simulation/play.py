@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator, Sequence
 from functools import partial
 
 from extras.dispatch.core.dispatcher import Dispatcher
 from extras.dispatch.core.geo import Position
 from extras.dispatch.core.protocol import (
+    CLOCK,
     DRIVER_REPORTS,
     MAX_GROUP_CHANNELS,
     NEW_ORDERS,
     STATUS_UPDATES,
+    TICKS_PER_MS,
     Fix,
     Json,
     Presence,
@@ -19,6 +22,7 @@ from extras.dispatch.core.protocol import (
     driver_of,
     location_channel,
     read_event,
+    settings_note,
 )
 from extras.dispatch.core.rules import Rules
 from extras.dispatch.day.scenario import Scenario, Shift
@@ -27,6 +31,8 @@ from extras.dispatch.reporting.summary import Fleet, state_word
 from extras.dispatch.simulation.bus import Bus, Clock, Listener
 from extras.dispatch.simulation.drivers import Luck, Pace, SimulatedDriver
 
+_RULES = Rules()
+
 
 def play_day(
     scenario: Scenario,
@@ -34,13 +40,24 @@ def play_day(
     on_status: Listener,
     record: Listener | None,
     stop_minutes: float,
+    lead_minutes: float,
     watch_until_ms: int | None,
 ) -> tuple[Json, Monitor]:
     """Returns the day's report, and the monitor that watched its fleet."""
-    clock, book = Clock(scenario.start_ms), OrderBook(scenario)
+    # A stop is no stall, and the loaders have refused any far point.
+    rules = Rules(
+        timeout_minutes=Rules.timeout_minutes + stop_minutes,
+        radius_km=None,
+        lead_minutes=lead_minutes,
+        is_simulated=True,
+    )
+    if record:
+        record(settings_note(rules))
+    clock, dispatcher = Clock(scenario.start_ms), Dispatcher(rules)
+    book = OrderBook(dispatcher.orders, scenario)
     bus = Bus(clock, record)
     groups = _group_fleet(bus, list(scenario.starts))
-    _connect_dispatcher(bus, groups)
+    _connect(dispatcher, bus, clock, groups)
     monitor = Monitor(bus, groups)
 
     def note_move(fix: Json) -> None:  # A simulated driver sends no fix while it stands.
@@ -60,7 +77,8 @@ def play_day(
         clock.run(watch_until_ms)
         monitor.stop_watching()
     clock.run()
-    return book.report({name: driver.metres for name, driver in drivers.items()}), monitor
+    metres = {name: driver.metres for name, driver in drivers.items()}
+    return book.report(metres, scenario.duties_by_driver(), math.inf, metres), monitor
 
 
 def _group_fleet(bus: Bus, drivers: list[str]) -> list[str]:
@@ -70,16 +88,29 @@ def _group_fleet(bus: Bus, drivers: list[str]) -> list[str]:
     return groups[::MAX_GROUP_CHANNELS]
 
 
-def _connect_dispatcher(bus: Bus, groups: list[str]) -> None:
-    dispatcher = Dispatcher(Rules(version=0))
+def _connect(dispatcher: Dispatcher, bus: Bus, clock: Clock, groups: list[str]) -> None:
+    """As `live` does, tell it the time when something falls due and nothing else happens."""
+    alarms: list[int] = []  # When each is to ring, the next one last.
 
     def answer(event: Json) -> None:
         for reply in dispatcher.handle(event):
             bus.publish(reply["channel"], reply["message"])
+        set_alarm()
 
-    bus.subscribe(
-        answer, channels=[NEW_ORDERS, DRIVER_REPORTS], channel_groups=groups, with_presence=True
-    )
+    def set_alarm() -> None:
+        due = dispatcher.next_deadline()
+        if due and not (alarms and alarms[-1] <= due // TICKS_PER_MS + 1):
+            alarms.append(due // TICKS_PER_MS + 1)
+            clock.after(alarms[-1] - clock.now_ms, ring)
+
+    def ring() -> None:
+        alarms.pop()
+        if (due := dispatcher.next_deadline()) and due < clock.now_ms * TICKS_PER_MS:
+            bus.publish(CLOCK, {})
+        set_alarm()
+
+    channels = [NEW_ORDERS, DRIVER_REPORTS, CLOCK]
+    bus.subscribe(answer, channels=channels, channel_groups=groups, with_presence=True)
 
 
 def _schedule_shifts(scenario: Scenario, clock: Clock, drivers: dict[str, SimulatedDriver]) -> None:
@@ -103,9 +134,10 @@ def _place_orders(
             drivers[name].join()
 
     bring_on_duty(0)
-    for index, order in enumerate(sorted(scenario.orders, key=scenario.offered_ms)):
-        yield scenario.offered_ms(order) - clock.now_ms
-        bus.publish(NEW_ORDERS, order)
+    for index, order in enumerate(scenario.orders):
+        placed_ms, ready_ms, _ = scenario.times[order["orderId"]]
+        yield placed_ms - clock.now_ms
+        bus.publish(NEW_ORDERS, {**order, "readyAt": ready_ms} if ready_ms else order)
         bring_on_duty(index + 1)
 
 
@@ -133,7 +165,7 @@ class Monitor(Fleet):
         }
 
     def position(self, driver: str) -> Position | None:
-        fix = read_event(self._last_fixes[driver]) if driver in self._last_fixes else None
+        fix = read_event(self._last_fixes[driver], _RULES) if driver in self._last_fixes else None
         return fix.position if isinstance(fix, Fix) else None
 
     def _on_location(self, event: Json) -> None:
@@ -142,7 +174,7 @@ class Monitor(Fleet):
         if "message" in event:
             self._last_fixes[driver_of(event["channel"])] = event
             return
-        heard = read_event(event)
+        heard = read_event(event, _RULES)
         if isinstance(heard, Presence):
             self._present[heard.driver] = heard.joined
         if isinstance(heard, (Presence, State)):

@@ -6,7 +6,13 @@ from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from extras.dispatch.core.protocol import Json
-from extras.dispatch.day.scenario import MAX_DAY_MS, OrderTimes, Scenario, check_fleet_size
+from extras.dispatch.day.scenario import (
+    MAX_DAY_MS,
+    OrderTimes,
+    Scenario,
+    check_fleet_size,
+    order_message,
+)
 from extras.dispatch.tables.days import Timetable
 from extras.dispatch.tables.doubts import BadRows, assumptions, missed_orders, times_as_read
 from extras.dispatch.tables.entries import (
@@ -122,8 +128,7 @@ def _scenario(
 
 
 def _message(order: Entry) -> Json:
-    pickup, dropoff = order.places
-    return {"orderId": order.name, "pickup": pickup._asdict(), "dropoff": dropoff._asdict()}
+    return order_message(order.name, *order.places)
 
 
 def _assumed(

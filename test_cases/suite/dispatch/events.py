@@ -2,6 +2,7 @@
 
 import itertools
 import math
+import re
 import unittest
 
 from extras.dispatch.core.dispatcher import Dispatcher
@@ -78,7 +79,7 @@ def chord_metres(a, b):
 
 
 class DispatcherTest(unittest.TestCase):
-    rules = Rules(version=0)
+    rules = Rules(top_speed_kmh=1e9)  # So that a driver can be anywhere a second later.
 
     def setUp(self):
         self.dispatcher = Dispatcher(self.rules)
@@ -92,3 +93,8 @@ class DispatcherTest(unittest.TestCase):
     def assigned(self, *events):
         updates = on("dispatch.status-updates", self.send(*events))
         return [f"{u['orderId']} {u['driverId']}" for u in updates if u["status"] == "dispatched"]
+
+
+def published(log):
+    """The dispatcher's own events, among all those of a simulated day."""
+    return [event for event in log if re.search(r"commands$|status|failed-", event["channel"])]

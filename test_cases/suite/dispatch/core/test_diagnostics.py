@@ -9,7 +9,6 @@ from test_cases.suite.dispatch.events import (
     cancel,
     event,
     fix,
-    north,
     online,
     order,
     presence,
@@ -29,7 +28,7 @@ class Diagnostics(ScratchTest):
         stray = report("B", "delivered")
         events = [*online("A"), order(), stray, stray, report("B", "failed"), fix("C"), fix("C")]
         events += [report("B", "failed", "O9"), cancel("O9"), fix("A", 90_000)]
-        *warnings, counts, _, _ = self.stderr(events, "--guards")
+        *warnings, counts, _, _ = self.stderr(events)
         causes = "not hold", "C sends fixes but never", "no such order", "cancel O9", "250 km/h"
         self.assertEqual(len(warnings), len(causes))
         for warning, line, cause in zip(warnings, [4, 7, 9, 10, 11], causes):
@@ -37,11 +36,12 @@ class Diagnostics(ScratchTest):
         self.assertEqual(
             counts,
             "Passed over: 3 reports not believed, 2 fixes from a driver who never joined, "
-            "1 cancellation of an unknown order, 1 fix refused by a guard",
+            "1 cancellation of an unknown order, 1 fix refused",
         )
 
     def test_repeats_and_late_events_are_quiet(self):
-        late_fix, events = fix("A"), [*online("A"), order(), report("A", "failed", retryCount=0)]
+        late_fix, events = fix("A"), [*online("A", 4500), order()]
+        events += [report("A", "failed", retryCount=0)]
         late_pickup, done = report("A", "picked-up", retryCount=1), report("A", "delivered")
         events += [late_fix, done, late_pickup, done, report("A", "failed", retryCount=0), cancel()]
         self.assertEqual(self.stderr(events), ["Orders: 1 delivered, 0 cancelled, 0 still open"])
@@ -74,16 +74,12 @@ class Diagnostics(ScratchTest):
         )
         events += [*online("C", 5000), *online("D", 6000), presence("E")]
         self.assertRegex(
-            self.stderr(events[:4] + events[6:] + events[4:6], "--guards", "--radius", 2)[0],
+            self.stderr(events[:4] + events[6:] + events[4:6], "--radius", 2)[0],
             "A has declined .*2 drivers are beyond the radius of 2 km, and B .*E has no position$",
         )
 
     def warnings(self, *events):
-        return [
-            line.partition("warning: ")[2]
-            for line in self.stderr(events, "--guards")
-            if "warning" in line
-        ]
+        return [line.partition("warning: ")[2] for line in self.stderr(events) if "warning" in line]
 
     def test_the_cap_lapses_after_an_hour_and_at_a_restart(self):
         strays = [fix(f"D{n}") for n in range(30)]
@@ -107,11 +103,6 @@ class Diagnostics(ScratchTest):
             ),
             ("position 1.0 hours old", [*ready, *at(3601, order())], [*ready, *at(3599, order())]),
             (
-                "drop-off of O1 is 101 km",
-                [order(dropoff=north(101_000))],
-                [order(dropoff=north(99_000))],
-            ),
-            (
                 "A is absent but",
                 [*ready, *gone, *dated(20, 0), *dated(41, 0)],
                 [*ready, *gone, *dated(20, 0), *dated(40, 0)],
@@ -131,7 +122,7 @@ class Diagnostics(ScratchTest):
                 [*picked_up, *at(3, order(reassign=True))],
                 [*picked_up, *at(3, report("A", "failed"))],
             ),
-            ("A has lost O1", [*picked_up, *gone, *at(71, event("chat"))], [*picked_up, *gone]),
+            ("A has lost O1", [*picked_up, *gone, *at(911, event("chat"))], [*picked_up, *gone]),
             (
                 "clock",
                 [*ready, *dated(5, 3600), *dated(35, 3600)],
@@ -171,6 +162,14 @@ class Diagnostics(ScratchTest):
             *at(121, event("chat")),
             *at(122, report("A", "failed", retryCount=0)),
         ]
-        self.assertIn("another attempt", self.stderr(events, "--guards", "--timeout", 2)[0])
-        self.assertNotIn("another attempt", self.stderr(events, "--guards")[0])
-        self.assertIn("needs --guards", call(extras, "replay", "log", "--timeout", 2)[2])
+        self.assertIn("another attempt", self.stderr(events, "--timeout", 2)[0])
+        self.assertNotIn("another attempt", self.stderr(events)[0])
+        self.assertEqual(self.stderr(events, "--guards"), self.stderr(events))
+
+    def test_the_radius_and_the_lead_flags(self):
+        far = at(0, *online("A", 100_100), order())
+        self.assertIn("within the radius of 100 km", self.stderr(far)[0])
+        self.assertIn("A holds it", self.stderr(far, "--radius", "none")[0])
+        booked = at(0, *online("A"), order(readyAt=(START + 600) * 1000))
+        self.assertIn("A holds it", self.stderr(booked)[0])
+        self.assertIn("it is booked", self.stderr(booked, "--lead-minutes", 0)[0])

@@ -5,6 +5,7 @@ import math
 from extras.dispatch.core.geo import Position, haversine
 from test_cases.suite.dispatch.events import (
     DEGREE,
+    START,
     DispatcherTest,
     at,
     event,
@@ -19,7 +20,11 @@ from test_cases.suite.dispatch.events import (
 )
 
 
-class Rules(DispatcherTest):
+def order_at(lat, lng):
+    return order(pickup={"lat": lat, "lng": lng}, dropoff={"lat": lat + 0.1, "lng": lng})
+
+
+class Numbered(DispatcherTest):
     def test_rule_01_nearest_available_driver(self):
         self.send(*online("A", 100), *online("B", -300), *online("C", 200), fix("A", 400))
         self.assertEqual(self.assigned(order(1), order(2), order(3)), ["1 C", "2 B", "3 A"])
@@ -28,7 +33,7 @@ class Rules(DispatcherTest):
         for first, second in (73.84, 73.86), (73.86, 73.84):
             self.setUp()
             self.send(*online("D2", lng=first), *online("D10", lng=second))
-            self.assertEqual(self.assigned(order(pickup={"lat": 10, "lng": 73.85})), ["O1 D10"])
+            self.assertEqual(self.assigned(order_at(10, 73.85)), ["O1 D10"])
 
     def test_rule_01_a_centimetre_is_no_tie(self):
         self.assertEqual(self.assigned(*online("A", 100.01), *online("B", -100), order()), ["O1 B"])
@@ -41,9 +46,9 @@ class Rules(DispatcherTest):
             ((0, 179.5), (0, -179.5), 1),
         ]:
             self.assertAlmostEqual(haversine(Position(*a), Position(*b)), degrees * DEGREE, 5)
-        # At 60 degrees north, 1.5 degrees east is nearer than 1 degree north.
-        self.send(*online("A", lat=61, lng=20), *online("B", lat=60, lng=21.5))
-        self.assertEqual(self.assigned(order(pickup={"lat": 60, "lng": 20})), ["O1 B"])
+        # At 60 degrees north, 0.75 degrees east is nearer than 0.5 degrees north.
+        self.send(*online("A", lat=60.5, lng=20), *online("B", lat=60, lng=20.75))
+        self.assertEqual(self.assigned(order_at(60, 20)), ["O1 B"])
 
     def test_rule_03_availability_comes_from_presence(self):
         self.send(*online("Left"), presence("Left", "leave"))
@@ -80,7 +85,8 @@ class Rules(DispatcherTest):
             (lambda: presence("D1", "timeout"), "driver-offline"),
         ]:
             self.setUp()
-            out = self.send(*online("D1"), order(), cause())
+            ready = at(0, *online("D1"), order())
+            out = self.send(*ready, *at(31, cause()), *at(92, event("chat")))
             failure = {"orderId": "O1", "driverId": "D1", "reason": reason, "retryCount": 0}
             self.assertEqual(on("dispatch.failed-deliveries", out), [failure])
             self.assertIn({**failure, "status": "failed"}, on("order.O1.status", out))
@@ -88,7 +94,10 @@ class Rules(DispatcherTest):
     def test_rule_07_the_retry_waits_for_a_different_driver(self):
         self.send(*online("A", 100), *online("B"), order(1), order(2), fix("B", 5000))
         out = self.send(report("A", "failed", 1))
-        self.assertEqual(on("driver.A.commands", out), [{"type": "release", "orderId": "1"}])
+        self.assertEqual(
+            on("driver.A.commands", out),
+            [{"type": "release", "orderId": "1", "reason": "unspecified"}],
+        )
         self.assertEqual(self.assigned(order(3)), ["3 A"])
         [retry] = on("driver.B.commands", self.send(report("B", "delivered", 2)))
         self.assertEqual(
@@ -152,8 +161,8 @@ class Faults(DispatcherTest):
         self.assertEqual(self.distance_of_next_job(), 700)
 
     def test_of_two_events_with_one_time_the_later_heard_counts(self):
-        self.send(*at(0, presence("A", "leave"), *online("A", 700), fix("A", 300)))
-        self.assertEqual(self.distance_of_next_job(), 300)
+        self.send(*at(0, presence("A", "leave"), *online("A", 700), fix("A", 699.5)))
+        self.assertEqual(self.distance_of_next_job(), 699.5)
 
     def test_an_interval_that_joins_and_leaves_changes_no_presence(self):
         def blink(driver):
@@ -169,8 +178,8 @@ class Faults(DispatcherTest):
         self.assertEqual(self.distance_of_next_job(), 300)
 
     def test_latitude_zero_and_the_180th_meridian(self):
-        self.send(*online("A", lat=0, lng=179), *online("B", lat=0, lng=-179.9))
-        self.assertEqual(self.assigned(order(pickup={"lat": 0, "lng": 179.9})), ["O1 B"])
+        self.send(*online("A", lat=0, lng=179.5), *online("B", lat=0, lng=-179.9))
+        self.assertEqual(self.assigned(order_at(0, 179.9)), ["O1 B"])
 
     def test_antipodes(self):
         for lat in range(-900, 901):
@@ -208,7 +217,8 @@ class Faults(DispatcherTest):
         joined["timetoken"] = int(joined["timetoken"])
         self.assertEqual(self.assigned(joined, fix("A", 99), order()), ["O1 A"])
         blinked = event("driver.A.location", action="interval", join=["A"], timeout=["A"])
-        self.assertEqual(self.statuses(blinked, blinked), ["failed", "dispatched"])
+        later = at(int(seconds(blinked)) - START + 31, blinked)
+        self.assertEqual(self.statuses(*later, *later), ["failed", "dispatched"])
 
     def test_no_id_can_reach_anothers_channel(self):
         channel = "driver.a%2Eb%2A%25.location"

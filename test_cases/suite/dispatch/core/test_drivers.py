@@ -1,12 +1,16 @@
-"""Version 2 of the rules: which fix to believe, and when a driver has really gone or failed."""
+"""Which fix to believe, and when a driver has really gone or failed."""
+
+from itertools import product
 
 from extras.dispatch.core.rules import Rules
 from test_cases.suite.dispatch.events import (
     START,
     DispatcherTest,
     at,
+    clock,
     event,
     fix,
+    on,
     online,
     order,
     presence,
@@ -89,3 +93,83 @@ class Holding(DispatcherTest):
     def test_a_step_that_the_table_lacks_is_refused(self):
         with self.assertRaisesRegex(RuntimeError, "from dispatched to driver-nearby"):
             self.dispatcher._board.move(self.dispatcher.orders.whole["O1"], "driver-nearby", "A")
+
+
+class Patience(DispatcherTest):
+    """A has held O1 since second 0, and B is free."""
+
+    def setUp(self):
+        super().setUp()
+        self.send(*at(0, *online("A", 100), *online("B", 2000), order()))
+
+    def test_waiting_at_the_pickup_is_no_stall_and_standing_elsewhere_is(self):
+        for metres, accuracy, is_there in (
+            (49, 5, True),
+            (51, 5, False),
+            (70, 80, True),
+            (0, 501, False),
+        ):
+            self.setUp()
+            self.send(*at(1000, fix("A", metres, accuracy=accuracy)))
+            self.assertEqual("failed" in self.statuses(*clock(4601), *clock(9000)), not is_there)
+
+    def test_nor_is_the_door_a_place_to_wait(self):
+        self.send(*at(10, fix("A", 0), report("A", "picked-up")))
+        self.assertEqual(self.statuses(*clock(3611))[0], "failed")
+
+    def test_the_timeout_runs_from_when_it_leaves_the_pickup(self):
+        self.send(*at(10, fix("A", 0)), *at(3500, fix("A", 60)))
+        self.assertEqual([self.statuses(*clock(s))[:1] for s in (7099, 7101)], [[], ["failed"]])
+
+    def test_one_who_is_absent_is_not_waiting(self):
+        self.send(*at(10, fix("A", 0)), *at(3590, presence("A", "leave")))
+        [failure] = on("dispatch.failed-deliveries", self.send(*clock(3611)))
+        self.assertEqual(failure["reason"], "timed-out")
+
+    def test_the_desk_hears_of_a_long_wait_at_the_pickup(self):
+        self.send(*at(10, fix("A", 0)), *clock(909))
+        self.assertEqual(self.dispatcher.take_warnings(), [])
+        self.send(*clock(911))
+        self.assertIn(
+            "A has waited 15 minutes at the pickup of O1", *self.dispatcher.take_warnings()
+        )
+        self.assertIn("A holds it, and is waiting at the pickup", self.dispatcher.summary()[0])
+
+    def test_with_the_parcel_it_has_15_minutes_to_come_back(self):
+        for action, (second, statuses) in product(
+            ["leave", "timeout"], [(999, []), (1001, ["failed"])]
+        ):
+            self.setUp()
+            self.send(*at(1, report("A", "picked-up")), *at(100, presence("A", action)))
+            self.assertEqual(self.statuses(*at(second, presence("A")))[:1], statuses)
+
+    def test_also_if_its_pickup_is_heard_after_it_went(self):
+        self.send(*at(100, presence("A", "leave")), *at(99, report("A", "picked-up")))
+        self.assertEqual([self.statuses(*clock(s))[:1] for s in (999, 1001)], [[], ["failed"]])
+
+
+class Breaks(DispatcherTest):
+    def rejoin(self, status="break"):
+        self.setUp()
+        self.send(*at(0, presence("A", state={"status": status}), fix("A", 500)))
+        return self.assigned(*at(1, presence("A", "leave"), order()), *at(100, presence("A")))
+
+    def test_ten_seconds_for_its_state_to_come(self):
+        self.assertEqual(self.rejoin(), [])
+        self.assertIn("no driver is taking orders", self.dispatcher.summary()[0])
+        self.assertEqual([self.assigned(*clock(s)) for s in (109, 111)], [[], ["O1 A"]])
+
+    def test_the_state_settles_it_at_once(self):
+        for status, assigned in ("AVAILABLE", ["O1 A"]), ("break", []):
+            self.rejoin()
+            state = presence("A", "state-change", state={"status": status})
+            self.assertEqual(self.assigned(*at(101, state)), assigned)
+            self.assertEqual(self.assigned(*clock(200)), [])
+
+    def test_each_rejoining_has_its_own_ten_seconds(self):
+        self.rejoin()
+        self.send(*at(105, presence("A", "leave")), *at(200, presence("A")))
+        self.assertEqual([self.assigned(*clock(s)) for s in (209, 211)], [[], ["O1 A"]])
+
+    def test_one_who_was_working_waits_for_nothing(self):
+        self.assertEqual(self.rejoin("Available"), ["O1 A"])

@@ -1,5 +1,6 @@
 """Seeded streams of shuffled and duplicated events, checked against a plain model of the rules."""
 
+import math
 import random
 import unittest
 from collections import defaultdict
@@ -22,9 +23,16 @@ from test_cases.suite.dispatch.events import (
 STEPS = ["placed", "dispatched", "driver-arrived-pickup", "picked-up", "driver-nearby", "delivered"]
 REASONS = {"declined", "driver-offline", "unspecified", "customer-cancelled", "retries-exhausted"}
 # Events are a few seconds apart, so these are short enough to matter.
-TIMEOUT, GRACE, STALE, METRES_A_SECOND = 120, 20, 90, 10
+TIMEOUT, GRACE, PARCEL, STALE, METRES_A_SECOND = 120, 20, 45, 90, 10
 VERSIONS = [
-    Rules(version, TIMEOUT / 60, None, GRACE, STALE / 60, METRES_A_SECOND * 3.6)
+    Rules(
+        version,
+        TIMEOUT / 60,
+        rejoin_seconds=GRACE,
+        parcel_minutes=PARCEL / 60,
+        stale_minutes=STALE / 60,
+        top_speed_kmh=METRES_A_SECOND * 3.6,
+    )
     for version in range(LATEST + 1)
 ]
 DROPOFF, HOUR = {"lat": 10, "lng": 20.002}, 3600
@@ -71,11 +79,16 @@ class Model(unittest.TestCase):
         self.taken_from, self.cancelled = defaultdict(set), set()
         self.is_from_version_2 = rules.version >= 2
         self.others, self.corrections = {}, 0
+        self.at_pickup, self.unsure = {}, {}  # The last are back from a break, or may not be.
         self.ended_at, self.least, self.reuses = {}, {}, 0
 
     def hear(self, event):
         self.event, self.now = event, seconds(event)
         self.clock = max(self.clock, self.now)
+        for name in filter(self.is_waiting_at_pickup, self.holder):
+            if self.now > self.changed_at[name] + TIMEOUT:
+                self.changed_at[name] = self.clock
+        self.unsure = {driver: until for driver, until in self.unsure.items() if self.now <= until}
         self.overdue = {name for name in self.holder if self.is_overdue(name)}
         self.wish = event["message"] if event.get("message", {}).get("reassign") else {}
         if event["channel"] == "dispatch.new-orders" and not self.wish:
@@ -117,6 +130,15 @@ class Model(unittest.TestCase):
         ):
             self.least[name], self.changed_at[name] = chord_metres(message, stop), self.clock
 
+    def note_place(self, name):
+        message = self.fixes.get(self.holder[name], {}).get("message")
+        reach = message and max(message["accuracy"], 50)
+        self.at_pickup[name] = message and chord_metres(message, self.pickups[name]) <= reach
+
+    def is_waiting_at_pickup(self, name):
+        is_there = self.at_pickup[name] and self.status[name] in STEPS[1:3]
+        return self.version >= 5 and is_there and self.holder[name] in self.present
+
     def is_newest(self, *key):
         newest, self.latest[key] = self.now > self.latest[key], max(self.now, self.latest[key])
         return newest
@@ -138,6 +160,9 @@ class Model(unittest.TestCase):
             for name in self.holder:
                 if self.holder[name] == driver and self.is_from_version_2:
                     self.note_progress(name)
+                    if self.is_waiting_at_pickup(name):
+                        self.changed_at[name] = self.clock
+                    self.note_place(name)
         if is_next:
             self.doubted[driver] = None if self.fixes[driver] is event else event
 
@@ -145,9 +170,18 @@ class Model(unittest.TestCase):
         left = event["action"] in ("leave", "timeout")
         if (left or "state" in event) and self.is_newest(driver, "state"):
             rests = not left and event["state"]["status"] != "available"
+            if not left:
+                self.unsure.pop(driver, None)
+            elif driver in self.resting and self.version >= 5:
+                self.unsure[driver] = math.inf
             (self.resting.add if rests else self.resting.discard)(driver)
-        if event["action"] == "state-change" or not self.is_newest(driver, "presence"):
-            return
+        if event["action"] != "state-change" and self.is_newest(driver, "presence"):
+            self.come_or_go(driver, left)
+        if driver in self.unsure:
+            back = min(self.unsure[driver], self.clock + 10)
+            self.unsure[driver] = back if driver in self.present else math.inf
+
+    def come_or_go(self, driver, left):
         if left and driver in self.present:
             self.left_at[driver] = self.clock
         if self.version and not left and driver not in self.present:
@@ -158,11 +192,13 @@ class Model(unittest.TestCase):
 
     def is_overdue(self, name):
         driver = self.holder[name]
-        away = driver not in self.present and self.now > self.left_at[driver] + GRACE
+        grace = PARCEL if self.version >= 5 and self.status[name] in STEPS[3:5] else GRACE
+        away = driver not in self.present and self.now > self.left_at[driver] + grace
         return self.version and (away or self.now > self.changed_at[name] + TIMEOUT)
 
     def candidates(self, name):
         willing = self.present.intersection(self.fixes) - self.resting - self.declined_by[name]
+        willing -= self.unsure.keys()
         free = (willing - set(self.failed_by[name][-1:]) or willing) - set(self.holder.values())
         return (free - set(self.failed_by[name]) or free) if self.version else free
 
@@ -196,6 +232,8 @@ class Model(unittest.TestCase):
                 self.check_failure(name, driver, reason)
             else:
                 self.assertGreater(STEPS.index(status), STEPS.index(before))
+            if status == "picked-up" and self.version >= 5:
+                self.left_at[driver] = self.clock
             if status == "driver-arrived-pickup":
                 self.assertLessEqual(self.fixes[driver]["message"]["accuracy"], 50)
         self.status[name], self.changed_at[name] = status, self.clock
@@ -220,6 +258,7 @@ class Model(unittest.TestCase):
         gaps = {each: chord_metres(spots[each], self.pickups[name]) for each in spots}
         self.assertEqual(driver, min(d for d in gaps if gaps[d] < min(gaps.values()) + 1e-6))
         self.holder[name] = driver
+        self.note_place(name)
 
     def check_failure(self, name, driver, reason):
         self.failed_by[name].append(driver)
@@ -261,8 +300,9 @@ class Invariants(Model):
             0: [],
             1: ["timed-out"],
             2: ["timed-out", "reassigned", "reused"],
-            LATEST: ["timed-out", "reassigned", "reused", "corrected"],
+            4: ["timed-out", "reassigned", "reused", "corrected"],
         }
+        more[5] = more[4]
         self.assertEqual(
             seen, {*STEPS, "failed", "cancelled", None, *REASONS, *more[rules.version]}
         )
@@ -293,7 +333,10 @@ class Invariants(Model):
         self.play(VERSIONS[2])
 
     def test_the_same_with_corrections(self):
-        self.play(VERSIONS[-1])
+        self.play(VERSIONS[4])
+
+    def test_the_same_with_waits_parcels_and_breaks(self):
+        self.play(VERSIONS[5])
 
     def test_any_earlier_event_heard_again_changes_nothing(self):
         rng = random.Random(6)

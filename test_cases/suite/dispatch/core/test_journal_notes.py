@@ -2,7 +2,7 @@
 
 import pickle
 
-from extras.dispatch.core.rules import Rules
+from extras.dispatch.core.rules import LATEST, Rules
 from main import FastBoxError
 from test_cases.suite.dispatch.events import (
     DispatcherTest,
@@ -66,4 +66,4 @@ class Notes(DispatcherTest):
 
     def test_a_journal_from_later_rules_is_refused(self):
         with self.assertRaisesRegex(FastBoxError, "needs a later FastBox"):
-            self.send({"channel": "fastbox.timeout", "minutes": 60, "rules": 5})
+            self.send({"channel": "fastbox.timeout", "minutes": 60, "rules": LATEST + 1})

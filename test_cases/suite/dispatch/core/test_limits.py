@@ -1,4 +1,4 @@
-"""The guards, each at its boundary. Times are seconds from the test's beginning."""
+"""The limits, each at its boundary. Times are seconds from the test's beginning."""
 
 import json
 

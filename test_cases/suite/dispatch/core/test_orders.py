@@ -2,7 +2,7 @@
 
 import json
 
-from extras.dispatch.core.dispatcher import Dispatcher
+from extras.dispatch.core.dispatcher import Dispatcher, Rejected
 from extras.dispatch.core.rules import Rules
 from main import FastBoxError
 from test_cases.suite.dispatch.events import (
@@ -69,11 +69,10 @@ class Orders(DispatcherTest):
         self.assertIn("within the radius of 50 km", self.dispatcher.summary()[0])
         self.assertEqual(self.assigned(*at(5, fix("A", 49_990))), ["O1 A"])
 
-    def test_with_no_radius_a_far_assignment_gets_a_warning(self):
-        for metres, warnings in (99_000, 0), (101_000, 1):
-            self.dispatcher = Dispatcher(Rules())
-            self.assertEqual(self.assigned(*online("A", metres), order()), ["O1 A"])
-            self.assertEqual(len(self.dispatcher.take_warnings()), warnings)
+    def test_a_drop_off_over_500_km_from_its_pickup_is_rejected(self):
+        self.assertEqual(self.assigned(*at(1, order(dropoff=north(499_990)))), ["O1 A"])
+        with self.assertRaisesRegex(Rejected, "500.1 km .* are latitude and longitude swapped"):
+            self.send(*at(2, order(2, dropoff=north(500_100))))
 
     def test_other_fields_reach_the_driver_and_nobody_else(self):
         out = self.send(*at(1, order(phone="555", dropoff={**north(9), "address": "7 Élm"})))

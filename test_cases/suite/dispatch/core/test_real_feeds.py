@@ -1,12 +1,16 @@
-"""What real drivers and real clients do, with no guard needed."""
+"""What real drivers and real clients do."""
 
 import json
 
 from extras.dispatch.core.protocol import read_event
+from extras.dispatch.core.rules import Rules
 from main import FastBoxError
 from test_cases.suite.dispatch.events import (
+    START,
     DispatcherTest,
+    at,
     cancel,
+    clock,
     event,
     fix,
     north,
@@ -27,21 +31,24 @@ def state(driver, status):
 
 class BelieveWhatHappened(DispatcherTest):
     def test_a_driver_we_took_an_order_from_may_still_deliver_it(self):
-        self.send(*online("A", 100), *online("B"), order(), presence("A", "timeout"), order(2))
+        self.send(*at(-99, *online("A", 100), *online("B"), order()), presence("A", "timeout"))
+        self.send(order(2))
         self.assertEqual(self.send(report("A", "picked-up"), report("A", "failed")), [])
         out = self.send(report("A", "delivered", retryCount=0))
         [update] = on("order.O1.status", out)
         self.assertEqual((update["status"], update["driverId"]), ("delivered", "A"))
         release, next_job = on("driver.B.commands", out)
-        self.assertEqual((release, next_job["orderId"]), (RELEASE, "2"))
+        self.assertEqual((release, next_job["orderId"]), (RELEASE | {"reason": "delivered"}, "2"))
         self.assertEqual(self.send(report("B", "delivered")), [])
 
     def test_delivered_while_it_waits_for_a_retry(self):
-        self.send(*online("A"), order(), presence("A", "leave"))
+        self.send(*at(-99, *online("A"), order()), *at(-50, presence("A", "timeout")))
+        self.assertEqual(self.dispatcher.orders.whole["O1"].status, "failed")
         self.assertEqual(self.statuses(report("A", "delivered"), *online("B")), ["delivered"])
 
-    def test_not_after_its_own_failure_nor_after_the_end(self):
+    def test_not_after_its_own_failure_and_anothers_pickup_nor_after_the_end(self):
         self.send(*online("A", 100), *online("B"), order(), report("A", "failed"))
+        self.send(report("B", "picked-up"))
         self.assertEqual(self.send(report("A", "delivered")), [])
         self.send(presence("B", "leave"), cancel())
         self.assertEqual(self.send(report("B", "delivered")), [])
@@ -87,14 +94,16 @@ class RealClients(DispatcherTest):
             ("20260921T1513+01", -20_000),
             ("1790000000000", 0),
         ]:
-            heard = read_event(fix("A", timestamp=text) | {"timetoken": "17900000010000000"})
+            heard = read_event(
+                fix("A", timestamp=text) | {"timetoken": "17900000010000000"}, Rules()
+            )
             self.assertEqual(heard.timestamp, 1_790_000_000_000 + milliseconds, text)
 
     def test_text_that_is_no_number(self):
         bad = [fix("A", lat=text) for text in ("nan", "1_0", "18,5", "", "1e999")]
         bad += [fix("A", timestamp="2026-13-01T00:00Z"), report("A", "failed", retryCount=0.5)]
         for each in *bad, order(1.5):
-            self.assertRaises(FastBoxError, read_event, each)
+            self.assertRaises(FastBoxError, read_event, each, Rules())
 
     def test_presence_on_the_pnpres_channel_and_a_prefixed_uuid(self):
         fields = {"action": "join", "uuid": "driver-A"}
@@ -122,7 +131,8 @@ class RealClients(DispatcherTest):
         self.assertEqual(
             self.assigned(presence("A", state={"status": 0}), fix("A", 99), order()), []
         )
-        self.assertEqual(self.assigned(presence("A", "leave"), stale, presence("A")), ["O1 A"])
+        self.send(presence("A", "leave"), stale, joined := presence("A"))
+        self.assertEqual(self.assigned(*clock(int(seconds(joined)) - START + 11)), ["O1 A"])
 
     def test_a_driver_is_answered_in_its_own_spelling(self):
         for spelling, name in ("a@b", "a@b"), ("a%40b", "a@b"), ("東" * 20, "東" * 20):
@@ -140,7 +150,7 @@ class EveryDay(DispatcherTest):
             out = self.send(report("A", word))
             placed = {"orderId": "O1", "status": "placed", "driverId": None, "retryCount": 0}
             self.assertEqual(on("order.O1.status", out), [{**placed, "reason": "declined"}])
-            self.assertEqual(on("driver.A.commands", out), [RELEASE])
+            self.assertEqual(on("driver.A.commands", out), [RELEASE | {"reason": "declined"}])
             self.assertEqual(on("dispatch.failed-deliveries", out), [])
             self.assertEqual(self.assigned(order(2), report("A", "delivered", 2)), ["2 A"])
             self.assertEqual(on("driver.B.commands", self.send(*online("B")))[0]["retryCount"], 0)
@@ -163,7 +173,10 @@ class EveryDay(DispatcherTest):
             update = {**cancelled, "orderId": name, "retryCount": 0}
             self.assertEqual(on(f"order.{name}.status", out), [update])
         release, job = on("driver.A.commands", out)
-        self.assertEqual((release, job["orderId"], job["pickup"]), (RELEASE, "3", north(0)))
+        self.assertEqual(
+            (release, job["orderId"], job["pickup"]),
+            (RELEASE | {"reason": "customer-cancelled"}, "3", north(0)),
+        )
 
     def test_a_cancellation_that_overtakes_its_order(self):
         placed, cancelled = order(), cancel()

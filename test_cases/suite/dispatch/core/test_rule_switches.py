@@ -4,7 +4,7 @@ A is 100 m from the pickup and has held O1 since second 0. B is free, 500 m away
 10 minutes with no progress.
 """
 
-from extras.dispatch.core.dispatcher import Dispatcher
+from extras.dispatch.core.dispatcher import Dispatcher, Rejected
 from extras.dispatch.core.rules import Rules
 from test_cases.suite.dispatch.core.versions import BothVersions
 from test_cases.suite.dispatch.events import (
@@ -14,6 +14,7 @@ from test_cases.suite.dispatch.events import (
     clock,
     event,
     fix,
+    north,
     on,
     online,
     order,
@@ -75,10 +76,6 @@ class Switches(BothVersions):
         found = self.before_and_at_version_1(*at(1, report("A", "failed", reason="x" * 1001)))
         self.assertEqual([len(updates[0]["reason"]) for updates in found], [1001, 1000])
 
-    def test_warns_the_desk(self):
-        self.before_and_at_version_1(*at(1, report("A", "delivered")))
-        self.assertEqual(list(map(len, self.warnings)), [0, 1])
-
     def test_waits_for_clock_notes(self):
         self.assert_switch(2, at(601, fix("B", 500)), RETRIED, [])
 
@@ -138,3 +135,27 @@ class Switches(BothVersions):
     def test_remembers_cancellations(self):
         events = at(1, cancel()) + at(3, cancel()) + at(2, order(flat=2))
         self.assert_switch(4, events, PLACED, ["placed", "cancelled"])
+
+    def test_takes_bookings(self):
+        self.assert_switch(5, at(1, order("O2", readyAt=(START + 1802) * 1000)), PLACED, ["placed"])
+
+    def test_lets_drivers_wait(self):
+        self.assert_switch(5, at(60, fix("A", 0)) + clock(661), RETRIED, [])
+
+    def test_waits_for_the_parcel(self):
+        events = at(1, report("A", "picked-up"), presence("A", "leave")) + clock(62)
+        self.assert_switch(5, events, RETRIED, [])
+
+    def test_rejects_far_dropoffs(self):
+        far = at(1, order("O2", dropoff=north(600_000)))
+        self.assertEqual(self.under_each(*far, versions=[4]), [PLACED])
+        self.assertRaises(Rejected, self.under_each, *far, versions=[5])
+
+    def test_remembers_breaks(self):
+        events = at(1, presence("B", "state-change", state={"status": "break"}), order("O2"))
+        events += at(2, presence("B", "leave")) + at(3, presence("B"))
+        self.assert_switch(5, events, ["dispatched"], [])
+
+    def test_ignores_case_of_states(self):
+        events = at(1, presence("B", "state-change", state={"status": "Available"}), order("O2"))
+        self.assert_switch(5, events, ["placed"], PLACED)

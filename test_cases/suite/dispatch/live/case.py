@@ -95,7 +95,7 @@ class LiveTest(ScratchTest):
         self.journalled("fastbox.clock", JOURNAL.read_text("utf-8").count("fastbox.clock") + times)
 
     def assert_replay_gives_what_was_published(self):
-        status, out, _ = call(extras, "replay", "--guards", JOURNAL)
+        status, out, _ = call(extras, "replay", JOURNAL)
         replayed = [json.loads(line) for line in out.splitlines()]
         published = [e for e in self.hub.envelopes if e.get("i") == "fastbox-dispatcher"]
         self.assertEqual(status, 0)

@@ -66,7 +66,7 @@ class Starting(LiveTest):
 
         self.assertEqual(changes("--radius", 2.5), [])
         self.assertEqual(changes("--radius", 2.5, "--timeout", 60), [])
-        both = "--timeout was 60, and is now 30; --radius was 2.5, and is now not set"
+        both = "--timeout was 60, and is now 30; --radius was 2.5, and is now 100"
         self.assertEqual(changes("--timeout", 30), [both])
 
     def status(self):

@@ -5,7 +5,7 @@ from unittest import mock
 
 from extras.__main__ import main as extras
 from extras.dispatch.core.dispatcher import Dispatcher
-from extras.dispatch.core.rules import LATEST, Rules
+from extras.dispatch.core.rules import Rules
 from test_cases.suite.dispatch.events import (
     START,
     DispatcherTest,
@@ -29,8 +29,8 @@ def ticks(second):
 class FarDeliveries(DispatcherTest):
     """The drop-off is 5,000 m north of the pickup."""
 
-    def warnings(self, *events, version=LATEST):
-        self.dispatcher = Dispatcher(Rules(version))
+    def warnings(self, *events):
+        self.dispatcher = Dispatcher(Rules())
         self.send(*at(0, *online("A", 0), order()))
         self.assertIn("delivered", self.statuses(*events))
         return [each for each in self.dispatcher.take_warnings() if "drop-off" in each]
@@ -41,7 +41,6 @@ class FarDeliveries(DispatcherTest):
             self.warnings(*delivered, *delivered),
             ["A reported O1 delivered 5.0 km from its drop-off, by a fix 30 min old"],
         )
-        self.assertEqual(self.warnings(*delivered, version=0), [])
 
     def test_a_kilometre_and_the_fixs_accuracy_are_allowed(self):
         for metres, accuracy, count in (4010, 0, 0), (3990, 0, 1), (3990, 20, 0):

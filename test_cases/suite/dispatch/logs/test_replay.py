@@ -7,7 +7,7 @@ import threading
 
 from extras.__main__ import main as extras
 from test_cases.suite.damage import damage, damage_bytes
-from test_cases.suite.dispatch.events import event, fix, on, online, order, presence, report
+from test_cases.suite.dispatch.events import at, event, fix, on, online, order, presence, report
 from test_cases.suite.support import HANG_SECONDS, ROOT, ScratchTest, call, spawn
 
 SAMPLE = (ROOT / "extras/dispatch/sample.jsonl").read_text()
@@ -53,16 +53,16 @@ class Replay(ScratchTest):
             (fix("%1B"), "printable"),
             (event("driver.D1.location", action="leave"), 'missing "uuid"'),
             (event("driver.D1.location", action="interval", leave=["D1"], join="x"), "join must"),
-            (order(dropoff={"lat": 1}), 'dropoff: missing "lng"'),
+            (at(20, order(dropoff={"lat": 1}))[0], 'dropoff: missing "lng"'),
             (order("O" * 80), "too long"),
             (report("D1", "lost\x1b"), r'"lost\u001b"'),
             (report("D1", "failed", retryCount="first"), "retryCount"),
         ]:
             with self.subTest(cause):
                 line = bad if isinstance(bad, bytes) else json.dumps(bad).encode()
-                status, out, err = self.replay(b"\n".join([*lines[:4], line, *lines[4:]]))
+                status, out, err = self.replay(b"\n".join([*lines[:5], line, *lines[5:]]))
                 self.assertEqual((status, out), (1, clean))
-                self.assertRegex(err, rf"\Alog: line 5: .+\n{SUMMARY}\Z")
+                self.assertRegex(err, rf"\Alog: line 6: .+\n{SUMMARY}\Z")
                 self.assertIn(cause, err)
 
     def test_the_line_limit_is_64_kib_without_the_line_end(self):

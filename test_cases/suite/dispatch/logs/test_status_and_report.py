@@ -1,17 +1,21 @@
 """What the desk reads from a log: the status and the report."""
 
 import json
+import random
 import re
 from pathlib import Path
 from unittest import mock
 
 from extras.__main__ import main as extras
 from test_cases.suite.dispatch.events import (
+    DEGREE,
     START,
     at,
     cancel,
+    clock,
     event,
     fix,
+    north,
     online,
     order,
     presence,
@@ -101,7 +105,7 @@ class Views(ScratchTest):
     def test_a_journal_from_stdin_prints_no_refused_answer(self):
         folder = CASES / "suite/format_2"
         with open(folder / "journal.jsonl", "rb") as journal:
-            _, out, _ = run("-m", "extras", "replay", "--guards", "-", stdin=journal)
+            _, out, _ = run("-m", "extras", "replay", "-", stdin=journal)
         self.assertEqual(
             out.splitlines(), (folder / "journal_answers.jsonl").read_bytes().splitlines()
         )
@@ -123,7 +127,7 @@ class Views(ScratchTest):
         hours = self.hours(*at(HOUR + 10 * 3600, order()), *at(HOUR, order(2)))
         self.assertEqual((hours[0][0], hours[-1][0]), ("15:00", "01:00 +1d"))
 
-    def test_a_journal_implies_the_guards_and_may_end_in_half_a_line(self):
+    def test_a_journal_may_end_in_half_a_line(self):
         text = (CASES / "suite/format_1/journal.jsonl").read_text()
         leave = text.replace('"action": "timeout"', '"action": "leave"') + '{"timet'
         status, out, err = call(extras, "replay", "--status", self.save(leave, "journal"))
@@ -133,7 +137,7 @@ class Views(ScratchTest):
     def test_distances_come_from_believed_fixes_and_a_number_can_come_twice(self):
         events = at(0, *online("A", 0), order()) + at(1, report("A", "picked-up"))
         events += at(5, fix("A", 90_000)) + at(600, fix("A", 5000), report("A", "delivered"))
-        self.replay([*events, *at(30_000, order())], "--guards", "--report", "out")
+        self.replay([*events, *at(30_000, order())], "--report", "out")
         saved = json.loads(Path("out").read_text())
         self.assertEqual(saved["agents"]["A"]["total_distance"], 5)
         minutes = {name: row["minutes"] for name, row in saved["orders"].items()}
@@ -159,9 +163,45 @@ class Views(ScratchTest):
         self.replay(events, "--report", "out")
         self.assertEqual(json.loads(Path("out").read_text())["agents"]["A"]["total_distance"], 0.1)
 
+    def saved(self, *events):
+        self.replay(events, "--report", "out")
+        return json.loads(Path("out").read_text())
+
+    def test_twenty_minutes_of_drift_are_standing_and_no_distance(self):
+        rng = random.Random(43)
+        for stated, spread in ({"accuracy": 15}, 9), ({}, 3):
+            events = at(0, *online("A", 0, **stated), order(dropoff=north(2000)))
+            for second in range(5, 1200, 5):
+                east = 20 + rng.gauss(0, spread) / DEGREE
+                events += at(second, fix("A", rng.gauss(0, spread), lng=east, **stated))
+            events += at(1200, report("A", "picked-up"))
+            saved = self.saved(*events, *at(1440, fix("A", 2000), report("A", "delivered")))
+            self.assertEqual(saved["agents"]["A"]["total_distance"], 2)
+            self.assertEqual(list(saved["mean_minutes"].values()), [0, 0, 4, 20])
+
+    def test_a_silent_phone_counts_its_straight_legs_once_and_wins_nothing(self):
+        # A goes 0.1 + 1 km, and then 1 + 1 km. B goes 0.2 km, and 6 km for a leg of 5.
+        events = at(0, *online("A", 100), *online("B", 200), order(dropoff=north(1000)), order(2))
+        events += at(300, report("A", "delivered"), order(3, dropoff=north(1000)), fix("B", 0))
+        events += at(600, report("A", "delivered", 3), fix("B", 5500))
+        events += at(900, fix("A", 1000), fix("B", 5000), report("B", "delivered", 2))
+        saved = self.saved(*events)
+        self.assertEqual([row["total_distance"] for row in saved["agents"].values()], [3.1, 6.2])
+        self.assertEqual(saved["best_agent"], "B")
+
+    def test_a_booking_is_not_waiting_for_a_driver(self):
+        booked = at(HOUR, *online("A"), order(readyAt=(START + HOUR + 7200) * 1000))
+        self.assertEqual(self.saved(*booked)["hours"], [])
+        self.assertIn("it is booked for 2026-09-21 17:00", self.replay(booked, "--status"))
+        delivered = clock(HOUR + 5400) + at(HOUR + 6000, report("A", "delivered"))
+        for end, split in (delivered, [90, 0, 10, 0]), (at(HOUR + 600, cancel()), [10, 0, 0, 0]):
+            self.assertEqual(
+                list(self.saved(*booked, *end)["orders"]["O1"]["split"].values()), split
+            )
+
     def test_a_rejected_order_is_not_in_the_report(self):
         log = self.save(json.dumps(order(pickup=None)), "log")
-        self.assertEqual(call(extras, "replay", log, "--guards", "--report", "out")[0], 1)
+        self.assertEqual(call(extras, "replay", log, "--report", "out")[0], 1)
         self.assertEqual(json.loads(Path("out").read_text())["orders"], {})
 
     def test_the_report_never_overwrites_the_log(self):

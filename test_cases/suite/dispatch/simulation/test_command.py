@@ -6,7 +6,8 @@ import unittest
 from pathlib import Path
 
 from extras.__main__ import main as extras
-from test_cases.suite.dispatch.events import DEGREE, chord_metres, on
+from extras.dispatch.core.rules import LATEST
+from test_cases.suite.dispatch.events import DEGREE, chord_metres, on, published
 from test_cases.suite.support import (
     HANG_SECONDS,
     SAMPLE,
@@ -18,7 +19,6 @@ from test_cases.suite.support import (
     spawn,
 )
 
-HEARD = (".location", "dispatch.new-orders", "dispatch.driver-reports")
 UNLUCKY = "--fail-rate", 0.4, "--drop-rate", 0.3
 
 
@@ -77,7 +77,7 @@ class Simulation(ScratchTest):
 
     def test_fixes_come_on_joining_every_five_seconds_and_on_arrival(self):
         self.play(day([0, 0], [0, 1], [0.5, 0]))
-        times = [fix["timestamp"] for fix in on("driver.A1.location", self.log[1:])]
+        times = [fix["timestamp"] for fix in on("driver.A1.location", self.log[2:])]
         self.assertEqual([(time - times[0]) / 1000 for time in times], [0, 5, 10, 12, 17, 18])
 
     def test_travel_across_the_180th_meridian_a_pole_and_zero_zero(self):
@@ -90,21 +90,35 @@ class Simulation(ScratchTest):
             self.assertEqual(
                 report["agents"]["A1"]["total_distance"], round(degrees * DEGREE / 1000, 2)
             )
-            fixes = on("driver.A1.location", self.log[1:])
+            fixes = on("driver.A1.location", self.log[2:])
             self.assertLess(max(map(chord_metres, fixes, fixes[1:])), 84)
 
-    def test_certain_bad_luck_cancels_every_order_after_four_attempts(self):
-        for flag, reason in ("--fail-rate", "nobody-home"), ("--drop-rate", "driver-offline"):
-            for content in sample(), day([1, 1], [1, 1], [1, 1], [1, 1]):
-                report = self.play(content, flag, 1)
-                ends = [(order["status"], order["attempts"]) for order in report["orders"].values()]
-                self.assertEqual(ends, [("cancelled", 4)] * len(content["packages"]))
-                self.assertEqual(
-                    (report["best_agent"], report["summary"]["p90_minutes"]), (None, None)
-                )
-                self.assertEqual(report["summary"]["failed_attempts"], 4 * len(ends))
-                failures = on("dispatch.failed-deliveries", self.log)
-                self.assertEqual({failure["reason"] for failure in failures}, {reason})
+    def test_certain_failure_cancels_every_order_after_four_attempts(self):
+        for content in sample(), day([1, 1], [1, 1], [1, 1], [1, 1]):
+            report = self.play(content, "--fail-rate", 1)
+            ends = [(order["status"], order["attempts"]) for order in report["orders"].values()]
+            self.assertEqual(ends, [("cancelled", 4)] * len(content["packages"]))
+            self.assertEqual((report["best_agent"], report["summary"]["p90_minutes"]), (None, None))
+            self.assertEqual(report["summary"]["failed_attempts"], 4 * len(ends))
+            failures = on("dispatch.failed-deliveries", self.log)
+            self.assertEqual({failure["reason"] for failure in failures}, {"nobody-home"})
+
+    def test_a_drop_fails_an_attempt_only_before_the_pickup(self):
+        # One leg or the other takes 200 minutes, so that is where the drop falls. It costs 5.5.
+        for start, door, end in (
+            ([0, 1000], [0, 0], [2, "driver-offline"]),
+            ([0, 0], [0, 1000], [1]),
+        ):
+            row = self.play(day([0, 0], start, door), "--drop-rate", 1)["orders"]["P1"]
+            reasons = {failure["reason"] for failure in row["failures"]}
+            self.assertEqual([min(row["attempts"], 2), *reasons], end)
+        self.assertEqual((row["status"], row["minutes"]), ("delivered", 205.5))
+
+    def test_a_stop_of_a_day_and_a_driver_400_km_away_trip_no_limit(self):
+        report = self.play(day([0, 0], [0, 4000], [0, 5]), "--stop-minutes", 1440)
+        row = report["orders"]["P1"]
+        self.assertEqual((row["attempts"], row["minutes"]), (1, 800 + 1440 + 1 + 1440))
+        self.assertEqual((self.log[0]["rules"], self.log[0]["radius"]), (LATEST, None))
 
     def test_every_order_ends_and_replay_gives_what_was_published(self):
         packages = [package(f"é.{n}", "W1", [n % 4, 1]) for n in range(12)]
@@ -112,10 +126,11 @@ class Simulation(ScratchTest):
         for seed in range(10):
             report = self.play(content, *UNLUCKY, "--seed", seed, "--order-every", seed * 7.5)
             self.assertEqual(report["summary"]["delivered"] + report["summary"]["cancelled"], 12)
-            pairs = zip(self.lines, self.log)
-            published = [line for line, event in pairs if not event["channel"].endswith(HEARD)]
-            status, out, _ = call(extras, "replay", "log")
-            self.assertEqual((status, out.splitlines()), (0, published))
+            answers = list(map(json.dumps, published(self.log)))
+            self.save("\n".join(line for line in self.lines if line not in answers), "inputs")
+            for log in "log", "inputs":
+                status, out, _ = call(extras, "replay", log)
+                self.assertEqual((status, out.splitlines()), (0, answers))
 
     def test_the_same_seed_gives_the_same_bytes_in_any_process(self):
         def outputs(seed, hash_seed):
@@ -158,6 +173,11 @@ class Simulation(ScratchTest):
                 day([0, 0], [0, 0], [0, 5001]),
                 [],
                 "package P1: 500.1 km from the first warehouse (a grid unit is 100 m)",
+            ),
+            (
+                day([0, 0], [0, 0], [0, -3000], warehouses={"W0": [0, 0], "W1": [0, 3000]}),
+                [],
+                "package P1: the drop-off is 600.0 km from the pickup",
             ),
             (sample(agents={"é" * 13: [0, 0]}), [], "too long"),
             (sample(packages=[package("P" * 80)]), [], "too long"),

@@ -6,7 +6,7 @@ import re
 from pathlib import Path
 
 from extras.__main__ import main as extras
-from test_cases.suite.dispatch.events import north, on
+from test_cases.suite.dispatch.events import north, on, published
 from test_cases.suite.dispatch.simulation.simple_day import simple_day
 from test_cases.suite.support import ROOT, ScratchTest, call, package, sample
 
@@ -108,31 +108,6 @@ class RealDay(ScratchTest):
         [hour] = self.play(orders, [f"A,{km(0)},9:00,9:05,"])["hours"]
         self.assertEqual((hour["mean_wait_minutes"], hour["still_waiting"]), (None, 2))
 
-    def test_no_pointer_to_the_lead_unless_it_could_help(self):
-        for ready, flags in ("", ["--stop-minutes", 9]), ("9:05", ["--stop-minutes", 9]):
-            orders = [f"O1,{km(0)},{km(1)},9:00,{ready},", f"O2,{km(0)},{km(1)},9:01,,"]
-            self.play(orders, [f"A,{km(0)}"], *flags)
-            self.assertIn("waited for a driver", self.out)
-            self.assertNotRegex(self.out, "--lead-minutes|Nobody|never served")
-        self.play([f"O1,{km(0)},{km(1)},9:00,9:10,", f"O2,{km(0)},{km(1)},9:10,,"], [f"A,{km(0)}"])
-        self.assertNotIn("--lead-minutes", self.out)
-
-    def test_the_pointer_needs_a_real_share_of_the_drivers_time_and_no_lead(self):
-        def has_pointer(ready, distance, *flags):
-            orders = [
-                f"O1,{km(0)},{km(distance)},9:00,{ready},",
-                f"O2,{km(distance)},{km(0)},9:01,,",
-            ]
-            report = self.play(orders, [f"A,{km(0)}"], *flags)
-            self.assertEqual(report["hours"][0]["waited_while_drivers_stood"], 1)
-            return "--lead-minutes" in self.out
-
-        # Each order travels 18 minutes. Standing 4 minutes for one of the two is a tenth.
-        self.assertEqual([has_pointer(ready, 9) for ready in ("9:03", "9:05")], [False, True])
-        self.assertFalse(has_pointer("9:01:30", 0.5))  # A large share, but under a minute each.
-        self.assertFalse(has_pointer("9:11", 9, "--stop-minutes", 10))
-        self.assertFalse(has_pointer("9:05", 9, "--lead-minutes", 30))
-
     def test_the_table_shows_a_whole_week_by_date_and_the_report_is_as_it_was(self):
         hours = [f"2026-03-{day:02} {hour}:10" for day in range(9, 16) for hour in range(24)]
         orders = [f"O{n},{km(0)},{km(1)},{time},," for n, time in enumerate(hours + hours[-1:])]
@@ -159,12 +134,22 @@ class RealDay(ScratchTest):
 
     def test_an_advance_booking(self):
         orders = [f"O1,{km(0)},{km(1)},9:00,12:00,", f"O2,{km(0)},{km(1)},9:10,,"]
-        self.assertEqual(self.play(orders, [f"A,{km(0)}"])["orders"]["O2"]["minutes"], 176)
-        self.assertIn("not ready; --lead-minutes", self.out)
-        report = self.play(orders, [f"A,{km(0)}"], "--lead-minutes", 20)
-        self.assertEqual([row["minutes"] for row in report["orders"].values()], [2, 182])
-        self.assertRegex(self.out, "\nOrders did not wait")
-        self.assertNotIn("--lead-minutes", self.out)
+        for flags, ahead in ([], 150), (["--lead-minutes", 20], 160):
+            rows = self.play(orders, [f"A,{km(0)}"], *flags)["orders"]
+            self.assertEqual([row["minutes"] for row in rows.values()], [182, 2])
+            self.assertEqual(rows["O1"]["split"]["booked_ahead"], ahead)
+            self.assertRegex(self.out, "^09:00:00 O1 placed\n(.|\n)*\nOrders did not wait")
+
+    def test_a_later_shift_begins_at_once_wherever_it_is_and_at_any_speed(self):
+        drivers = [f"A,{km(0)},9:00,10:00,", f"A,{km(40)},10:00,11:00,480", f"B,{km(30)}"]
+        row = self.play([f"O1,{km(40)},{km(48)},10:00,,"], drivers)["orders"]["O1"]
+        self.assertEqual((row["driver"], row["minutes"]), ("A", 1))
+
+    def test_one_who_is_cut_off_with_the_parcel_as_its_shift_ends_still_delivers_and_leaves(self):
+        orders = [f"O{n},{km(0)},{km(1)},9:00,," for n in (1, 2)]
+        rows = self.play(orders, [f"A,{km(0)},9:00,9:04,"], "--drop-rate", 1)["orders"]
+        self.assertEqual([row["minutes"] for row in rows.values()], [7.5, None])
+        self.assertIn("A offline", self.out)
 
     def test_printed_and_saved_figures_agree(self):
         for metres in range(1000, 1010):  # Each metre is 0.002 minutes, so some are on an edge.
@@ -223,15 +208,16 @@ class RealDay(ScratchTest):
     def test_with_bad_luck_the_log_replays_and_no_shifts_end_fails_an_order(self):
         rng = random.Random(13)
         for drop_rate in [0, 0.4] * 4:
-            _, shifts, _ = self.random_day(rng, "--fail-rate", 0.3, "--drop-rate", drop_rate)
-            heard = ".location", "new-orders", "driver-reports"
-            published = [event for event in self.log if not event["channel"].endswith(heard)]
+            _, shifts, _ = self.random_day(
+                rng, "--fail-rate", 0.3, "--drop-rate", drop_rate, "--lead-minutes", 5
+            )
             _, out, err = call(extras, "replay", "log")
-            self.assertEqual([json.loads(line) for line in out.splitlines()], published)
-            self.assertNotIn("warning", err)
+            self.assertEqual([json.loads(line) for line in out.splitlines()], published(self.log))
+            self.assertNotRegex(err, "warning: (?!.*waited 15)")
             reasons = [each["reason"] for each in on("dispatch.failed-deliveries", self.log)]
             actions = [event["action"] for event in self.log if "action" in event]
-            self.assertEqual(reasons.count("driver-offline"), actions.count("timeout"))
+            self.assertLessEqual(reasons.count("driver-offline"), actions.count("timeout"))
+            self.assertLessEqual(set(reasons), {"nobody-home", "driver-offline"})
             self.assertEqual(
                 self.out.count(" offline "), len({shift["driver"] for shift in shifts})
             )
