@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+import sys
 from argparse import ArgumentParser
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -11,6 +12,8 @@ from typing import Any, TextIO
 
 from extras.terminal import STREAMS
 from main import FastBoxError, without_repeats
+
+JOURNAL_OPENING = b'{"channel": "fastbox.timeout"'  # How every journal of `live` begins.
 
 
 @contextmanager
@@ -65,7 +68,10 @@ def add_output_argument(parser: ArgumentParser, name: str) -> None:
 
 @contextmanager
 def safe_write(path: str, source: str) -> Iterator[TextIO]:
-    """Write to a draft, and swap it in only if the block succeeds. Never over `source`."""
+    """Write to a draft, and swap it in only if the block succeeds. Never over `source`.
+
+    Nor over a journal, which is all that keeps `live` from dispatching an order twice.
+    """
     target = os.path.realpath(path) if os.path.islink(path) else path
     draft = os.path.join(os.path.dirname(target), f".fastbox-{os.urandom(6).hex()}.tmp")
     try:
@@ -76,6 +82,8 @@ def safe_write(path: str, source: str) -> Iterator[TextIO]:
             with open(device, "w", encoding="utf-8", newline="") as file:  # A pipe has no draft.
                 yield file
             return
+        if _is_journal(target):
+            raise FastBoxError(f"{path}: the output would overwrite a journal of `live`")
         with open(draft, "x", encoding="utf-8", newline="") as file:
             if os.path.exists(target):
                 open(target, "a").close()  # Fails on a read-only file, which a swap would ignore.
@@ -87,6 +95,38 @@ def safe_write(path: str, source: str) -> Iterator[TextIO]:
     finally:
         with suppress(OSError):
             os.remove(draft)
+
+
+def _is_journal(path: str) -> bool:
+    with suppress(FileNotFoundError), open(path, "rb") as file:
+        return file.read(len(JOURNAL_OPENING)) == JOURNAL_OPENING
+    return False
+
+
+def try_lock(descriptor: int, path: str) -> bool:
+    """False if another process has the lock. The system lifts it however a process ends."""
+    try:
+        _lock(descriptor)
+    except (BlockingIOError, PermissionError):
+        return False
+    except OSError as error:
+        raise FastBoxError(f"{path}: cannot lock: {error.strerror}") from None
+    return True
+
+
+def _lock(descriptor: int) -> None:
+    if sys.platform == "win32":
+        import msvcrt
+
+        os.lseek(descriptor, 2**40, os.SEEK_SET)  # Beyond the end, as locked bytes cannot be read.
+        try:
+            msvcrt.locking(descriptor, msvcrt.LK_NBLCK, 1)
+        finally:
+            os.lseek(descriptor, 0, os.SEEK_SET)
+    else:
+        import fcntl
+
+        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
 
 
 def file_identity(path: str) -> tuple[int, int] | None:

@@ -2,19 +2,22 @@
 
 from __future__ import annotations
 
+import os
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterable
+from contextlib import suppress
+from xml.etree import ElementTree
 
 from extras.days import read_day, trips_of
 from extras.files import add_output_argument, naming_file, safe_write
-from extras.terminal import show
+from extras.terminal import STREAMS, show
 from extras.text import INDEPENDENT_NOTE
 from extras.views.ascii_map import route_map
 from extras.views.delays import delays
 from extras.views.explain import explain
 from extras.views.svg_map import picture
 from extras.views.top_performer import write_top_performer
-from main import Day, Trip, build_report
+from main import Day, FastBoxError, Trip, build_report
 
 
 def add_day_arguments(parser: ArgumentParser) -> None:
@@ -37,8 +40,22 @@ def run_map(args: Namespace) -> None:
         _show(args, route_map(day, trips))
         return
     with safe_write(args.svg, args.input) as file:
+        if _is_other_than_a_picture(args.svg):  # As in `map --svg day.json`, an easy slip.
+            advice = f"to draw a day, write: map {args.svg} --svg routes.svg"
+            raise FastBoxError(
+                f"{args.svg}: this is no SVG picture, so it is not replaced; {advice}"
+            )
         file.write(picture(day, trips, args.independent))
     _show(args, [f"Picture: {args.svg}"], args.svg)
+
+
+def _is_other_than_a_picture(path: str) -> bool:
+    if path in STREAMS or not os.path.isfile(path) or not os.path.getsize(path):
+        return False
+    with suppress(ElementTree.ParseError, LookupError, ValueError), open(path, "rb") as file:
+        _, root = next(ElementTree.iterparse(file, events=["start"]))
+        return bool(root.tag.rpartition("}")[2] != "svg")
+    return True
 
 
 def add_delays_arguments(parser: ArgumentParser) -> None:

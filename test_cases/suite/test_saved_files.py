@@ -92,3 +92,7 @@ class LaterJournals(ScratchTest):
     def test_version_4(self):
         """A fast clock that is put back an hour, a correction, and its cancellation."""
         self.assert_same_answers(SAVED.with_name("format_4"))
+
+    def test_version_5(self):
+        """A booking, a long wait at the pickup, a dead zone, a break and a far drop-off."""
+        self.assert_same_answers(SAVED.with_name("format_5"))

@@ -25,6 +25,7 @@ ORDER_CHANNELS = NEW_ORDERS, DRIVER_REPORTS, CANCELLED_ORDERS
 SETTINGS = "fastbox.timeout"  # A journal's note of the settings in force from there on.
 SIMULATION = "fastbox.simulation"  # The same, at the head of a simulated day's log.
 # A journal's other notes. live/RECOVERY.md says what each one means.
+STARTED = "fastbox.started"
 CLOCK, HOLD, CURSOR = "fastbox.clock", "fastbox.hold", "fastbox.cursor"
 SENT, REFUSED = "fastbox.sent", "fastbox.refused"
 HIRED, REMOVED = "fastbox.hired", "fastbox.removed"
@@ -174,11 +175,11 @@ def read_event(event: Any, rules: Rules) -> Event | None:
 def _read_request(timetoken: int, message: Any, rules: Rules) -> NewOrder | Reassignment:
     """An order with its details, or a wish to reassign."""
     if not rules.reads_whole_orders:
-        return _read_order(timetoken, message)
+        return _read_order(timetoken, message, rules)
     if asks_to_reassign(message):
         driver = None if message.get("driverId") is None else values.read_name(message, "driverId")
         return Reassignment(timetoken, values.read_name(message, "orderId"), driver)
-    order = _read_order(timetoken, message)
+    order = _read_order(timetoken, message, rules)
     if rules.rejects_far_dropoffs:
         check_trip(order.pickup, order.dropoff)
     ready_at = _read_ready_at(timetoken, message) if rules.takes_bookings else 0
@@ -344,11 +345,13 @@ def _read_fix(timetoken: int, driver: str, channel: str, message: Any) -> Fix:
     return Fix(timetoken, driver, position, timestamp, max(0, stated), channel, ahead, stated < 0)
 
 
-def _read_order(timetoken: int, message: Any) -> NewOrder:
+def _read_order(timetoken: int, message: Any, rules: Rules) -> NewOrder:
     order, places = values.read_name(message, "orderId"), []
     status_channel(order)  # We must be able to answer.
     for key in "pickup", "dropoff":
         place = read_field(message, key)
+        if type(place) is not dict and rules.quotes_no_address:  # The reason is published.
+            raise FastBoxError(f'{key} must be an object with "lat" and "lng"')
         try:
             places.append(values.read_position(place))
         except FastBoxError as error:

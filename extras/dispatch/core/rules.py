@@ -52,3 +52,4 @@ class Rules:
         self.rejects_far_dropoffs = version >= 5
         self.remembers_breaks = version >= 5
         self.ignores_case_of_states = version >= 5
+        self.quotes_no_address = version >= 5

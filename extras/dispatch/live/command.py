@@ -3,22 +3,33 @@
 from __future__ import annotations
 
 import gc
+import hashlib
 import os
 import signal
+import tempfile
+import time
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
-from collections.abc import Iterator
 from contextlib import closing, suppress
+from dataclasses import replace
+from typing import BinaryIO
 from urllib.parse import SplitResult, urlsplit
 
+from extras import STARTED_NS
 from extras.dispatch.core.protocol import settings_note
 from extras.dispatch.core.rules import Rules
 from extras.dispatch.flags import add_rules_arguments, read_rules
 from extras.dispatch.logs.journal import Journal
+from extras.files import try_lock
 from extras.terminal import show
 from extras.text import count_text, number_text
 from main import FastBoxError
 
 _KEYS = "PUBNUB_PUBLISH_KEY", "PUBNUB_SUBSCRIBE_KEY"
+_SETTINGS = {
+    "--timeout": "timeout_minutes",
+    "--radius": "radius_km",
+    "--lead-minutes": "lead_minutes",
+}
 _HOSTED = "https://ps.pndsn.com"
 
 
@@ -34,6 +45,7 @@ def add_live_arguments(parser: ArgumentParser) -> None:
     add("--group-size", type=_size, default=100, metavar="N", help=summary)
     add("--log", default="live_log.jsonl", metavar="FILE", help="the journal; default: %(default)s")
     add_rules_arguments(parser)
+    parser.epilog += " A restart keeps the last run's --timeout, --radius and --lead-minutes."
 
 
 def _origin(text: str) -> SplitResult:
@@ -66,17 +78,19 @@ def run_live(args: Namespace) -> int:
     from extras.dispatch.live.wire import Account
 
     gc.enable()  # A shift can run for days.
-    threads = Threads(Account(args.origin, *_keys(), args.uuid))
-    channels, rules = name_channels(args.drivers, args.group_size), read_rules(args, Rules())
-    with closing(Journal(args.log)) as journal:
+    account = Account(args.origin, *_keys(), args.uuid)
+    threads, channels = Threads(account), name_channels(args.drivers, args.group_size)
+    keyset = _lock_keyset(args.origin, account.subscribe_key, args.log)
+    with keyset, closing(Journal(args.log)) as journal:
         dispatcher, ledger = journal.dispatcher, journal.ledger
-        loop, last_rules = Loop(journal, threads), dispatcher.rules() if ledger.lines else rules
+        loop, last = Loop(journal, threads), dispatcher.rules()
         if "orders" in ledger.cursors:
             unsent = count_text(len(ledger.unsent), "answer")
             say(f"Resuming {args.log}, with {unsent} still to send")
+        rules = read_rules(args, _remembered(last))
+        say(_settings_text(last if ledger.lines else None, rules))
         loop.hear([settings_note(rules)])
-        if changes := "; ".join(_changes(last_rules, rules)):
-            say(f"warning: the settings differ from those of the journal's last run: {changes}")
+        journal.mark_first_start(time.time_ns() - (time.monotonic_ns() - STARTED_NS))
         journal.checkpoint()
         for each in _stop_signals():  # Not by an exception, which could land mid-decision.
             signal.signal(each, lambda *_: threads.tell(Stop()))
@@ -93,18 +107,55 @@ def run_live(args: Namespace) -> int:
     return 130
 
 
-def _changes(last: Rules, now: Rules) -> Iterator[str]:
-    def text(value: float | None) -> str:
-        return "not set" if value is None else number_text(value)
+def _remembered(last: Rules) -> Rules:
+    """Before version 5 no radius was the default, so it shows no choice."""
+    had_no_choice = last.version < 5 and last.radius_km is None
+    return replace(last, radius_km=Rules.radius_km) if had_no_choice else last
 
-    for name, before, after in [
-        ("--timeout", last.timeout_minutes, now.timeout_minutes),
-        ("--radius", last.radius_km, now.radius_km),
-        ("--lead-minutes", last.lead_minutes, now.lead_minutes),
-        ("the version of the rules", last.version, now.version),
-    ]:
-        if before != after:
-            yield f"{name} was {text(before)}, and is now {text(after)}"
+
+def _settings_text(last: Rules | None, rules: Rules) -> str:
+    def text(settings: Rules, name: str) -> str:
+        return "none" if getattr(settings, name) is None else number_text(getattr(settings, name))
+
+    parts = []
+    for flag, name in _SETTINGS.items():
+        parts.append(f"{flag} {text(rules, name)}")
+        if last:
+            is_kept = text(last, name) == text(rules, name)
+            parts[-1] += " (kept)" if is_kept else f" (was {text(last, name)})"
+    return f"Settings: {', '.join(parts)}"
+
+
+def _lock_keyset(origin: SplitResult, subscribe_key: str, journal: str) -> BinaryIO:
+    """Two runs on one keyset would each dispatch every order. The file names the run's journal."""
+    path, own = keyset_lock_path(origin, subscribe_key), os.fsencode(os.path.abspath(journal))
+    try:
+        with suppress(FileExistsError), open(path, "xb"):
+            os.chmod(path, 0o666)  # The next run may be another user's.
+        # The folder is everyone's, so a link there could lead to any file of ours.
+        file = os.fdopen(os.open(path, os.O_RDWR | getattr(os, "O_NOFOLLOW", 0)), "r+b", 0)
+        if try_lock(file.fileno(), path):
+            file.truncate(0)
+            file.write(own)
+            return file
+        with file:
+            other = file.read(4096)
+    except OSError as error:
+        raise FastBoxError(f"{path}: cannot lock the keyset: {error.strerror}") from None
+    if other == own:
+        raise FastBoxError(f"{journal}: another `live` is already using this journal")
+    raise FastBoxError(
+        f"another `live` is already running on this keyset, with the journal {os.fsdecode(other)}; "
+        "stop it first, or every order would be dispatched twice"
+    )
+
+
+def keyset_lock_path(origin: SplitResult, subscribe_key: str) -> str:
+    """The same for every user, folder and TMPDIR. A digest stands for the key."""
+    port = None if origin.port in (80, 443) else origin.port
+    keyset = repr((origin.hostname, port, origin.path.rstrip("/"), subscribe_key))
+    folder = "/tmp" if os.access("/tmp", os.W_OK) and os.name == "posix" else tempfile.gettempdir()
+    return os.path.join(folder, f"fastbox-{hashlib.sha256(keyset.encode()).hexdigest()[:32]}.lock")
 
 
 def _stop_signals() -> list[signal.Signals]:

@@ -7,7 +7,8 @@ import threading
 import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
-from itertools import count
+from functools import partial
+from itertools import chain, count
 from typing import Any, NamedTuple
 
 from extras.dispatch.core.drivers import Driver
@@ -40,6 +41,7 @@ _FEEDS = {"drivers": range(1, 6), "more drivers": range(6, 11)}
 
 _Groups = dict[str, list[str]]
 
+_PATIENCE_SECONDS = 5  # With Here Now, before the feeds' own presence has to do.
 _CACHE_SECONDS = 3.0  # Of Here Now's answers.
 
 
@@ -84,6 +86,9 @@ class Fleet:
         self.wants_roster = threading.Event()  # Set it to have Here Now asked.
         self._link, self._tell, self._clock = threads.link("groups"), threads.tell, threads.clock
         self._last_overflow = -math.inf
+        self._spawn, self._roll_call_link = threads.spawn, threads.link("presence")
+        self._roll_call: threading.Thread | None = None  # One that has outlasted our patience.
+        self._is_anyone_present = False
         self._followed: dict[str, _Groups] = {}  # The groups as each feed knows them.
         self._regrouping = threading.Lock()
         self._reviews = 0
@@ -130,6 +135,14 @@ class Fleet:
                     groups = None
             self.listing = _Listing(in_use, began)
 
+    def reopen_feeds(self, were_lost: bool) -> None:
+        """All that were lost; or else those so quiet that they may have been, in silence."""
+        with self._regrouping:
+            for feed in self.feeds:
+                if were_lost or (self._is_anyone_present and feed.is_quiet()):
+                    with suppress(Refused):  # A group has been emptied, which a review will find.
+                        feed.reopen(were_lost)
+
     def review_soon(self) -> None:
         self._wants_full_review.set()
 
@@ -164,26 +177,47 @@ class Fleet:
         """Ask Here Now when there is cause, and again when its cache can hide no change."""
         while self.wants_roster.wait():
             self.wants_roster.clear()
-            self.take_roster(link)
+            self._take_roster(link)
             time.sleep(_CACHE_SECONDS / 6)  # However many causes come, ask only so often.
             if not self.wants_roster.wait(_CACHE_SECONDS):
-                self.take_roster(link)
+                self._take_roster(link)
 
-    def take_roster(self, link: Connection) -> None:
+    def call_the_roll(self) -> None:
+        """Hand in who is present, or after a short wait only who is in the groups."""
+        if self._roll_call and not self._roll_call.is_alive():
+            self._roll_call = None
+        if not self._roll_call:
+            asking = self._spawn(partial(self._take_roster, self._roll_call_link))
+            asking.join(_PATIENCE_SECONDS)
+            if not asking.is_alive():
+                return
+            self._roll_call = asking
+            self._tell("warning: Here Now does not answer; going on with the feeds' presence")
+        self._hand_in_roster(None, self.listing, self._clock.now())
+
+    def _take_roster(self, link: Connection) -> None:
         """Each thread that asks brings a connection of its own."""
         for tries in count():
             dated = self._clock.now() - round(_CACHE_SECONDS * TICKS_PER_SECOND)
-            (groups, listed_at), occupants = self.listing, {}
+            listing, occupants = self.listing, {}
             try:
-                for group in groups:
+                for group in listing.groups:
                     occupants.update(wire.here_now(link, group))
                 break
             except Refused as refusal:
                 self.regroup()
-                if self.listing.groups == groups:
+                if self.listing.groups == listing.groups:
                     wait_to_fill(refusal, tries, self._tell)
-        members = frozenset(owner(channel) for group in groups.values() for channel in group)
-        self._tell(Roster(occupants, dated, members, listed_at))
+        self._is_anyone_present = any(
+            is_uuid_of(owner(channel) or "", uuid)
+            for channel in occupants
+            for uuid in occupants[channel]
+        )
+        self._hand_in_roster(occupants, listing, dated)
+
+    def _hand_in_roster(self, occupants: Json | None, listing: _Listing, dated: int) -> None:
+        members = frozenset(map(owner, chain(*listing.groups.values())))
+        self._tell(Roster(occupants, dated, members, listing.read_at))
 
     def _read_groups(self) -> _Groups:
         return {name: wire.list_group(self._link, name) for name in _NAMES}
@@ -251,7 +285,7 @@ def _missed_events(roster: Roster, drivers: Mapping[str, Driver]) -> Iterator[Js
         return make_event(roster.timetoken, channel, action=action, uuid=uuid, **state)
 
     listed = set()
-    for channel, occupants in roster.occupants.items():
+    for channel, occupants in (roster.occupants or {}).items():
         name = owner(channel)
         for uuid, state in occupants.items():
             if name is None or not is_uuid_of(name, uuid):
@@ -268,5 +302,6 @@ def _missed_events(roster: Roster, drivers: Mapping[str, Driver]) -> Iterator[Js
         if driver.is_removed == is_member:
             yield make_event(roster.timetoken, HIRED if is_member else REMOVED, driverId=driver.id)
         # Here Now cannot see one who was removed, and it may be finishing its order.
-        if is_member and driver.present and driver.id not in listed:
+        is_missing = roster.occupants is not None and driver.id not in listed
+        if is_member and driver.present and is_missing:
             yield event(driver.channel, "leave", driver.id)

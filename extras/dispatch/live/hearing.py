@@ -9,7 +9,13 @@ from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
 
-from extras.dispatch.core.protocol import MISSING, ORDER_CHANNELS, TICKS_PER_SECOND, Json
+from extras.dispatch.core.protocol import (
+    MISSING,
+    ORDER_CHANNELS,
+    TICKS_PER_SECOND,
+    Json,
+    timetoken_or_zero,
+)
 from extras.dispatch.live import wire
 from extras.dispatch.live.fleet import Fleet
 from extras.dispatch.live.threads import CaughtUp, Feed, Heard, InboxItem, Threads
@@ -17,6 +23,7 @@ from extras.dispatch.live.wire import Batch, Connection, Cursor, Fault, Refused
 from extras.text import count_text
 
 _IN_FLIGHT_SECONDS = 0.3  # A poll with news is answered within this, and a quiet one is held.
+_BEHIND_SECONDS = 3  # A feed that takes longer to bring what history already has is dead.
 _OVERLAP_TICKS = 10 * TICKS_PER_SECOND  # A message can be dated before the cursor that missed it.
 # A message reaches history some time after it is published, and PubNub gives no bound. So a gap is
 # read after the usual lag, and then watched: read again and again, for far longer.
@@ -50,7 +57,7 @@ class Hearing:
         drivers = count_text(sum(map(len, groups.values())), "driver")
         self._threads.tell(f"Listening for orders, and to {drivers} in {', '.join(groups)}")
         self._threads.spawn(partial(self.fleet.watch_presence, self._threads.link("presence")))
-        self._keep_up(self._threads.link("presence"))
+        self._keep_up()
 
     def losses(self) -> int:
         return sum(feed.losses() for feed in self._feeds)
@@ -59,20 +66,28 @@ class Hearing:
         self.fleet.review_soon()
         self.wants_news.set()
 
-    def _keep_up(self, roll_call: Connection) -> None:
+    def _keep_up(self) -> None:
         fleet, gaps = self.fleet, self._orders.gaps
         settled: int | None = None  # The losses when we last caught up, if we ever have.
+        troubles = self._troubles()
         while True:
             losses = self.losses()
             if any(feed.is_down() for feed in self._feeds):
                 time.sleep(0.05)
                 continue
             now = self._threads.clock.set()
-            self._orders.recover()
+            if troubles == self._troubles():
+                self._orders.recover()
+                if self._orders.has_gone_silent():
+                    self._threads.network.silences += 1
+            if troubles != self._troubles():
+                troubles = self._troubles()
+                self._reopen_feeds()
+                continue
             time.sleep(_IN_FLIGHT_SECONDS)
             if losses != settled:
                 fleet.wait_out_cache()
-            fleet.take_roster(roll_call)
+            fleet.call_the_roll()
             self.wants_news.clear()
             if not gaps.are_open():  # One may have opened meanwhile.
                 self._threads.tell(CaughtUp(now, losses))
@@ -80,6 +95,18 @@ class Hearing:
                 self.wants_news.wait(min(fleet.seconds_to_review(), gaps.seconds_to_next_reading()))
             if fleet.seconds_to_review() <= 0:
                 fleet.review()
+                fleet.reopen_feeds(were_lost=False)
+                if gaps.is_refused and self._orders.feed.is_quiet():  # Nothing can show it sound.
+                    self._orders.feed.reopen(was_lost=False)
+
+    def _troubles(self) -> tuple[int, int]:
+        """A poll that has died looks like a quiet one, so only other requests can tell."""
+        return self._threads.network.silences, self._threads.clock.losses()
+
+    def _reopen_feeds(self) -> None:
+        self._threads.tell("warning: the feeds may have dropped in silence; opening them again")
+        self._orders.feed.reopen(was_lost=True)
+        self.fleet.reopen_feeds(were_lost=True)
 
 
 class OrderFeed:
@@ -99,6 +126,7 @@ class OrderFeed:
         # How many of the feed's losses history has made good. None until it has made good the
         # time before this run.
         self._mended: int | None = None
+        self._brought = self._stored = 0  # The latest timetoken from the feed, and from history.
 
     def resume(self, cursors: dict[str, Cursor], began: int) -> None:
         """A new journal hears from when its first run `began`, as if that had been a restart."""
@@ -115,17 +143,31 @@ class OrderFeed:
         """Hand in the order channels' history from the feed's cursor on."""
         losses, is_over = self.feed.losses(), not self.feed.is_down()
         since = int(self.feed.cursor.timetoken)
-        self.gaps.fill(self._history, since, losses != self._mended, self._hand_in)
+        was_away = losses != self._mended
+        self.gaps.fill(self._history, since, was_away, self._hand_in)
+        if was_away:  # A sound feed may never bring these, as its buffer is small.
+            self._brought = max(self._brought, self._stored)
         if self.gaps.is_refused:  # If the feed is only slow, this will be as slow.
             wire.subscribe(self._history, ORDER_CHANNELS, [], Cursor())
         if is_over:
             self._mended = losses
 
+    def has_gone_silent(self) -> bool:
+        """Whether history has had something for a while that the feed has not brought."""
+        until = time.monotonic() + _BEHIND_SECONDS
+        while self._brought < self._stored and not self.feed.is_down():
+            if time.monotonic() > until:
+                return True
+            time.sleep(0.02)
+        return False
+
     def _hand_in(self, events: list[Json]) -> None:
+        self._stored = max([self._stored, *map(timetoken_or_zero, events)])
         self._tell(Heard("", Batch(events, Cursor(), False)))
 
     def _hear(self, feed: Feed, batch: Batch) -> None:
-        losses = feed.losses()
+        losses, times = feed.losses(), map(timetoken_or_zero, batch.events)
+        self._brought = max([self._brought, int(batch.cursor.timetoken), *times])
         if batch.may_have_gaps or self._mended != losses:
             since = int(feed.cursor.timetoken)
             missed = self.gaps.try_now(self._history_once, since, batch.may_have_gaps)

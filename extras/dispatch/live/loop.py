@@ -37,9 +37,7 @@ class Loop:
         self._whole_after: int | None = None  # So many losses of a feed. None while held.
         self._doubts: dict[tuple[str, bool], object] = {}  # The absences that we have asked about.
         self._staff = Staff(self._dispatcher.drivers)
-        first_run = int(journal.ledger.cursors.get("history", [0])[0])
-        heard_until = self._dispatcher.caught_up_at() or self._dispatcher.latest_time()
-        self._heard_until = heard_until or first_run
+        self._heard_until = self._dispatcher.caught_up_at() or self._dispatcher.latest_time()
         for number, answer in journal.ledger.unsent.items():
             self._publisher.send(number, answer)
 
@@ -71,8 +69,9 @@ class Loop:
             say(f"warning: {count_text(unsent, 'answer')} left for the next run to send")
 
     def _connect(self, channels: dict[str, str], size: int, cursors: dict[str, Cursor]) -> None:
-        # Before the groups, so that a run which is stopped while they are slow has left its mark.
-        self._hearing.resume(cursors, STARTED_NS)
+        # Only how long ago it was counts, so this machine's clock may be off.
+        first_start = time.monotonic_ns() - (time.time_ns() - self._journal.ledger.first_start)
+        self._hearing.resume(cursors, min(first_start, STARTED_NS))
         groups = self._hearing.fleet.fill_groups(channels, size)
         self._publisher.start()
         self._hearing.listen(groups)
@@ -144,10 +143,11 @@ class Loop:
         return not any(isinstance(item, Stop) for item in items)
 
     def _catch_up(self, news: CaughtUp) -> None:
-        if 0 < self._heard_until < (kept_from := news.timetoken - _KEPT_TICKS):
+        since = self._heard_until or int(self._journal.ledger.cursors.get("history", [0])[0])
+        if 0 < since < (kept_from := news.timetoken - _KEPT_TICKS):
             cause = "PubNub may keep history for only a day"
-            say(missing_warning(self._heard_until, kept_from, cause))
-            self.hear([missing_note(self._heard_until, kept_from, cause, news.timetoken)])
+            say(missing_warning(since, kept_from, cause))
+            self.hear([missing_note(since, kept_from, cause, news.timetoken)])
         if self._whole_after is None:
             say("Caught up: assigning resumes")
         self._whole_after, self._heard_until = news.losses, news.timetoken

@@ -20,8 +20,11 @@ from extras.dispatch.live.wire import (
     Cursor,
     Fault,
     Health,
+    Network,
     Refused,
 )
+
+_QUIET_SECONDS = 20  # Well under the time between reviews, so that the next one sees it.
 
 
 class Heard(NamedTuple):
@@ -30,7 +33,7 @@ class Heard(NamedTuple):
 
 
 class Roster(NamedTuple):
-    occupants: dict[str, dict[str, Any]]
+    occupants: dict[str, dict[str, Any]] | None  # None if Here Now has not answered.
     # The earliest time that the cached answer could be from. The events carry this date, so the
     # dispatcher's own rule, to ignore presence older than a driver's last, allows for the cache.
     timetoken: int
@@ -59,14 +62,14 @@ class Threads:
     def __init__(self, account: Account) -> None:
         self.inbox: SimpleQueue[InboxItem] = SimpleQueue()
         self.tell: Callable[[InboxItem], None] = self.inbox.put
-        self._account, self._has_connected = account, threading.Event()
+        self._account, self.network = account, Network()
         self._listening: WeakSet[Connection] = WeakSet()  # So that a replaced feed's is freed.
         self._lock = threading.Lock()
         self.clock = _Clock(self.link("the time"))
 
     def sending_link(self, purpose: str, retries: bool = True) -> Connection:
         """One that outlasts `stop_listening`."""
-        return Connection(self._account, Health(purpose, self.tell), retries, self._has_connected)
+        return Connection(self._account, Health(purpose, self.tell), retries, self.network)
 
     def link(self, purpose: str, retries: bool = True) -> Connection:
         link = self.sending_link(purpose, retries)
@@ -105,6 +108,9 @@ class _Clock:
         self._offset = now - time.monotonic_ns() // 100
         return now
 
+    def losses(self) -> int:
+        return self._link.health.losses
+
     def now(self) -> int:
         """Never ahead of PubNub, since its answer took time to come."""
         return self.at(time.monotonic_ns())
@@ -127,6 +133,8 @@ class Feed:
         self._threads, self._hear, self._regroup = threads, hear, regroup
         self._link: Connection | None = None
         self._former_losses = 0  # Of the connections that have been replaced.
+        self._groups: list[str] = []
+        self._answered_at = 0.0  # By time.monotonic.
 
     def is_down(self) -> bool:
         link = self._link
@@ -136,14 +144,26 @@ class Feed:
         link = self._link
         return self._former_losses + (link.health.losses if link else 0)
 
+    def is_quiet(self) -> bool:
+        return time.monotonic() - self._answered_at > _QUIET_SECONDS
+
+    def reopen(self, was_lost: bool) -> None:
+        """From the same place, on a new connection."""
+        if self._link:
+            self._former_losses += was_lost
+            self.open(self._groups)
+
     def open(self, groups: list[str]) -> None:
         """With no groups, on the order channels. The old connection listens until this one can."""
         link = self._threads.link(self.name)
         poll = partial(wire.subscribe, link, [] if groups else ORDER_CHANNELS, groups)
         present = poll(Cursor()).cursor
+        is_new = not self._link
         self.close()
         self.cursor, self._link = present if self.cursor == Cursor() else self.cursor, link
-        self._threads.tell(Heard(self.name, Batch([], self.cursor, False)))
+        self._groups, self._answered_at = groups, time.monotonic()
+        if is_new:
+            self._threads.tell(Heard(self.name, Batch([], self.cursor, False)))
         self._threads.spawn(partial(self._listen, link, poll))
 
     def close(self) -> None:
@@ -165,7 +185,7 @@ class Feed:
                 tries += 1
                 continue
             self._hear(self, batch)
-            self.cursor = batch.cursor
+            self.cursor, self._answered_at = batch.cursor, time.monotonic()
 
 
 def wait_to_fill(refusal: Refused, tries: int, say: Callable[[str], None]) -> None:

@@ -35,7 +35,7 @@ _T = TypeVar("_T")
 
 _BUFFER = 100  # Messages that PubNub keeps for a connection between polls.
 _ADD_AT_ONCE = 100  # So many of the longest names, escaped, still fit in a URL.
-_NOT_MESSAGES = "2", "3", "4"  # App Context, a reaction and a file. A message has many spellings.
+_MESSAGES = "None", "", "0", "1"  # Each spelling of a message or a signal. PubNub adds other types.
 
 
 class Account(NamedTuple):
@@ -72,6 +72,14 @@ class Health:
             self._announce(f"The connection for {self.purpose} is back")
 
 
+class Network:
+    """What the connections of one run have learnt of the way to PubNub."""
+
+    def __init__(self) -> None:
+        self.has_connected = False
+        self.silences = 0  # Each time that one connection dies in silence, the rest may have too.
+
+
 class Closed(Exception):
     """Another thread has closed the connection, as the run is ending."""
 
@@ -103,11 +111,10 @@ class Connection:
         account: Account,
         health: Health,
         retries: bool,
-        has_connected: threading.Event,
+        network: Network,
     ) -> None:
-        """The connections of one run share `has_connected`."""
         self.account, self.health, self._retries = account, health, retries
-        self._has_connected = has_connected
+        self._network, self._silences = network, network.silences
         self._closed = threading.Event()
         self._http: HTTPConnection | None = None
 
@@ -154,6 +161,9 @@ class Connection:
         if not self._http:  # HTTPSConnection checks the certificate and the host name by default.
             kind = HTTPSConnection if self.account.origin.scheme == "https" else HTTPConnection
             self._http = kind(self.account.origin.netloc, timeout=_TIMEOUT_SECONDS)
+        if self._silences != self._network.silences:  # Or it too would wait out its timeout.
+            self._silences = self._network.silences
+            self._http.close()
         http, was_idle = self._http, self._http.sock is not None
         # A quiet poll gets no answer for minutes, so one that is being held counts as a return.
         held = threading.Timer(_HELD_SECONDS, self.health.regain)
@@ -165,17 +175,18 @@ class Connection:
                 held.start()
             answer = http.getresponse()
             text = answer.read().decode(errors="replace")
-            self._has_connected.set()
+            self._network.has_connected = True
             return answer.status, text, answer.getheader("Retry-After", "")
         except ssl.SSLCertVerificationError as error:
             http.close()
             cause = f"its certificate is not trusted: {error.verify_message}"
-            if self._has_connected.is_set():  # So our settings are right, and the network is not.
+            if self._network.has_connected:  # So our settings are right, and the network is not.
                 raise Fault(cause) from None
             raise FastBoxError(f"{self.account.origin.netloc}: {cause}. {_UNTRUSTED}") from None
         except (OSError, HTTPException) as error:
             http.close()
             if was_idle and not is_poll and not self._closed.is_set():  # Servers drop idle ones.
+                self._network.silences += isinstance(error, socket.timeout)
                 return self._exchange(url, body, is_poll)
             raise Fault(getattr(error, "strerror", None) or str(error) or repr(error)) from None
         finally:
@@ -306,7 +317,7 @@ def history(link: Connection, channel: str, after: int) -> list[Json]:
         query["start"] = page[0]["timetoken"]
         page = link.call(path, query, _read_page, may_be_off=True)
         entries = page + entries
-    kept = [each for each in entries if str(each.get("message_type")) not in _NOT_MESSAGES]
+    kept = [each for each in entries if str(each.get("message_type")) in _MESSAGES]
     return [_event(channel, e["timetoken"], e.get("message"), e.get("uuid")) for e in kept]
 
 
@@ -348,7 +359,7 @@ def _presence_path(link: Connection, channels: Sequence[str]) -> str:
 
 def _read_batch(answer: Any) -> Batch:
     cursor, envelopes = Cursor(str(int(answer["t"]["t"])), answer["t"].get("r")), list(answer["m"])
-    wanted = [e for e in envelopes if isinstance(e, dict) and str(e.get("e")) not in _NOT_MESSAGES]
+    wanted = [e for e in envelopes if isinstance(e, dict) and str(e.get("e")) in _MESSAGES]
     return Batch(list(map(_read_envelope, wanted)), cursor, len(envelopes) >= _BUFFER)
 
 

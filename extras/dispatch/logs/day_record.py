@@ -11,7 +11,10 @@ from extras.dispatch.core.dispatcher import Dispatcher
 from extras.dispatch.core.drivers import Driver
 from extras.dispatch.core.geo import Position, haversine
 from extras.dispatch.core.protocol import (
+    CLOCK,
+    ORDER_CHANNELS,
     PRESENCE_SUFFIX,
+    SIMULATION,
     STATUS_UPDATES,
     TICKS_PER_MS,
     Json,
@@ -22,6 +25,7 @@ from extras.dispatch.day.times import Span
 from extras.dispatch.reporting.report import OrderBook
 from extras.dispatch.reporting.summary import Fleet, day_summary
 from extras.files import safe_write
+from main import FastBoxError
 
 # A phone's `accuracy` is a radius that about two fixes in three fall within. Nearly all fall within
 # twice that, and it takes only one of a parked driver's hundreds to look like a move.
@@ -42,6 +46,7 @@ class _Job(NamedTuple):
 class DayRecord:
     def __init__(self, dispatcher: Dispatcher) -> None:
         self._dispatcher, self._book = dispatcher, OrderBook(dispatcher.orders)
+        self._has_events = False
         self._metres: dict[str, float] = defaultdict(float)
         self._last_stood: dict[str, _Spot] = {}
         self._jobs: dict[tuple[str, str], _Job] = {}  # By driver and order.
@@ -54,6 +59,7 @@ class DayRecord:
         for update in updates:
             self._book.on_status(update)
         name = driver_of(event["channel"].removesuffix(PRESENCE_SUFFIX))
+        self._has_events |= bool(name) or event["channel"] in (*ORDER_CHANNELS, CLOCK, SIMULATION)
         if driver := self._dispatcher.drivers.get(name or str(event.get("driverId"))):
             self._follow_duty(driver)
             self._follow_position(driver, timetoken_or_zero(event))
@@ -62,6 +68,10 @@ class DayRecord:
 
     def save(self, path: str, source: str) -> list[str]:
         """Write the report, and return its summary."""
+        if not self._has_events:
+            raise FastBoxError(
+                f"{source}: it holds no events, so no report is written; is it a log?"
+            )
         metres = {name: self._metres[name] for name in self._dispatcher.drivers}
         end = self._dispatcher.latest_time() // TICKS_PER_MS  # Nothing is known beyond it.
         report = self._book.report(metres, self._duties, end, self._seen_at_work)

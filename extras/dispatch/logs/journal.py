@@ -26,21 +26,22 @@ from extras.dispatch.core.protocol import (
     ORDER_CHANNELS,
     REFUSED,
     SENT,
-    SETTINGS,
+    STARTED,
     TICKS_PER_SECOND,
     Json,
 )
 from extras.dispatch.core.rules import Rules
 from extras.dispatch.logs.eventlog import answer_line, parse_line
 from extras.dispatch.logs.status import Notices
-from extras.files import naming_file
+from extras.files import JOURNAL_OPENING, naming_file, try_lock
 from extras.terminal import warn
 from main import FastBoxError
 
 _CHECKPOINT_LINES = 20_000  # A restart reads so many at most, in about half a second.
-_OPENING = f'{{"channel": "{SETTINGS}"'.encode()
 
-_CHECKPOINT_SUFFIX = ".checkpoint"
+
+_PRIVATE = 0o600  # A journal and its checkpoint hold customers' addresses.
+_CHECKPOINT_SUFFIX, _DRAFT_SUFFIX = ".checkpoint", ".checkpoint.tmp"
 _REPEAT_TICKS = 600 * TICKS_PER_SECOND  # A cursor can move backwards, but not so far.
 
 
@@ -68,10 +69,14 @@ class Journal:
         self._path, self._writing = path, threading.RLock()
         self._failure: OSError | None = None
         self._checkpointed = 0  # So many lines.
+        _refuse_if_cut_short(path)
         with self._naming_write_errors():
-            self._file = open(path, "a+b")  # noqa: SIM115 (it stays open, and locked, until close)
+            self._file = open(path, "a+b", opener=_private)  # noqa: SIM115 (locked until close)
         try:
-            self._lock()
+            if not try_lock(self._file.fileno(), path):
+                raise FastBoxError(f"{path}: another `live` is already using this journal")
+            self._refuse_another_file()
+            self._tighten()
             self._rebuild()
         except BaseException:
             self.close()
@@ -95,6 +100,12 @@ class Journal:
                 self.ledger.note(entry.event, entry.answers)
         return list(enumerate(answers, first))
 
+    def mark_first_start(self, nanoseconds: int) -> None:
+        """Unless an earlier run has. Orders are heard from then, even if PubNub is slow."""
+        if not (self.ledger.first_start or self.ledger.cursors):
+            self.record([note_entry({"channel": STARTED, "at": str(nanoseconds)})])
+            self._append([], to_disk=True)
+
     def mark_sent(self, answer: int) -> None:
         self.record([note_entry({"channel": SENT, "answer": answer})])
 
@@ -115,19 +126,24 @@ class Journal:
         with self._writing, suppress(OSError):  # A failed write has been reported already.
             self._file.close()
 
-    def _lock(self) -> None:
-        try:
-            _lock(self._file.fileno())
-        except (BlockingIOError, PermissionError):
-            cause = "another `live` is already using this journal"
-            raise FastBoxError(f"{self._path}: {cause}") from None
-        except OSError as error:
-            raise FastBoxError(f"{self._path}: cannot lock: {error.strerror}") from None
+    def _refuse_another_file(self) -> None:
+        self._file.seek(0)
+        if not JOURNAL_OPENING.startswith(self._file.read(len(JOURNAL_OPENING))):
+            advice = "name another file with --log"
+            raise FastBoxError(f"{self._path}: this is not a journal of `live`; {advice}")
+
+    def _tighten(self) -> None:
+        for path in (self._path + suffix for suffix in ("", _CHECKPOINT_SUFFIX, _DRAFT_SUFFIX)):
+            try:
+                if os.path.isfile(path) and os.stat(path).st_mode & 0o077:
+                    os.chmod(path, _PRIVATE)
+            except OSError as error:
+                cause = (
+                    f"others can read its addresses, and that cannot be changed: {error.strerror}"
+                )
+                raise FastBoxError(f"{path}: {cause}") from None
 
     def _rebuild(self) -> None:
-        if self._has_lost_lines():
-            risk = "so a finished order may be dispatched again; restore it, unless it is to be new"
-            warn(f"{self._path}: warning: the journal is shorter than its checkpoint, {risk}")
         if saved := read_checkpoint(self._path):
             with suppress(Exception):  # If the fault is the journal's own, it is met again below.
                 return self._read_on(saved)
@@ -161,19 +177,11 @@ class Journal:
 
     def _save_checkpoint(self) -> None:
         """Pickled whole, so that no field can be forgotten."""
-        offset, path = os.path.getsize(self._path), self._path + _CHECKPOINT_SUFFIX
+        offset, draft = os.path.getsize(self._path), self._path + _DRAFT_SUFFIX
         data = offset.to_bytes(8, "big") + pickle.dumps((self.dispatcher, self.ledger))
-        Path(f"{path}.tmp").write_bytes(_seal(self._path, data) + data)
-        os.replace(f"{path}.tmp", path)
-
-    def _has_lost_lines(self) -> bool:
-        """Whether the checkpoint beside it stood for more than the journal now holds."""
-        with suppress(OSError), open(self._path + _CHECKPOINT_SUFFIX, "rb") as file:
-            file.seek(32)  # Past the seal, which cannot be checked without the lines that are lost.
-            offset = int.from_bytes(file.read(8), "big")
-            looks_intact = offset < 2**48 and file.read(1) == pickle.PROTO
-            return looks_intact and offset > os.path.getsize(self._path)
-        return False
+        with open(draft, "wb", opener=_private) as file:
+            file.write(_seal(self._path, data) + data)
+        os.replace(draft, self._path + _CHECKPOINT_SUFFIX)
 
     def _append(self, lines: list[str], to_disk: bool) -> None:
         with self._writing, self._naming_write_errors():
@@ -186,9 +194,6 @@ class Journal:
 
     def _whole_lines(self, start: int) -> Iterator[bytes]:
         """A torn last line is cut off. Nothing was published on its account."""
-        self._file.seek(0)
-        if not _OPENING.startswith(self._file.read(len(_OPENING))):
-            raise FastBoxError("this is not a journal of `live`; name another file with --log")
         end = self._file.seek(start)
         for line in self._file:
             if line.endswith(b"\n"):
@@ -215,22 +220,6 @@ def _line(event: Json) -> str:
     return json.dumps(event, ensure_ascii=False).encode(errors="backslashreplace").decode()
 
 
-def _lock(descriptor: int) -> None:
-    """The system lifts the lock when the process ends, however it ends."""
-    if sys.platform == "win32":
-        import msvcrt
-
-        os.lseek(descriptor, 2**40, os.SEEK_SET)  # Beyond the end, as locked bytes cannot be read.
-        try:
-            msvcrt.locking(descriptor, msvcrt.LK_NBLCK, 1)
-        finally:
-            os.lseek(descriptor, 0, os.SEEK_SET)
-    else:
-        import fcntl
-
-        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-
-
 class Ledger:
     """Where a journal's feeds and answers stand."""
 
@@ -240,6 +229,7 @@ class Ledger:
         self.heard: set[tuple[str, str]] = set()  # Of late, on the order channels.
         self.answers = self.lines = 0
         self.notices = Notices()
+        self.first_start = 0  # In ns since 1970, by this machine's clock.
 
     def note(self, event: Json, answers: list[Json]) -> None:
         """Take account of a line of the journal."""
@@ -251,6 +241,8 @@ class Ledger:
             self.heard.add(identity(event))
         elif event["channel"] == CURSOR:
             self.cursors[event["feed"]] = event["at"]
+        elif event["channel"] == STARTED:
+            self.first_start = int(event["at"])
         elif event["channel"] in (SENT, REFUSED):
             del self.unsent[event["answer"]]
 
@@ -261,6 +253,25 @@ class Ledger:
 
 def identity(event: Json) -> tuple[str, str]:
     return event["channel"], str(event.get("timetoken"))
+
+
+def _private(path: str, flags: int) -> int:
+    return os.open(path, flags, _PRIVATE)
+
+
+def _refuse_if_cut_short(journal: str) -> None:
+    """Its checkpoint shows how long it once was."""
+    checkpoint = journal + _CHECKPOINT_SUFFIX
+    with suppress(OSError), open(checkpoint, "rb") as file:
+        file.seek(32)  # Past the seal, which cannot be checked without the lines that are lost.
+        offset = int.from_bytes(file.read(8), "big")
+        looks_intact = offset < 2**48 and file.read(1) == pickle.PROTO
+        if looks_intact and offset > (os.path.getsize(journal) if os.path.exists(journal) else 0):
+            raise FastBoxError(
+                f"{journal}: the journal is shorter than its checkpoint, so finished orders could "
+                "be dispatched again. Restore the whole journal; or, to start afresh, move both it "
+                f"and {checkpoint} away"
+            )
 
 
 def read_checkpoint(journal: str) -> Checkpoint | None:

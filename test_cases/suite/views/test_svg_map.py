@@ -119,6 +119,18 @@ class Picture(ScratchTest):
             for (x1, y1, w1), (x2, y2, w2) in itertools.combinations(labels, 2):
                 self.assertTrue(x1 + w1 <= x2 or x2 + w2 <= x1 or abs(y1 - y2) >= 20)
 
+    def test_only_a_picture_is_replaced(self):
+        self.save(sample(), "data.json")
+        another = '<?xml version="1.0"?><!-- Ours --><svg xmlns="http://www.w3.org/2000/svg"/>'
+        for old, status in (
+            (SAMPLE.read_text(), 1),
+            ("<html><svg/></html>", 1),
+            (another, 0),
+            ("", 0),
+        ):
+            self.assertEqual(call(extras, "map", "--svg", self.save(old))[0], status)
+            self.assertEqual(Path("day.json").read_text() == old, bool(status))
+
     def test_an_empty_day_and_never_over_the_input(self):
         self.assertIn("warehouse", self.draw({"warehouses": {}, "agents": {}, "packages": []}))
         status, _, err = call(extras, "map", "day.json", "--svg", "day.json")

@@ -159,3 +159,9 @@ class Switches(BothVersions):
     def test_ignores_case_of_states(self):
         events = at(1, presence("B", "state-change", state={"status": "Available"}), order("O2"))
         self.assert_switch(5, events, ["placed"], PLACED)
+
+    def test_quotes_no_address(self):
+        for version in 4, 5:
+            with self.assertRaises(Rejected) as caught:
+                self.under_each(*at(1, order("O2", dropoff="7 Elm Road")), versions=[version])
+            self.assertEqual("Elm" in str(caught.exception.answers), version == 4)

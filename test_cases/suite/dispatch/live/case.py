@@ -1,13 +1,12 @@
 """What the tests of `live` share: a stand-in, a run against it, and drivers and a shop to play."""
 
 import json
-import threading
 import unittest
 from pathlib import Path
 from urllib.parse import urlsplit
 
 from extras.__main__ import main as extras
-from extras.dispatch.live.wire import Account, Connection, Health
+from extras.dispatch.live.wire import Account, Connection, Health, Network
 from test_cases.suite.dispatch.events import north
 from test_cases.suite.dispatch.live.running import Live, wait_for
 from test_cases.suite.dispatch.live.stand_in import PUBLISH_KEY, SUBSCRIBE_KEY, StandIn
@@ -114,6 +113,6 @@ class LinkTest(unittest.TestCase):
 
     def link(self, token=""):
         account = Account(urlsplit(self.hub.origin), PUBLISH_KEY, SUBSCRIBE_KEY, token, "desk")
-        link = Connection(account, Health("history", id), True, threading.Event())
+        link = Connection(account, Health("history", id), True, Network())
         self.addCleanup(lambda: link._http and link._http.close())
         return link

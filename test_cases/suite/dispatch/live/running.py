@@ -16,7 +16,7 @@ KEYS = {
 HURRIED = """
 import sys
 from extras.__main__ import main
-from extras.dispatch.live import fleet, hearing, loop, publishing, wire
+from extras.dispatch.live import fleet, hearing, loop, publishing, threads, wire
 from extras.dispatch.logs import journal
 fleet._CACHE_SECONDS, hearing._IN_FLIGHT_SECONDS, hearing._LAG_SECONDS = 0.05, 0.02, 0.05
 wire._FIRST_WAIT, wire._LONGEST_WAIT, wire._HELD_SECONDS = 0.01, 0.05, 0.1

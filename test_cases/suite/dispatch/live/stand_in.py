@@ -6,8 +6,11 @@ import threading
 import time
 from collections import defaultdict
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
 from socketserver import TCPServer
 from urllib.parse import parse_qsl, unquote, urlsplit
+
+from extras.dispatch.live.command import keyset_lock_path
 
 PUBLISH_KEY, SUBSCRIBE_KEY = "pub-c-secret", "sub-c-secret"
 EMPTY = 400, {"message": "Channel group or groups result in empty subscription set"}, {}
@@ -30,6 +33,7 @@ class StandIn(ThreadingHTTPServer):
         self.cached_occupants, self.has_history = None, True
         self.history_lag, self.message_type = 0, None  # In seconds; and how history spells 0.
         self.refuses = lambda channel, message: False  # With a 400 that names no channel.
+        self.last_urls, self.silent = {}, set()  # By connection.
         self.expired_until = 0  # The buffer has forgotten everything up to this timetoken.
         self.publish_seconds, self.on_publish, self.closing = 0, lambda *_: None, False
 
@@ -46,6 +50,12 @@ class StandIn(ThreadingHTTPServer):
             self.changed.notify_all()
         self.shutdown()
         self.server_close()
+        Path(keyset_lock_path(urlsplit(self.origin), SUBSCRIBE_KEY)).unlink(missing_ok=True)
+
+    def drop_in_silence(self, part=""):
+        """Each open connection whose last URL has this part will never answer again."""
+        with self.changed:
+            self.silent |= {each for each, url in self.last_urls.items() if part in url}
 
     def handle_error(self, request, address):
         """Clients are killed on purpose."""
@@ -205,7 +215,14 @@ class Handler(BaseHTTPRequestHandler):
 
     def do_GET(self):
         body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
-        status, answer, headers = self.server.answer(self.path, body)
+        with self.server.changed:
+            self.server.last_urls[self] = self.path
+        status, answer, headers = 0, "", {}
+        if self not in self.server.silent:
+            status, answer, headers = self.server.answer(self.path, body)
+        if self in self.server.silent:
+            self.rfile.read()  # Until the client gives up.
+            status = 0
         if not status or self.server.closing:
             self.close_connection = True
             return

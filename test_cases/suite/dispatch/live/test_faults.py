@@ -47,11 +47,13 @@ class Faults(LiveTest):
                 f"RAW:{'[' * 9000}{']' * 9000}:RAW",
             ):
                 self.hub.publish("dispatch.new-orders", bad)
-            self.order("File", e=4)
+            for kind in 4, 5, 99:
+                self.order(f"File{kind}", e=kind)
+            self.order("Signal", e=1)
             self.order("Good", i="\ud800")
         live.wait_for("Good  placed")
         self.assertEqual(live.output.count("a bad message on dispatch.new-orders"), 4)
-        self.assertNotIn("File", live.output)
+        self.assertEqual(("File" in live.output, "Signal  placed" in live.output), (False, True))
 
     def test_a_deadline_falls_due_on_a_quiet_feed(self):
         self.hub.on_publish = lambda to, sent: "B.commands" in to and self.report("B", "delivered")

@@ -10,7 +10,7 @@ from test_cases.suite.dispatch.live.case import LinkTest
 
 class History(LinkTest):
     def test_history_drops_only_what_is_no_message(self):
-        for kind in None, 0, "", "1", 1, 2, "3", 4:
+        for kind in None, 0, "", "1", 1, 2, "3", 4, 5, "6":
             self.hub.publish("orders", kind, **{"e": kind} if kind != 1 else {})
         kept = [each["message"] for each in wire.history(self.link(), "orders", 0)]
         self.assertEqual(kept, [None, 0, "", "1", 1])

@@ -42,3 +42,15 @@ class Restarts(LiveTest):
         self.order("New")
         self.assertEqual(self.statuses("New", 1), ["placed"])
         self.assertNotRegex(self.live.output, "Hearing orders")
+
+    def test_a_version_4_journal_left_in_mid_shift_resumes_and_its_order_is_delivered_once(self):
+        saved = (CASES / "suite/format_4/mid_shift.jsonl").read_text()
+        JOURNAL.write_text(saved.replace('"1798', '"1700'))  # Whatever the date is.
+        self.presence("A")
+        self.presence("B")
+        live = self.start().wait_for("Caught up")
+        self.assertIn("--timeout 45 (kept), --radius 100 (was none)", live.output)
+        self.report("A", "delivered", retryCount=0)
+        self.order("O2")
+        self.assertEqual(self.commands("A", 1), ["assign O2"])
+        self.assertEqual((self.statuses("O1", 1), self.commands("B", 0)), (["delivered A"], []))

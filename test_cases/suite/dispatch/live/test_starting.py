@@ -1,11 +1,18 @@
-"""A run hears from its first second, says how it differs from the last, and tells the desk."""
+"""A run hears from its first second, keeps the last one's settings, and tells the desk."""
 
+import json
+import os
 import re
 import time
 from datetime import datetime, timezone
+from pathlib import Path
+from urllib.parse import urlsplit
 
 from extras.__main__ import main as extras
+from extras.dispatch.live.command import keyset_lock_path
 from test_cases.suite.dispatch.live.case import JOURNAL, LiveTest
+from test_cases.suite.dispatch.live.running import Live
+from test_cases.suite.dispatch.live.stand_in import SUBSCRIBE_KEY, StandIn
 from test_cases.suite.support import call
 
 GROUPS = "channel-registration"
@@ -59,15 +66,50 @@ class Starting(LiveTest):
         self.journalled("fastbox.missing")
         self.assertRegex(self.status(), "UTC may be missing: .*Storage is off")
 
-    def test_a_restart_names_the_settings_that_differ(self):
-        def changes(*flags):
-            self.start(*flags).kill()
-            return re.findall("last run: (.*)", self.live.output.replace("\r", ""))
+    def test_a_first_start_that_never_reached_pubnub_is_kept_whatever_this_machines_clock(self):
+        self.hub.times[0] -= 7200 * 10**7
+        for self.hub.seconds_ahead in -7200, 7200:
+            JOURNAL.unlink(missing_ok=True)
+            self.order("Before")
+            self.let_pass(5)
+            self.hub.blocked = ["/time/"]
+            self.launch("A", "B").wait_for("lost the connection for the time").kill()
+            self.order(name := f"After{self.hub.seconds_ahead}")
+            self.hub.blocked = []
+            # The next run begins a minute later, by both clocks.
+            self.let_pass(60)
+            later = "import time; ns = time.time_ns; time.time_ns = lambda: ns() + 60 * 10**9"
+            self.start(patch=later).wait_for("Caught up").kill()
+            self.assertEqual(re.findall(r"(\S+)  placed", self.live.output), [name])
 
-        self.assertEqual(changes("--radius", 2.5), [])
-        self.assertEqual(changes("--radius", 2.5, "--timeout", 60), [])
-        both = "--timeout was 60, and is now 30; --radius was 2.5, and is now 100"
-        self.assertEqual(changes("--timeout", 30), [both])
+    def test_a_restart_keeps_the_settings_and_a_flag_changes_one(self):
+        def settings(*flags):
+            self.start(*flags).kill()
+            note = json.loads(re.findall(".*fastbox.timeout.*", JOURNAL.read_text())[-1])
+            return [note[key] for key in ("minutes", "radius", "lead")]
+
+        self.assertEqual(settings("--radius", 2.5, "--lead-minutes", 0), [60, 2.5, 0])
+        self.assertEqual(settings("--timeout", 30), [30, 2.5, 0])
+        said = "--timeout 30 (was 60), --radius 2.5 (kept), --lead-minutes 0 (kept)"
+        self.assertIn(said, self.live.output)
+        self.assertEqual([settings("--radius", "none"), settings()], [[30, None, 0]] * 2)
+        for radius, kept in (None, 100), (7, 7):
+            old = {"channel": "fastbox.timeout", "minutes": 9, "rules": 4, "radius": radius}
+            self.save(json.dumps(old) + "\n", JOURNAL)
+            self.assertEqual(settings(), [9, kept, 30])
+
+    def test_one_live_for_a_keyset_from_any_folder(self):
+        first = self.start()
+        os.mkdir("elsewhere")
+        second = self.launch("--log", "elsewhere/log", env={"TMPDIR": os.path.abspath("elsewhere")})
+        self.assertEqual((second.status(), os.listdir("elsewhere")), (1, []))
+        self.assertIn(f"this keyset, with the journal {JOURNAL.absolute()};", second.output)
+        lock = Path(keyset_lock_path(urlsplit(self.hub.origin), SUBSCRIBE_KEY))
+        self.assertNotIn("secret", lock.name + lock.read_text())
+        with StandIn() as other:
+            Live(other.origin, "A", "--log", "other").wait_for("Listening").kill()
+        first.kill()
+        self.start("--log", "elsewhere/log")
 
     def status(self):
         return call(extras, "replay", "--status", JOURNAL)[1]

@@ -1,12 +1,11 @@
 """One connection: what it retries, for how long, and what it says."""
 
 import ssl
-import threading
 import unittest
 from unittest import mock
 
 from extras.dispatch.live import wire
-from extras.dispatch.live.wire import Connection, Fault, Health, Refused
+from extras.dispatch.live.wire import Connection, Fault, Health, Network, Refused
 from main import FastBoxError
 from test_cases.suite.dispatch.live.case import LinkTest
 
@@ -16,8 +15,8 @@ class Requests(LinkTest):
         error = ssl.SSLCertVerificationError()
         error.verify_message = "self-signed certificate"
         bad = mock.patch("http.client.HTTPConnection.request", side_effect=error)
-        has_connected, account = threading.Event(), self.link().account
-        first, second = (Connection(account, Health("", id), False, has_connected) for _ in "12")
+        network, account = Network(), self.link().account
+        first, second = (Connection(account, Health("", id), False, network) for _ in "12")
         with bad, self.assertRaisesRegex(FastBoxError, "not trusted: self-signed.*sign-in page"):
             wire.time_now(first)
         wire.time_now(first)

@@ -2,6 +2,9 @@
 
 import errno
 import json
+import os
+import stat
+import unittest
 from contextlib import closing
 from pathlib import Path
 from unittest import mock
@@ -15,13 +18,13 @@ from test_cases.suite.dispatch.events import (
     online,
     order,
 )
-from test_cases.suite.support import ScratchTest, call
+from test_cases.suite.support import ROOT, SAMPLE, ScratchTest, call
 
 
 class Locking(ScratchTest):
     def test_only_a_held_lock_means_another_live(self):
         failure = OSError(errno.ENOLCK, "No locks available")
-        patched = mock.patch("extras.dispatch.logs.journal._lock", side_effect=failure)
+        patched = mock.patch("extras.files._lock", side_effect=failure)
         with patched, self.assertRaisesRegex(FastBoxError, "cannot lock: No locks available"):
             Journal("journal")
 
@@ -80,8 +83,48 @@ class Checkpoints(ScratchTest):
             said = self.restart(lambda journal: journal.checkpoint(after_lines=1))
         self.assertEqual(said, "journal: warning: cannot write its checkpoint: too deep\n")
 
-    def test_a_journal_that_is_shorter_or_new_is_said_to_be(self):
+    def test_a_journal_that_is_shorter_or_gone_is_refused_and_the_advice_works(self):
+        for left in self.whole[:-200], b"", None:
+            Path("journal").unlink()
+            if left is not None:
+                self.save(left, "journal")
+            with self.assertRaisesRegex(FastBoxError, "shorter than .* journal.checkpoint away"):
+                Journal("journal")
+            self.assertEqual(
+                Path("journal").exists() and Path("journal").read_bytes(), left is not None and left
+            )
+        os.remove("journal.checkpoint")
         self.assertEqual(self.restart(), "")
-        for left in self.whole[:-200], b"":
-            self.save(left, "journal")
-            self.assertIn("shorter than its checkpoint", self.restart())
+
+    @unittest.skipUnless(os.name == "posix", "needs permissions")
+    def test_new_files_are_private_and_old_ones_are_made_so(self):
+        def modes():
+            return {stat.S_IMODE(path.stat().st_mode) for path in Path().glob("journal*")}
+
+        self.addCleanup(os.umask, os.umask(0))
+        for name in "journal", "journal.checkpoint", self.save("old", "journal.checkpoint.tmp"):
+            os.chmod(name, 0o644)
+        self.restart()
+        self.assertEqual(modes(), {0o600})
+        for path in Path().glob("journal*"):
+            path.unlink()
+        self.restart(Journal._save_checkpoint)
+        self.assertEqual((modes(), len(os.listdir())), ({0o600}, 2))
+        self.assertRaises(FastBoxError, Journal, self.save("{}"))
+        self.assertEqual(stat.S_IMODE(os.stat("day.json").st_mode), 0o666)
+
+    def test_no_output_replaces_it(self):
+        os.mkdir("out")
+        os.link("journal", "out/data.json")
+        log = ROOT / "extras/dispatch/sample.jsonl"
+        for command in [
+            ["dispatch", SAMPLE, "--log", "journal"],
+            ["dispatch", SAMPLE, "-o", "journal"],
+            ["replay", log, "--report", "journal"],
+            ["csv", SAMPLE, "-o", "journal"],
+            ["map", SAMPLE, "--svg", "journal"],
+            ["check", SAMPLE, "-o", "out"],
+        ]:
+            status, _, err = call(extras, *command)
+            self.assertEqual((status, "would overwrite a journal" in err), (1, True), command)
+            self.assertEqual((Path("journal").read_bytes(), len(os.listdir())), (self.whole, 3))

@@ -22,7 +22,7 @@ from test_cases.suite.dispatch.events import (
     reassign,
     report,
 )
-from test_cases.suite.support import CASES, ROOT, ScratchTest, call, run
+from test_cases.suite.support import CASES, ROOT, SAMPLE, ScratchTest, call, run, sample
 
 HOUR = -START % 3600  # The seconds from START to the first whole hour.
 
@@ -203,6 +203,13 @@ class Views(ScratchTest):
         log = self.save(json.dumps(order(pickup=None)), "log")
         self.assertEqual(call(extras, "replay", log, "--report", "out")[0], 1)
         self.assertEqual(json.loads(Path("out").read_text())["orders"], {})
+
+    def test_a_file_with_no_events_writes_no_report(self):
+        self.save("old", "out")
+        for content in SAMPLE.read_text(), json.dumps(sample()), "", json.dumps(event("chat")):
+            status, _, err = call(extras, "replay", self.save(content), "--report", "out")
+            self.assertEqual((status, Path("out").read_text()), (1, "old"))
+            self.assertIn("day.json: it holds no events", err)
 
     def test_the_report_never_overwrites_the_log(self):
         self.replay([order()])
