@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping
+from itertools import chain
 from typing import NamedTuple
 
 from extras.days import agents_joining
@@ -24,7 +24,8 @@ from main import Day, FastBoxError, Point
 _ORIGIN = Position(0, 109.33)
 _DEGREES_PER_UNIT = 100 / METRES_PER_DEGREE
 MAX_RANGE_KM = 500
-MAX_DAY_MS = 100 * 365 * DAY_MS  # Well before timetokens outgrow their 17 digits.
+USUAL_KMH = 30
+_MAX_DAY_MS = 100 * 365 * DAY_MS  # Well before timetokens outgrow their 17 digits.
 _MAX_DRIVERS = MAX_GROUPS * MAX_GROUP_CHANNELS
 _CHANNELS = {"agent": location_channel, "package": status_channel}  # Whose IDs must fit in one.
 
@@ -36,19 +37,19 @@ class OrderTimes(NamedTuple):
 
 
 class Shift(NamedTuple):
-    on_ms: int | None = None  # None: from the start.
-    off_ms: int | None = None
-    speed_kmh: float = 30
+    start: Position
+    on_ms: int | None  # None: from the start.
+    off_ms: int | None
+    speed_kmh: float
 
 
 class Scenario(NamedTuple):
-    starts: dict[str, Position]
-    joining: dict[int, list[str]]  # Who comes on duty after how many orders, having no shift.
+    starts: dict[str, Position]  # Of a day file's drivers, who have no shifts.
+    joining: dict[int, list[str]]  # Which of those come on duty after how many orders.
     orders: list[Json]  # As they will be published, and in that order.
-    times: Mapping[str, OrderTimes] = {}
-    shifts: Mapping[str, Shift] = {}
-    later_shifts: Mapping[str, list[tuple[Position, Shift]]] = {}  # With where each begins.
-    is_dated: bool = False  # Its dates were written, and not made up.
+    times: dict[str, OrderTimes]
+    shifts: dict[str, list[Shift]]
+    is_dated: bool  # Its dates were written, and not made up.
 
     @property
     def midnight_ms(self) -> int:
@@ -60,34 +61,27 @@ class Scenario(NamedTuple):
     @property
     def start_ms(self) -> int:
         times = [order.placed_ms for order in self.times.values()]
-        times += [shift.on_ms for shift in self.shifts.values() if shift.on_ms]
+        times += [shift.on_ms for shift in chain(*self.shifts.values()) if shift.on_ms]
         return min(times, default=START_MS)
 
-    def timed(self, order_every: float) -> Scenario:
-        """A day file has no clock, so its orders come at even intervals."""
-        if self.times:
-            return self
-        gap_ms, names = round(order_every * 1000), [order["orderId"] for order in self.orders]
-        return self._replace(
-            times={name: OrderTimes(START_MS + n * gap_ms) for n, name in enumerate(names)}
-        )
-
-    def duties(self) -> list[tuple[float, float]]:
-        return [span for spans in self.duties_by_driver().values() for span in spans]
-
-    def duties_by_driver(self) -> dict[str, list[tuple[float, float]]]:
+    def duties(self) -> dict[str, list[tuple[float, float]]]:
         """From when until when each driver takes orders."""
         start, duties = self.start_ms, dict[str, list[tuple[float, float]]]()
         after = [start, *(times.placed_ms for times in self.times.values())]
         for count, names in self.joining.items():
             duties |= {name: [(after[count], math.inf)] for name in names if count < len(after)}
-        for name, first in self.shifts.items():
-            shifts = first, *(shift for _, shift in self.later_shifts.get(name, []))
-            duties[name] = [(on or start, off or math.inf) for on, off, _ in shifts]
+        for name, shifts in self.shifts.items():
+            duties[name] = [(on or start, off or math.inf) for _, on, off, _ in shifts]
         return duties
 
 
-def place_on_globe(day: Day, gps: bool) -> Scenario:
+def place_on_globe(day: Day, gps: bool, order_every: float) -> Scenario:
+    """A day file has no clock, so its orders come at even intervals."""
+    if order_every * 1000 * max(len(day.packages) - 1, 0) > _MAX_DAY_MS:
+        raise FastBoxError("at this --order-every, the orders would take over 100 years")
+    if not gps and _is_plainly_in_degrees(day):
+        advice = "add --gps; or, if it is a grid of 100 m, move it to [0, 0]"
+        raise FastBoxError(f"its points look like degrees of latitude and longitude; {advice}")
     check_fleet_size(len(day.agents))
     pickups: dict[str, Position] = {}
 
@@ -112,7 +106,9 @@ def place_on_globe(day: Day, gps: bool) -> Scenario:
         pickup = pickups[package.warehouse]
         dropoff = locate("package", package.id, package.destination, pickup)
         orders.append(order_message(package.id, pickup, dropoff))
-    return Scenario(starts, agents_joining(day), orders)
+    gap_ms = round(order_every * 1000)
+    times = {each.id: OrderTimes(START_MS + n * gap_ms) for n, each in enumerate(day.packages)}
+    return Scenario(starts, agents_joining(day), orders, times, shifts={}, is_dated=False)
 
 
 def order_message(name: str, pickup: Position, dropoff: Position) -> Json:
@@ -124,11 +120,15 @@ def _from_grid(east: float, north: float) -> Position:
     return check_position(lat, lng)
 
 
-def looks_like_degrees(day: Day) -> bool:
-    """Is the whole map under one grid unit, 100 m, wide?"""
+def _is_plainly_in_degrees(day: Day) -> bool:
+    """On the globe, finely written, and small beside its distance from the origin."""
     doors = (package.destination for package in day.packages)
-    axes = zip(*day.warehouses.values(), *day.agents.values(), *doors)
-    return 0 < max((max(axis) - min(axis) for axis in axes), default=0) < 1
+    axes = list(zip(*day.warehouses.values(), *day.agents.values(), *doors))
+    width = max((max(axis) - min(axis) for axis in axes), default=0)
+    farthest = max(map(abs, chain(*axes)), default=0)
+    if not (0 < width < 5 and 10 * width < farthest <= 180):
+        return False
+    return width < 1 or any(number * 10 % 1 for number in chain(*axes))
 
 
 def check_fleet_size(drivers: int) -> None:

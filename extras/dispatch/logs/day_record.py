@@ -45,7 +45,7 @@ class _Job(NamedTuple):
 
 class DayRecord:
     def __init__(self, dispatcher: Dispatcher) -> None:
-        self._dispatcher, self._book = dispatcher, OrderBook(dispatcher.orders)
+        self._dispatcher, self._book = dispatcher, OrderBook(dispatcher.orders, {})
         self._has_events = False
         self._metres: dict[str, float] = defaultdict(float)
         self._last_stood: dict[str, _Spot] = {}

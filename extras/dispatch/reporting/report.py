@@ -12,7 +12,7 @@ from itertools import chain
 from extras.days import report_row, score_of
 from extras.dispatch.core.orders import Orders
 from extras.dispatch.core.protocol import TICKS_PER_MS, Json
-from extras.dispatch.day.scenario import Scenario
+from extras.dispatch.day.scenario import OrderTimes
 from extras.dispatch.day.times import (
     HOUR_MS,
     Span,
@@ -26,7 +26,6 @@ from extras.dispatch.day.times import (
 from main import best_agent
 
 _MAX_HOURS = 48  # Of a longer day, only the hours that have orders are given.
-_NO_TIMES = Scenario({}, {}, [])
 _WAITS, _ENDS = ("placed", "failed"), ("delivered", "cancelled")
 _AT_A_STOP = "driver-arrived-pickup", "driver-nearby"
 _PARTS = "booked_ahead", "waiting", "travelling", "standing"
@@ -65,11 +64,11 @@ class _Outcome:
 
 
 class OrderBook:
-    def __init__(self, known: Orders, scenario: Scenario = _NO_TIMES) -> None:
-        """The dispatcher's `known` orders say when each is offered. A log has no scenario."""
+    def __init__(self, known: Orders, times: Mapping[str, OrderTimes]) -> None:
+        """The dispatcher's `known` orders say when each is offered. A log has no `times`."""
         self._known = known
         self.moved_at: dict[str | None, int] = {}  # When each driver last changed its position.
-        self._scenario, self._midnight_ms = scenario, scenario.midnight_ms
+        self._times, self._midnight_ms = times, 0
         self._orders: dict[str, _Outcome] = {}
         self._latest: dict[str, _Outcome] = {}  # An ID can be used again.
         self._unready: list[Span] = []  # When a driver stood at a pickup until its order was ready.
@@ -79,7 +78,7 @@ class OrderBook:
     def on_status(self, event: Json) -> None:
         update, now = event["message"], int(event["timetoken"]) // TICKS_PER_MS
         name = update["orderId"]
-        order, times = self._latest.get(name), self._scenario.times.get(name)
+        order, times = self._latest.get(name), self._times.get(name)
         if update["status"] == "rejected":
             return
         if not order or order.status in _ENDS:
@@ -135,7 +134,7 @@ class OrderBook:
         }
 
     def _open(self, name: str, order: _Outcome) -> None:
-        if not self._scenario.times and (not self._orders or order.placed < self._midnight_ms):
+        if not self._orders or order.placed < self._midnight_ms:
             self._midnight_ms = midnight_before(order.placed)
         key = name
         while key in self._orders:

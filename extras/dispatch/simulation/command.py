@@ -16,18 +16,17 @@ from extras.days import read_day
 from extras.dispatch.core.diagnostics import describe
 from extras.dispatch.core.protocol import TICKS_PER_MS, Json, event_line
 from extras.dispatch.core.rules import Rules
-from extras.dispatch.day.scenario import MAX_DAY_MS, Scenario, looks_like_degrees, place_on_globe
+from extras.dispatch.day.scenario import Scenario, place_on_globe
 from extras.dispatch.day.times import DAY_MS, time_text
 from extras.dispatch.flags import add_lead_argument, minutes_in_a_day, number
 from extras.dispatch.reporting.summary import day_summary
 from extras.dispatch.simulation.bus import Listener
 from extras.dispatch.simulation.drivers import Luck
 from extras.dispatch.simulation.play import play_day
-from extras.dispatch.tables.doubts import BadRows
 from extras.dispatch.tables.load import COLUMNS, TableDay, read_table_day
-from extras.dispatch.tables.stamps import time_of_day
+from extras.dispatch.tables.spellings import time_of_day
 from extras.files import add_output_argument, file_identity, naming_file, safe_write
-from extras.terminal import printable, show, text_width, warn
+from extras.terminal import printable, show, text_width
 from main import FastBoxError
 
 _DAY_FILE, _ORDER_EVERY = "data.json", 60
@@ -47,11 +46,13 @@ def add_dispatch_arguments(parser: ArgumentParser) -> None:
     parser.set_defaults(lead_minutes=Rules.lead_minutes)
     add = parser.add_argument_group("a real day, in place of a day file").add_argument
     columns = "pickup_lat, pickup_lng, dropoff_lat, dropoff_lng, placed_at, and optionally order_id"
-    add("--orders", metavar="FILE", help=f"CSV: {columns}, ready_at, due_at, date")
+    add("--orders", metavar="FILE", help=f"CSV: {columns}, ready_at, due_at, date, status")
     columns = "lat, lng, and optionally driver_id, on_at, off_at, speed_kmh, date"
     add("--drivers", metavar="FILE", help=f"CSV: {columns}")
     summary = 'your own header for a column, as in --column placed_at="Order Time"; can be repeated'
     add("--column", type=_column, action="append", metavar="OURS=THEIRS", help=summary)
+    summary = "of the tables, such as cp1252; default: UTF-8"
+    add("--encoding", type=_encoding, metavar="NAME", help=summary)
     add("--skip-bad-rows", action="store_true", help="go on without them, and count them")
     add = parser.add_argument_group("a day file").add_argument
     add("--gps", action="store_true", help="points are [lat, lng], not grid units of 100 m")
@@ -81,13 +82,19 @@ def _column(text: str) -> tuple[str, str]:
     return ours.lower().replace("order_date", "date"), theirs
 
 
+def _encoding(name: str) -> str:
+    try:
+        "a".encode(name)
+    except (LookupError, ValueError):
+        raise ArgumentTypeError(f"expected an encoding such as cp1252, found {name!r}") from None
+    return name
+
+
 def run_dispatch(args: Namespace) -> None:
     # A long run is often ended by `kill` or `timeout`, which must clear its drafts as Ctrl-C does.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     from_tables = args.orders is not None or args.drivers is not None
-    scenario, notes, skipped_orders, skipped_drivers = (
-        _load_tables(args) if from_tables else TableDay(_load_day_file(args), [])
-    )
+    scenario, notes, counts = _load_tables(args) if from_tables else _load_day_file(args)
     source, at_ms = args.orders or args.input, _moment(args.at, scenario)
     timeline = _Timeline([order["orderId"] for order in scenario.orders], scenario.midnight_ms)
     luck = Luck(random.Random(args.seed), args.fail_rate, args.drop_rate)
@@ -101,28 +108,19 @@ def run_dispatch(args: Namespace) -> None:
             report, monitor = play_day(
                 scenario, luck, narrate, record, args.stop_minutes, args.lead_minutes, at_ms
             )
-        if args.skip_bad_rows:
-            report["summary"]["skipped_rows"] = skipped_orders + skipped_drivers
-            report["summary"]["skipped_order_rows"] = skipped_orders
-            report["summary"]["skipped_driver_rows"] = skipped_drivers
+        report["summary"] |= counts
         file.write(json.dumps(report, indent=4))
     files = [f"Report: {args.output}", *([f"Log: {args.log}"] if args.log else [])]
     summary = day_summary(scenario, report, monitor, at_ms)
     show([*summary, *notes, *files], args.output, args.log)
 
 
-def _load_day_file(args: Namespace) -> Scenario:
-    if args.column or args.skip_bad_rows:
-        raise FastBoxError("--column and --skip-bad-rows go with --orders")
+def _load_day_file(args: Namespace) -> TableDay:
+    if args.column or args.skip_bad_rows or args.encoding:
+        raise FastBoxError("--column, --encoding and --skip-bad-rows go with --orders")
     day = read_day(args.input)
     with naming_file(args.input):
-        if args.order_every * 1000 * max(len(day.packages) - 1, 0) > MAX_DAY_MS:
-            raise FastBoxError("at this --order-every, the orders would take over 100 years")
-        scenario = place_on_globe(day, args.gps)
-    if not args.gps and looks_like_degrees(day):
-        advice = "if its points are degrees, add --gps"
-        warn(f"{args.input}: warning: the whole map is under 100 m wide; {advice}")
-    return scenario.timed(args.order_every)
+        return TableDay(place_on_globe(day, args.gps, args.order_every), [], {})
 
 
 def _load_tables(args: Namespace) -> TableDay:
@@ -133,13 +131,8 @@ def _load_tables(args: Namespace) -> TableDay:
     for output in filter(None, [args.output, args.log]):  # safe_write guards the other table.
         if file_identity(output) and file_identity(output) == file_identity(args.drivers):
             raise FastBoxError(f"{output}: the output would overwrite the input")
-    try:
-        return read_table_day(
-            args.orders, args.drivers, dict(args.column or []), args.skip_bad_rows
-        )
-    except BadRows as bad:
-        show(bad.lines()[:-1], "-")
-        raise FastBoxError(bad.lines()[-1]) from None
+    paths = args.orders, args.drivers
+    return read_table_day(paths, dict(args.column or []), args.encoding, args.skip_bad_rows)
 
 
 def _moment(time_ms: int | None, scenario: Scenario) -> int | None:

@@ -56,8 +56,8 @@ class SimulatedDriver:
             if self._has_set_state or self._shift_is_over:  # PubNub has forgotten it.
                 self._set_state()
 
-    def resume(self, start: Position, speed_kmh: float) -> None:
-        """Begin a later shift. One who is still at work goes on from where it is."""
+    def begin_shift(self, start: Position, speed_kmh: float) -> None:
+        """One who is still at work goes on from where it is."""
         self._shift_is_over, self._pace = False, self._pace._replace(speed_kmh=speed_kmh)
         if self._is_cut_off:
             return

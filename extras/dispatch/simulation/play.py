@@ -25,7 +25,7 @@ from extras.dispatch.core.protocol import (
     settings_note,
 )
 from extras.dispatch.core.rules import Rules
-from extras.dispatch.day.scenario import Scenario, Shift
+from extras.dispatch.day.scenario import USUAL_KMH, Scenario
 from extras.dispatch.reporting.report import OrderBook
 from extras.dispatch.reporting.summary import Fleet, state_word
 from extras.dispatch.simulation.bus import Bus, Clock, Listener
@@ -54,9 +54,10 @@ def play_day(
     if record:
         record(settings_note(rules))
     clock, dispatcher = Clock(scenario.start_ms), Dispatcher(rules)
-    book = OrderBook(dispatcher.orders, scenario)
+    book = OrderBook(dispatcher.orders, scenario.times)
     bus = Bus(clock, record)
-    groups = _group_fleet(bus, list(scenario.starts))
+    starts = scenario.starts | {name: own[0].start for name, own in scenario.shifts.items()}
+    groups = _group_fleet(bus, list(starts))
     _connect(dispatcher, bus, clock, groups)
     monitor = Monitor(bus, groups)
 
@@ -66,11 +67,8 @@ def play_day(
     bus.subscribe(note_move, channel_groups=groups)
     for listener in book.on_status, on_status:
         bus.subscribe(listener, channels=[STATUS_UPDATES])
-    drivers = {}
-    for name, start in scenario.starts.items():
-        speed = scenario.shifts.get(name, Shift()).speed_kmh
-        pace = Pace(speed, round(stop_minutes * 60_000), scenario.times)
-        drivers[name] = SimulatedDriver(name, start, bus, clock, luck, pace)
+    pace = Pace(USUAL_KMH, round(stop_minutes * 60_000), scenario.times)
+    drivers = {name: SimulatedDriver(name, starts[name], bus, clock, luck, pace) for name in starts}
     _schedule_shifts(scenario, clock, drivers)
     clock.play(_place_orders(scenario, clock, bus, drivers))
     if watch_until_ms is not None:
@@ -78,7 +76,7 @@ def play_day(
         monitor.stop_watching()
     clock.run()
     metres = {name: driver.metres for name, driver in drivers.items()}
-    return book.report(metres, scenario.duties_by_driver(), math.inf, metres), monitor
+    return book.report(metres, scenario.duties(), math.inf, metres), monitor
 
 
 def _group_fleet(bus: Bus, drivers: list[str]) -> list[str]:
@@ -115,13 +113,12 @@ def _connect(dispatcher: Dispatcher, bus: Bus, clock: Clock, groups: list[str]) 
 
 def _schedule_shifts(scenario: Scenario, clock: Clock, drivers: dict[str, SimulatedDriver]) -> None:
     """Before all else, so that a shift begins or ends ahead of any order at the same moment."""
-    for name, (on_ms, off_ms, _) in sorted(scenario.shifts.items()):
-        if off_ms:  # Ahead of the join, so that a shift of no length takes no order.
-            clock.after(max(off_ms - clock.now_ms, 0), drivers[name].end_shift)
-        clock.after((on_ms or clock.now_ms) - clock.now_ms, drivers[name].join)
-        for start, (on_ms, off_ms, speed) in scenario.later_shifts.get(name, []):
-            resume = partial(drivers[name].resume, start, speed)
-            clock.after(max((on_ms or 0) - clock.now_ms, 0), resume)
+    for name, shifts in sorted(scenario.shifts.items()):
+        for start, on_ms, off_ms, speed in shifts:
+            if off_ms and off_ms <= clock.now_ms:  # It was over before the day began.
+                continue
+            begin = partial(drivers[name].begin_shift, start, speed)
+            clock.after(on_ms - clock.now_ms if on_ms else 0, begin)
             if off_ms:
                 clock.after(off_ms - clock.now_ms, drivers[name].end_shift)
 

@@ -1,1 +1,1 @@
-"""Make a day of a planner's two CSV tables. README.md in this folder is the manual."""
+"""From a planner's two CSV tables to a day: cells, then rows, then times, then the day."""

@@ -1,140 +1,169 @@
-"""Make a scenario of the two tables, refusing one that could not be played to its end."""
+"""Make a day of the two tables, and say how they were read."""
 
 from __future__ import annotations
 
+import math
+import time
 from collections.abc import Iterator, Mapping
+from itertools import chain
 from typing import NamedTuple
 
-from extras.dispatch.core.protocol import Json
 from extras.dispatch.day.scenario import (
-    MAX_DAY_MS,
+    USUAL_KMH,
     OrderTimes,
     Scenario,
+    Shift,
     check_fleet_size,
     order_message,
 )
-from extras.dispatch.tables.days import Timetable
-from extras.dispatch.tables.doubts import BadRows, assumptions, missed_orders, times_as_read
-from extras.dispatch.tables.entries import (
-    Entry,
-    Rota,
-    find_centre,
-    in_range,
-    make_rota,
-    read_entries,
-)
-from extras.dispatch.tables.missing_dates import doubtful_dates, refuse_unused_dates
-from extras.dispatch.tables.odd_rows import odd_rows
-from extras.dispatch.tables.sheet import BadRow, Table
+from extras.dispatch.day.times import time_text
+from extras.dispatch.tables.cells import DRIVER_COLUMNS, ORDER_COLUMNS, BadRows, Table
+from extras.dispatch.tables.rows import find_centre, is_in_range, read_orders, read_shifts
+from extras.dispatch.tables.times import Timed, Timetable
 from extras.files import naming_file
 from extras.terminal import show, warn
-from extras.text import quote
+from extras.text import count_text, list_text, quote
 from main import FastBoxError
 
-_ORDER_COLUMNS = "pickup_lat", "pickup_lng", "dropoff_lat", "dropoff_lng", "placed_at"
-_ORDER_EXTRAS = "order_id", "ready_at", "due_at", "date"
-_DRIVER_COLUMNS = "lat", "lng"
-_DRIVER_EXTRAS = "driver_id", "on_at", "off_at", "speed_kmh", "date"
-COLUMNS = *_ORDER_COLUMNS, *_ORDER_EXTRAS[:-1], *_DRIVER_COLUMNS, *_DRIVER_EXTRAS
+COLUMNS = list({**ORDER_COLUMNS, **DRIVER_COLUMNS})
 
 
 class TableDay(NamedTuple):
     scenario: Scenario
-    notes: list[str]  # For the summary.
-    skipped_order_rows: int = 0
-    skipped_driver_rows: int = 0
+    notes: list[str]  # For the terminal's summary.
+    counts: dict[str, int]  # Of rows that were left out, for the report's.
 
 
 def read_table_day(
-    orders_path: str, drivers_path: str, renamed: Mapping[str, str], skip: bool
+    paths: tuple[str, str], renamed: Mapping[str, str], encoding: str | None, skip_bad_rows: bool
 ) -> TableDay:
-    tables = _open_tables(orders_path, drivers_path, renamed)
-    bad, timetable = BadRows(), Timetable()
-    orders, drivers = _good_entries(tables, renamed, timetable, bad)
-    stamps = [entry.stamps for entry in orders], [entry.stamps for entry in drivers]
-    order_times, shifts = timetable.place(*stamps)
-    rota = make_rota(drivers_path, drivers, shifts, bad)
-    _stop_for_bad_rows(bad, skip, orders, rota)
-
-    paths = orders_path, drivers_path
-    warnings = [
-        *filter(None, (table.warning() for table in tables)),
-        *(bad.lines("went on without") if bad.first else []),
-        *doubtful_dates(tables, orders, drivers),
-        *odd_rows(paths, list(zip(orders, order_times)), list(zip(drivers, shifts))),
-    ]
-    scenario = _scenario(orders_path, orders, order_times, rota, timetable.has_dates())
-    notes = [times_as_read(scenario, *stamps), *_assumed(tables, timetable, drivers, rota)]
-    missed, is_serious = missed_orders(scenario, *stamps)
-    if is_serious:
-        warnings.append(f"warning: {missed}")
-    else:
-        notes.append(missed)
-    for warning in warnings:
-        warn(warning)
-    return TableDay(scenario, list(filter(None, notes)), bad.orders, bad.drivers)
-
-
-def _open_tables(orders_path: str, drivers_path: str, renamed: Mapping[str, str]) -> list[Table]:
-    tables = [
-        Table(orders_path, _ORDER_COLUMNS, _ORDER_EXTRAS, renamed),
-        Table(drivers_path, _DRIVER_COLUMNS, _DRIVER_EXTRAS, renamed),
-    ]
+    order_table = Table(paths[0], ORDER_COLUMNS, renamed, encoding)
+    roster = Table(paths[1], DRIVER_COLUMNS, renamed, encoding)
+    tables, bad = [order_table, roster], BadRows()
     for ours, theirs in renamed.items():
-        if not any(ours in table.columns for table in tables):
+        if not any(ours in table.names and table.has_header(theirs) for table in tables):
             raise FastBoxError(f"--column {ours}: its table has no column {quote(theirs)}")
-    return tables
-
-
-def _good_entries(
-    tables: list[Table], renamed: Mapping[str, str], timetable: Timetable, bad: BadRows
-) -> tuple[list[Entry], list[Entry]]:
-    orders, drivers = (list(read_entries(table, timetable, bad)) for table in tables)
-    refuse_unused_dates(tables, [orders, drivers], renamed.get("date", "date"))
-    with naming_file(tables[1].path):
-        check_fleet_size(len({entry.name for entry in drivers}))
-    if orders:
-        centre = find_centre(orders, drivers)
-        orders = list(in_range(tables[0], orders, centre, bad))
-        drivers = list(in_range(tables[1], drivers, centre, bad))
-    return orders, drivers
-
-
-def _stop_for_bad_rows(bad: BadRows, skip: bool, orders: list[Entry], rota: Rota) -> None:
-    if bad.first and not skip:
-        raise bad
-    if bad.first and not (orders and rota):
-        show(bad.lines("cannot go on without"), "-")
-        raise FastBoxError(f"--skip-bad-rows leaves no {'driver' if orders else 'order'}")
-
-
-def _scenario(
-    path: str, orders: list[Entry], order_times: list[OrderTimes], rota: Rota, is_dated: bool
-) -> Scenario:
-    """This empties `orders`, so that a large table is not held twice."""
-    times = {entry.name: each for entry, each in zip(orders, order_times)}
-    orders.sort(key=lambda entry: times[entry.name].placed_ms)
-    if orders and times[orders[-1].name].placed_ms - times[orders[0].name].placed_ms > MAX_DAY_MS:
-        raise BadRow(path, orders[-1].row, "placed_at", "the orders would take over 100 years")
-    return Scenario(
-        starts={name: own[0][0] for name, own in rota.items()},
-        joining={},
-        orders=[_message(orders.pop()) for _ in range(len(orders))][::-1],
-        times=times,
-        shifts={name: own[0][1] for name, own in rota.items()},
-        later_shifts={name: own[1:] for name, own in rota.items() if own[1:]},
-        is_dated=is_dated,
+    (orders, cancelled), (shifts, days_off) = (
+        read_orders(order_table, bad),
+        read_shifts(roster, bad),
     )
+    with naming_file(roster.path):
+        check_fleet_size(len({entry.name for entry in shifts}))
+        if days_off == len(roster.rows) > 0:
+            raise FastBoxError(
+                "every row is a day off; for a driver who is always on, empty both cells"
+            )
+    if orders:
+        centre = find_centre(orders, shifts)
+        orders = [entry for entry in orders if is_in_range(entry, centre, bad)]
+        shifts = [entry for entry in shifts if is_in_range(entry, centre, bad)]
+    timetable = Timetable(orders, shifts, bad)
+    scenario = _scenario(timetable, bad)
+    _deal_with_bad_rows(bad, skip_bad_rows, scenario)
+    for table in tables:
+        if unread := [table.title(index) for index in sorted(table.unread)]:
+            optional = ", ".join(name for name in table.names if name not in table.needed)
+            ignored = f"ignored unknown columns: {list_text(unread, 30)}"
+            warn(f"{table.path}: warning: {ignored}. The optional ones are {optional}")
+
+    counts = {"cancelled_rows": cancelled} if "status" in order_table.columns else {}
+    if skip_bad_rows:
+        counts["skipped_rows"] = sum(bad.counts.values())
+        counts["skipped_order_rows"] = bad.counts[order_table]
+        counts["skipped_driver_rows"] = bad.counts[roster]
+    left_out = [count_text(cancelled, "cancelled order")] * bool(cancelled)
+    left_out += [count_text(days_off, "day off", "days off")] * bool(days_off)
+    notes = {
+        "Left out": left_out,
+        "Columns": [f"{t.title(t.columns[name])} as {name}" for t in tables for name in t.guessed],
+        "Times as read": list(_times_as_read(scenario)),
+        "Assumed": list(_assumptions(tables, timetable)),
+    }
+    lines = [f"{title}: {'; '.join(parts)}" for title, parts in notes.items() if parts]
+    return TableDay(scenario, lines, counts)
 
 
-def _message(order: Entry) -> Json:
-    return order_message(order.name, *order.places)
+def _scenario(timetable: Timetable, bad: BadRows) -> Scenario:
+    times = {order.entry.name: OrderTimes(*order.times) for order in timetable.orders}
+    orders = sorted((order.entry for order in timetable.orders), key=lambda e: times[e.name][0])
+    messages = [order_message(entry.name, *entry.places) for entry in orders]
+    return Scenario({}, {}, messages, times, _rota(timetable.shifts, bad), timetable.is_dated)
 
 
-def _assumed(
-    tables: list[Table], timetable: Timetable, drivers: list[Entry], rota: Rota
-) -> Iterator[str]:
-    no_shift = sum(not any(entry.stamps) for entry in drivers)
-    no_speed = len({entry.name for entry in drivers if entry.speed_kmh is None})
-    if assumed := [*timetable.assumed, *assumptions(tables, len(rota), no_shift, no_speed)]:
-        yield f"Assumed: {'; '.join(assumed)}"
+def _rota(shifts: list[Timed], bad: BadRows) -> dict[str, list[Shift]]:
+    rota: dict[str, list[Shift]] = {}
+    last_rows: dict[str, int] = {}
+    overlapping = set()  # A row is bad on every day that it repeats on.
+    for entry, (on, off), _ in sorted(shifts, key=lambda shift: shift.times[0] or 0):
+        own, row = rota.setdefault(entry.name, []), entry.row
+        if row.number in overlapping:
+            continue
+        if own and (on or 0) < (own[-1].off_ms or math.inf):
+            kind = "repeated ID, and its shift overlaps"
+            cause = f"{kind} the one in row {last_rows[entry.name]}"
+            if not ((on or off) and (own[-1].on_ms or own[-1].off_ms)):
+                cause += " (a row with no times is always on duty; for a day off, write OFF)"
+            bad.add(row.error("driver_id", cause, f"{kind} another"))
+            overlapping.add(row.number)
+        else:
+            own.append(Shift(entry.places[0], on, off, entry.speed_kmh or USUAL_KMH))
+            last_rows[entry.name] = row.number
+    return rota
+
+
+def _deal_with_bad_rows(bad: BadRows, skip: bool, scenario: Scenario) -> None:
+    if not bad.counts:
+        return
+    if not skip:
+        *lines, last = bad.lines("--skip-bad-rows goes on without")
+    elif scenario.orders and scenario.shifts:
+        show(bad.lines("went on without"), "-")
+        return
+    else:
+        lines = bad.lines("cannot go on without")
+        last = f"--skip-bad-rows leaves no {'driver' if scenario.orders else 'order'}"
+    show(lines, "-")
+    raise FastBoxError(last)
+
+
+def _times_as_read(scenario: Scenario) -> Iterator[str]:
+    """So that a misreading can be seen."""
+
+    def text(moment: float) -> str:
+        if moment == math.inf:
+            return "no end"
+        if scenario.is_dated or moment < scenario.midnight_ms:
+            form = "%Y-%m-%d %H:%M" if scenario.is_dated else "%H:%M:%S the day before"
+            return time.strftime(form, time.gmtime(moment // 1000))
+        return time_text(int(moment), scenario.midnight_ms)
+
+    if placed := [times.placed_ms for times in scenario.times.values()]:
+        line = f"orders from {text(min(placed))} to {text(max(placed))}"
+        if any(shift.on_ms or shift.off_ms for shift in chain(*scenario.shifts.values())):
+            ons, offs = zip(*chain(*scenario.duties().values()))
+            line += f", shifts from {text(min(ons))} to {text(max(offs))}"
+        yield line
+
+
+def _assumptions(tables: list[Table], timetable: Timetable) -> Iterator[str]:
+    entries = [shift.entry for shift in timetable.shifts]
+
+    def lack(names: set[str], thing: str) -> str:
+        is_all = len(names) == len({entry.name for entry in entries})
+        return f"no {thing}s" if is_all else f"no {thing} for {count_text(len(names), 'driver')}"
+
+    if timetable.assumed:
+        yield timetable.assumed
+    if len({entry.row.number for entry in entries}) < len(entries):
+        yield "shifts with no date repeat daily"
+    if names := {entry.name for entry in entries if not any(entry.times)}:
+        who = "everyone" if len(names) == len(entries) else "each"
+        yield f"{lack(names, 'shift')}, so {who} works all day"
+    if names := {entry.name for entry in entries if entry.speed_kmh is None}:
+        yield f"{lack(names, 'speed')}, so {USUAL_KMH} km/h"
+    rows = (row.entry.times for row in timetable.orders + timetable.shifts)
+    if len({next(filter(None, times)).zone_ms is None for times in rows if any(times)}) > 1:
+        yield "times with no zone are in that of the others"
+    for table, column in zip(tables, ("order_id", "driver_id")):
+        if column not in table.columns:
+            yield f"no {column}, so rows are named by their numbers (or use --column {column}=...)"

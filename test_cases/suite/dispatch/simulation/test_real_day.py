@@ -25,7 +25,7 @@ class RealDay(ScratchTest):
         self.save("\n".join([DRIVERS, *drivers]), "drivers.csv")
         tables = "--orders", "orders.csv", "--drivers", "drivers.csv"
         status, out, err = call(extras, "dispatch", *tables, "--log", "log", *flags)
-        self.assertEqual((status, re.sub(".*after the last shift.*\n", "", err)), (0, ""))
+        self.assertEqual((status, err), (0, ""))
         self.out = re.sub(" +", " ", out)
         self.log = [json.loads(line) for line in Path("log").read_text().splitlines()]
         return json.loads(Path("dispatch_report.json").read_text())
@@ -92,7 +92,7 @@ class RealDay(ScratchTest):
         self.assertIn("At 00:10:00 +1d: 0 available, 1 busy", self.out)
 
     def test_a_shift_begins_and_ends_ahead_of_an_order_at_the_same_moment(self):
-        drivers = [f"Early,{km(0)},,9:00,", f"None,{km(0)},9:00,9:00,", f"Z,{km(1)},9:00,,"]
+        drivers = [f"Early,{km(0)},,9:00,", f"Gone,{km(0)},,7:00,", f"Z,{km(1)},9:00,,"]
         report = self.play([f"O1,{km(0)},{km(1)},9:00,,"], [*drivers, f"Far,{km(2)},8:00,,"])
         self.assertEqual(report["orders"]["O1"]["driver"], "Z")
 
@@ -238,8 +238,16 @@ class DayFiles(ScratchTest):
             "median 9.00", call(extras, "dispatch", self.save(day), "--stop-minutes", 3)[1]
         )
 
-    def test_degrees_without_the_flag_get_a_warning(self):
-        day = {"warehouses": {"W1": [18.5, 73.8]}, "agents": {"A1": [18.52, 73.81]}, "packages": []}
-        status, _, err = call(extras, "dispatch", self.save(day))
-        self.assertEqual((status, "--gps" in err), (0, True))
-        self.assertEqual(call(extras, "dispatch", "day.json", "--gps")[2], "")
+    def test_degrees_without_the_flag_are_refused_and_a_small_grid_is_not(self):
+        for warehouse, agent, status in [
+            ([18.5, 73.8], [18.52, 73.81], 1),
+            ([-0.1276, 51.5072], [-1.8904, 52.4862], 1),
+            ([0.1, 0.2], [0.9, 0.35], 0),
+            ([50.5, 50], [52, 51], 0),
+            ([500.25, 500], [500.5, 500], 0),
+        ]:
+            day = {"warehouses": {"W1": warehouse}, "agents": {"A1": agent}, "packages": []}
+            found, _, err = call(extras, "dispatch", self.save(day))
+            self.assertEqual((found, "--gps" in err, bool(err)), (status, status, status))
+            if status:
+                self.assertEqual(call(extras, "dispatch", "day.json", "--gps")[::2], (0, ""))

@@ -30,16 +30,22 @@ def timed(*times):
     return "\n".join([ORDERS.splitlines()[0], *rows])
 
 
+def roster(*shifts):
+    """Zoë has the first `on_at,off_at`, and other drivers the rest."""
+    others = [f"D{n},18.5,-73.8,{shift}\n" for n, shift in enumerate(shifts[1:], start=1)]
+    return DRIVERS.replace(",,,", f",{shifts[0]},") + "".join(others)
+
+
 class Tables(ScratchTest):
     def load(self, orders=ORDERS, drivers=DRIVERS):
         with redirect_stderr(io.StringIO()):
             paths = self.save(orders, "orders.csv"), self.save(drivers, "drivers.csv")
-            return read_table_day(*paths, {}, False).scenario
+            return read_table_day(paths, {}, None, False).scenario
 
     def hours(self, *times, shift=","):
         """Each time given, in hours from the first midnight."""
-        day = self.load(timed(*times), DRIVERS.replace(",,,", f",{shift},"))
-        found = [time for row in (*day.times.values(), day.shifts["Zoë"][:2]) for time in row]
+        day = self.load(timed(*times), roster(shift))
+        found = [time for row in (*day.times.values(), day.shifts["Zoë"][0][1:3]) for time in row]
         return [(time - day.midnight_ms) / HOUR for time in found if time]
 
     def assert_refused(self, words, orders=ORDERS, drivers=DRIVERS, flags=FLAGS):
@@ -55,13 +61,10 @@ class Tables(ScratchTest):
             return "\n".join(",".join(line.split(",")[::-1]) for line in text.splitlines())
 
         clean = self.load()
-        self.assertEqual(
-            (clean.starts, clean.shifts["Zoë"].speed_kmh), ({"Zoë": (18.499, -73.8)}, 22.5)
-        )
+        self.assertEqual(clean.shifts, {"Zoë": [((18.499, -73.8), None, None, 22.5)]})
         for save in [
             lambda text: text.replace(",", ";").replace(".", ","),
             lambda text: text.replace(",", "\t").replace("\n", "\r\n").encode("utf-16"),
-            lambda text: text.encode("cp1252"),
             lambda text: text.replace(",", ", ").replace("\n", "\r").encode("utf-8-sig"),
             lambda text: (
                 'sep=,\n"Friday" in Pune; lat, lng\n\n' + text.replace("\n", ",,\n,,,\n\n")
@@ -102,12 +105,12 @@ class Tables(ScratchTest):
             self.assertEqual(self.hours(text), [hours], text)
 
     def test_which_day_an_undated_time_is_on(self):
-        self.assertEqual(self.hours("23:30,0:15,11:30"), [23.5, 24.25, 35.5])
+        self.assertEqual(self.hours("23:30,0:15,10:30"), [23.5, 24.25, 34.5])
         self.assertEqual(
-            self.hours("23:30,23:15,11:45", shift="22:00,21:30"), [23.5, 23.25, 11.75, 22, 45.5]
+            self.hours("23:30,23:15,35:45", shift="22:00,45:30"), [23.5, 23.25, 35.75, 22, 45.5]
         )
-        dated = "2026-03-05 1:00,1:30", "9:00", "2026-03-04 8:00"
-        self.assertEqual(self.hours(*dated, shift="7:00,24:00"), [25, 25.5, 9, 8, 7, 24])
+        dated = "2026-03-05 1:00,1:30", "9:00", "2026-03-04 10:00"
+        self.assertEqual(self.hours(*dated, shift="9:00,25:30"), [25, 25.5, 9, 10, 9, 25.5])
         self.assertEqual(self.hours("9:00", shift="2026-03-04 8:00,"), [9, 8])
 
     def test_hours_past_24(self):
@@ -121,62 +124,47 @@ class Tables(ScratchTest):
             self.assertEqual(self.hours("22:30", "0:30", shift=shift), [22.5, 24.5, *hours])
         self.assertEqual(self.hours("2026-03-04 22:30", shift=",2:00"), [22.5, 26])
         calendar_day = [f"{hour}:30" for hour in range(0, 24, 2)]
-        self.assertEqual(self.hours(*calendar_day, shift="22:00,2:00")[0], 0.5)
+        self.assertIn("write 24:30", self.run_on(timed(*calendar_day), roster("22:00,2:00"))[2])
         self.assertEqual(self.hours("0:30", "22:30"), [0.5, 22.5])
 
     def test_a_lone_on_at_in_the_evening_begins_a_night(self):
         self.assertEqual(self.hours("21:00", "0:30", "3:15", shift="20:00,"), [21, 24.5, 27.25, 20])
         self.assertEqual(self.hours("21:00", "0:30", shift="16:00,"), [21, 24.5, 16])
         self.assertEqual(self.hours("21:00", "0:30", shift="15:30,"), [21, 0.5, 15.5])
-        self.assertEqual(self.hours("21:00", "3:00", shift="20:00,"), [21, 3, 20])
+        self.assertEqual(self.hours("21:00", "3:15", shift="20:00,"), [21, 3.25, 20])
         drivers = DRIVERS.replace(",,,", ",20:00,,") + "Early,18.5,-73.8,2:00,10:00"
         day = self.load(timed("21:00", "2:30"), drivers)
         self.assertEqual((day.times["O1"].placed_ms - day.midnight_ms) / HOUR, 2.5)
 
     def test_a_night_needs_a_break_of_three_hours_after_it(self):
-        for shift, hours in ("5:00,2:00", 24.5), ("4:59,2:00", 0.5):
-            self.assertEqual(self.hours("0:30", "22:30", shift=shift)[0], hours)
+        self.assertEqual(self.hours("0:30", "22:30", shift="5:00,26:00")[0], 24.5)
+        self.assert_refused("a day later", timed("0:30", "22:30"), roster("4:59,26:00"))
 
     def test_a_later_time_may_be_just_before_midnight(self):
         self.assertEqual(self.hours("2026-04-01 0:30,23:45,21:30"), [0.5, -0.25, 21.5])
-        out = self.run_on(timed("23:00,12:00"))[1]
-        self.assertIn("1 order ready or due hours before being placed", out)
 
     def test_a_later_time_is_in_its_rows_zone_and_past_24_is_as_written(self):
-        self.assertEqual(self.hours("8:00Z", "10:00+01:00,10:30"), [8, 9, 9.5])
+        self.assertEqual(self.hours("7:00-01:00", "10:00+01:00,10:30"), [7, 8, 8.5])
         self.assertEqual(self.hours("10:00,33:00"), [10, 33])
 
     def test_a_row_leaves_its_day_only_for_a_reason(self):
         self.assertEqual(self.hours("1:00", "12:00", shift="9:00,23:00"), [1, 12, 9, 23])
-        self.assertEqual(self.hours("2026-04-01 22:00", shift="4:00,6:00"), [22, 4, 6])
         self.assertEqual(self.hours("2026-04-01 0:15", shift="16:00,0:00"), [0.25, 16, 24])
         self.assertEqual(self.hours("2026-04-01 0:15", shift="16:00,1:00"), [0.25, -8, 1])
         dated = "2026-04-01 12:00", "2026-04-02 5:00"
-        self.assertEqual(self.hours(*dated, shift="4:00,6:00"), [12, 29, 28, 30])
-        rota = "2026-04-01 1:30,1:15"  # It never pauses, so this is no night.
+        self.assertEqual(self.hours(*dated, shift="4:00,6:00"), [12, 29, 4, 6])
+        rota = "2026-04-01 1:30,25:15"  # It never pauses, so its own start turns the day.
         self.assertEqual(self.hours("1:00", "9:00", shift=rota), [25, 9, 1.5, 25.25])
-
-    def test_a_shift_does_not_move_to_orders_that_another_covers(self):
-        drivers = DRIVERS.replace(",,,", ",16:00,1:00,") + "Other,18.5,-73.8,0:00,8:00"
-        day = self.load(timed("2026-04-01 0:15"), drivers)
-        self.assertEqual((day.shifts["Zoë"].on_ms - day.midnight_ms) / HOUR, 16)
-
-    def test_a_night_shift_does_not_tear_a_calendar_day_apart(self):
-        shift = "4:00,2:00"  # Its pause is too short to end a night.
-        self.assertEqual(self.hours("1:00", shift=shift), [1, 4, 26])
-        for first in "1:00", "2026-04-01 1:00":
-            self.assertEqual(self.hours(first, "2026-04-01 12:00", shift=shift), [1, 12, 4, 26])
 
     def test_a_straggler_stays_with_its_night(self):
         self.assertEqual(self.hours("21:00", "2:15", shift="20:00,2:00"), [21, 26.25, 20, 26])
-        dated = "2026-04-01 23:00", "2026-04-02 1:00"
-        self.assertEqual(self.hours(*dated, shift="1:30,2:00"), [23, 25, 25.5, 26])
+        day = self.load(timed("2026-04-01 23:00", "2026-04-02 1:00"), roster("1:30,2:00"))
+        self.assertEqual((day.shifts["Zoë"][-1].on_ms - day.midnight_ms) / HOUR, 25.5)
         self.assertEqual(self.hours("21:00", shift=",0:00"), [21, 24])
 
     def test_a_calendar_day_stays_one(self):
-        self.assertEqual(self.hours("2026-04-01 19:00", shift="5:00,8:00"), [19, 5, 8])
+        self.assertEqual(self.hours("2026-04-01 7:00", "19:00", shift="5:00,8:00"), [7, 19, 5, 8])
         self.assertEqual(self.hours("1:00", "20:00", shift="18:00,21:00"), [1, 20, 18, 21])
-        self.assertEqual(self.hours("2026-04-01 9:00", "8:50", "2026-04-03 9:00")[1], 8 + 5 / 6)
         self.assertEqual(self.hours("1:00", "19:00", shift="0:00,5:00"), [1, 19, 0, 5])
         self.assertEqual(self.hours("12:00", "19:00", shift=",2:00"), [12, 19, 26])
         self.assertEqual(self.hours("23:58,2026-04-01 0:30"), [23 + 29 / 30, 24.5])
@@ -185,14 +173,14 @@ class Tables(ScratchTest):
         out = self.run_on(timed("23:30", "0:30"), DRIVERS.replace(",,,", ",20:00,3:00,"))[1]
         spans = "orders from 23:30:00 to 00:30:00 +1d, shifts from 20:00:00 to 03:00:00 +1d"
         self.assertIn(f"\nTimes as read: {spans}\n", out)
-        out = self.run_on(timed("12:00Z"), DRIVERS.replace(",,,", ",9:00,17:00,"))[1]
-        self.assertIn("only the orders have a time zone", out)
+        out = self.run_on(timed("12:00+01:00"), roster("9:00,17:00"))[1]
+        self.assertIn("times with no zone are in that of the others", out)
 
     def test_a_column_that_is_named_for_a_day(self):
         orders = timed("9:00,,3", "9:00,,4")
         for title in "Day of Month", "weekday", "pickupDate", "DAYOFWEEK":
             self.assert_refused(
-                f'"{title}" holds 2 days; put full', orders.replace("due_at", title)
+                f'"{title}" holds 2 days; with full', orders.replace("due_at", title)
             )
         for title in "Time of day", "same_day", "Update", "holiday":
             self.load(orders.replace("due_at", title))
@@ -204,7 +192,7 @@ class Tables(ScratchTest):
             return re.sub("(?m)^[^,\n]*,", "", text)
 
         day = self.load(without_ids(ORDERS), without_ids(DRIVERS))
-        self.assertEqual((list(day.times), list(day.starts)), (["2", "3"], ["2"]))
+        self.assertEqual((list(day.times), list(day.shifts)), (["2", "3"], ["2"]))
         self.assertIn("no order_id, so rows are named", self.run_on(without_ids(ORDERS))[1])
 
     def test_skipping_must_leave_an_order_and_a_driver(self):
@@ -218,9 +206,9 @@ class Tables(ScratchTest):
 
     def test_a_date_in_its_own_column(self):
         orders = timed("23:00,0:30,2026-03-04", "9:00,,2026-03-06")
-        drivers = DRIVERS.replace("speed_kmh", "Date").replace(",,22.5", "8:00,7:00,2026-03-05")
+        drivers = DRIVERS.replace("speed_kmh", "Date").replace(",,22.5", "8:00,31:00,2026-03-05")
         day = self.load(orders.replace("due_at", "Order Date"), drivers)
-        times = *day.times["O0"][:2], day.times["O1"].placed_ms, *day.shifts["Zoë"][:2]
+        times = *day.times["O0"][:2], day.times["O1"].placed_ms, *day.shifts["Zoë"][0][1:3]
         self.assertEqual([(t - day.midnight_ms) / HOUR for t in times], [23, 24.5, 57, 32, 55])
         self.assert_refused('the column "day" holds 2', orders.replace("due_at", "day"))
 
@@ -332,11 +320,11 @@ class Tables(ScratchTest):
 
     def test_own_headers(self):
         orders, drivers = (
-            ORDERS.replace("placed_at", "Order Time"),
+            ORDERS.replace("placed_at", "Rung Up"),
             DRIVERS.replace("driver_id", "Rider"),
         )
         self.assertIn('--column placed_at="', self.run_on(orders)[2])
-        flags = "--column", "placed_at=Order Time", "--column", "driver_id=rider"
+        flags = "--column", "placed_at=Rung Up", "--column", "driver_id=rider"
         self.assertEqual(self.run_on(orders, drivers, *flags), self.run_on(ORDERS))
         self.assertIn(
             'no column "Ready"', self.run_on(ORDERS, DRIVERS, "--column=ready_at=Ready")[2]
@@ -364,28 +352,17 @@ class Tables(ScratchTest):
         rows = DRIVERS.replace(",,,", ",8:00,12:00,") + "Zoë,18.5,-73.8,11:59,14:00,"
         self.assert_refused("overlaps the one in row 2", drivers=rows)
 
-    def test_shifts_that_miss_the_orders(self):
-        for placed, shift, words in [
-            ("4:00Z", "9:00,17:00", "from 04:00:00 to 04:00:00.* from 09:00:00 to 17:00:00.*zone"),
-            ("2026-03-04 9:00", "2025-03-04 8:00,17:00", "after the last shift.*year"),
-            ("0:30", "9:00,21:00", "hours before the first shift.*midnight"),
-        ]:
-            status, _, err = self.run_on(timed(placed), DRIVERS.replace(",,,", f",{shift},"))
-            self.assertEqual(status, 0)
-            self.assertRegex(err, words)
-
     def test_what_was_assumed_is_one_line(self):
-        out = self.run_on(ORDERS.encode("cp1252"), DRIVERS.replace("22.5", ""))[1]
-        self.assertRegex(
-            out, "\nAssumed: no shifts.*no speeds, so 30 km/h; Windows-1252 for orders.csv,"
-        )
+        out = self.run_on(ORDERS, DRIVERS.replace("22.5", ""))[1]
+        self.assertRegex(out, "\nAssumed: no shifts.*no speeds, so 30 km/h\n")
         self.assertNotIn("Assumed", self.run_on(ORDERS, DRIVERS.replace(",,,", ",8:00,,"))[1])
 
     def test_limits_and_files_that_are_no_table(self):
         self.assert_refused("the file is empty", "")
         self.assert_refused("save the table as CSV", b"PK\x03\x04\xff")
         self.assert_refused("64 MiB", b"\n" * (64 * 2**20 + 1))
-        self.assert_refused("100 years", timed("1980-01-01 9:00", "2090-01-01 9:00"))
+        months = timed(*(f"2026-{month:02}-01 9:00" for month in (1, 7, 12)))
+        self.assert_refused("limit of 1,000,000", months, roster(*["9:00,17:00"] * 3000))
         self.assert_refused(
             "10,001 drivers", drivers=DRIVERS + "".join(f"{n},1,1\n" for n in range(10_000))
         )
@@ -399,7 +376,9 @@ class Tables(ScratchTest):
 
     def test_any_damage_gives_a_report_or_one_line(self):
         rng, statuses = random.Random(14), set()
-        orders = timed("3/4/2026 9:05 AM,9:10,2026-03-04T10:00Z").replace("3/4", "3/3").encode()
+        orders = (
+            timed("3/4/2026 9:05 AM,9:10,2026-03-04T10:00+01:00").replace("3/4", "3/3").encode()
+        )
         self.load()
         for _ in range(300):
             self.save(damage_bytes(orders, rng), "orders.csv")

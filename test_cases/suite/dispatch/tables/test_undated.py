@@ -41,7 +41,7 @@ def calendar_day(rng, edges):
 
     placed = [rng.randrange(180), *rng.sample(range(1440), rng.choice([2, 5, 20]))]
     shifts = [at(on * 60, off * 60) for on, off in zip(edges, edges[1:])]
-    return [at(m, m + 10, m + 45) for m in placed], shifts
+    return [at(m, m + 10, m + 45) for m in sorted(placed)], shifts
 
 
 def table(header, place, rows, dates, zone):
@@ -68,8 +68,8 @@ class Undated(ScratchTest):
                 table(DRIVERS, "1,1", shifts, way[1], way[2][1]),
             )
             with redirect_stderr(io.StringIO()):
-                day = read_table_day(*map(self.save, texts, "od"), {}, False).scenario
-            rows = [*day.times.values(), *(shift[:2] for shift in day.shifts.values())]
+                day = read_table_day(tuple(map(self.save, texts, "od")), {}, None, False).scenario
+            rows = [*day.times.values(), *(day.shifts[str(n)][0][1:3] for n in range(len(shifts)))]
             read = [time for row in rows for time in row]
             offsets = {found - time for found, time in zip(read, true)}
             self.assertEqual((len(read), len(offsets)), (len(true), 1), "\n".join(texts))

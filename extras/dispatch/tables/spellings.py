@@ -1,4 +1,4 @@
-"""Times and dates as people write them."""
+"""A time or a date in one cell, as people and spreadsheets spell it."""
 
 from __future__ import annotations
 
@@ -10,49 +10,57 @@ from typing import NamedTuple
 from extras.dispatch.day.times import DAY_MS
 from main import FastBoxError
 
-MONTHS = "jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"
+_MONTHS = "jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"
 _WEEKDAYS = "mon", "tue", "wed", "thu", "fri", "sat", "sun"
 _FULL_MONTHS = (
     "january|february|march|april|june|july|august|sept|september|october|november|december"
 )
 # These patterns also go into verbose ones, so a space is always written as [ ].
-_MONTH = rf"(?i:{_FULL_MONTHS}|{'|'.join(MONTHS)})\.?"
+_MONTH = rf"(?i:{_FULL_MONTHS}|{'|'.join(_MONTHS)})\.?"
 _WEEKDAY = r"(?:(?i:(?:mon|tues?|wed(?:nes)?|thu(?:rs?)?|fri|sat(?:ur)?|sun)(?:day)?)\.?,?[ ])"
 _DAY = r"\d\d?(?i:st|nd|rd|th)?"
+_MARK = r"(?:[-/]|\.[ ]?)"
 _FULL_DATES = [
-    r"\d{4}[-/]\d\d?[-/]\d\d?",  # 2026-03-31
-    r"\d\d?[/.]\d\d?[/.](?:\d\d){1,2}",  # 31/03/2026, 3/31/26 or 31.03.2026
-    r"\d\d?-\d\d?-\d{4}",  # 31-03-2026
+    rf"\d{{4}}{_MARK}\d\d?{_MARK}\d\d?\.?",  # 2026-03-31, 2026/03/31 or 2026. 3. 31.
+    rf"\d\d?{_MARK}\d\d?{_MARK}(?:\d\d){{1,2}}(?:[ ]?г)?\.?",  # 31/03/2026, 3/31/26 or 31-03-26
+    r"\d{4}[年년][ ]?\d\d?[月월][ ]?\d\d?[日일]",
     rf"{_DAY}[-/ ]{_MONTH}(?:[-/ ](?:\d\d){{1,2}}|,[ ]\d{{4}})(?!:)",  # 31-Mar-26 or 31 March 2026
     rf"{_MONTH}[-/ ]{_DAY}(?:[-/](?:\d\d){{1,2}}|(?:,[ ]?|[ ])\d{{4}})",  # March 31, 2026
 ]
-DATE = rf"{_WEEKDAY}?(?:{'|'.join(_FULL_DATES)})"
-_NO_YEAR = re.compile(
+_DATE = rf"{_WEEKDAY}?(?:{'|'.join(_FULL_DATES)})"
+NO_YEAR = re.compile(
     rf"({_WEEKDAY}?(?:\d\d?[-/]\d\d?|\d\d?\.\d\d?\.|{_DAY}[-/ ]{_MONTH}|{_MONTH}[-/ ]{_DAY}))"
     r"(?:,? \d+:.*)?",
     re.ASCII,
 )
-_DATE_FIRST = re.compile(rf"(?:{DATE})(?![\d./-])", re.ASCII)
 _TIME = re.compile(
-    rf"(?: (?P<date> {DATE} ) (?:T|,?\ (?:at\ )?) )?"
+    rf"(?: (?P<date> {_DATE} ) (?:T|,?\ (?:at\ )?) )?"
     r"""(?P<hour>\d\d?)
-    (?: : (?P<minute>\d\d) (?: : (?P<second>\d\d (?:[.,]\d+)? ) )? | (?=\ ?[AP]) )
-    (?: \ ? (?P<half>[AP]) \.?M\.? | \ ? (?P<zone> Z | UTC | [-+][01]\d (?: :?[0-5]\d )? )
+    (?: (?(date)[:.]|:) (?P<minute>\d\d) (?: [:.] (?P<second>\d\d (?:[.,]\d+)? ) )? | (?=\ ?[AP]) )
+    (?: \ ? (?P<half>[AP]) \.?\ ?M\.? | \ ? (?P<zone> Z | UTC | [-+][01]\d (?: :?[0-5]\d )? )
     # The zone's name adds nothing to its offset: UTC, -03, [Asia/Kolkata] or (Pacific Time).
     (?: \ (?![AP]\.?M) (?: [A-Z][\w/]+ | [-+]\d+ ) | \ ?\[ [\w/+-]+ \] | \ \( [\w\ ]+ \) )? )?""",
     re.ASCII | re.IGNORECASE | re.VERBOSE,
 )
 _YEARS = range(1971, 2200)  # Well inside what a timetoken's 17 digits can hold.
-_EPOCH = date(1970, 1, 1)
-_SERIAL = re.compile(r"\d{5}(?:[.,]\d+)?", re.ASCII)  # A spreadsheet's own count of days.
-_SERIAL_EPOCH = date(1899, 12, 30)
+_EPOCH, _SERIAL_EPOCH = date(1970, 1, 1), date(1899, 12, 30)
+SERIAL = re.compile(r"\d{5}(?:[.,]\d+)?", re.ASCII)  # A spreadsheet's own count of days.
 _FRACTION = re.compile(r"0(?:[.,]\d+)?|1(?:[.,][0-4]\d*)?", re.ASCII)  # Of a day, under 36:00.
+
+
+class Date(NamedTuple):
+    """Its midnight, by which part is taken to come first. 0 if there is then no such date."""
+
+    day: int
+    month: int
+    year: int
 
 
 class Written(NamedTuple):
     time_ms: int  # Since midnight.
-    date: str | None
-    zone_ms: int | None
+    date: Date | None = None
+    zone_ms: int | None = None
+    may_lack_pm: bool = False  # As 5:00 may, and 05:00 or 5:00 AM does not.
 
 
 def time_of_day(text: str) -> int:
@@ -65,10 +73,10 @@ def time_of_day(text: str) -> int:
 @lru_cache(maxsize=2**14)
 def parse_time(text: str) -> Written:
     if _FRACTION.fullmatch(text):
-        return Written(round(float(text.replace(",", ".")) * 86_400) * 1000, None, None)
-    if _SERIAL.fullmatch(text):
+        return Written(round(float(text.replace(",", ".")) * 86_400) * 1000)
+    if SERIAL.fullmatch(text):
         days, seconds = divmod(round(float(text.replace(",", ".")) * 86_400), 86_400)
-        return Written(seconds * 1000, parse_date(str(_SERIAL_EPOCH + timedelta(days))), None)
+        return Written(seconds * 1000, parse_date(str(_SERIAL_EPOCH + timedelta(days))))
     if since_1970 := re.fullmatch(r"(\d{10}(?:\.\d+)?)|\d{13}(?:\.0)?", text, re.ASCII):
         days, time_ms = divmod(round(float(text) * (1000 if since_1970[1] else 1)), DAY_MS)
         return Written(time_ms, parse_date(str(_EPOCH + timedelta(days))), 0)
@@ -78,64 +86,34 @@ def parse_time(text: str) -> Written:
         raise FastBoxError("expected a time such as 9:05, 9:05:30 PM or 2026-03-31 09:05")
     hour, minute = int(match["hour"]), int(match["minute"] or 0)
     second = float((match["second"] or "0").replace(",", "."))
-    if not (1 <= hour <= 12 if match["half"] else hour < 36) or minute > 59 or second >= 60:
+    if not (1 <= hour <= 12 if match["half"] else hour < 48) or minute > 59 or second >= 60:
         raise FastBoxError("there is no such time of day")
+    may_lack_pm = hour < 12 and not (match["half"] or match["hour"].startswith("0"))
     if match["half"]:
         hour = hour % 12 + (12 if match["half"] in "Pp" else 0)
     time_ms, zone = round((hour * 3600 + minute * 60 + second) * 1000), match["zone"]
-    day = match["date"] and parse_date(match["date"])
-    return Written(time_ms, day, _zone_ms(zone) if zone else None)
+    day = parse_date(match["date"]) if match["date"] else None
+    return Written(time_ms, day, _zone_ms(zone) if zone else None, may_lack_pm)
 
 
 @lru_cache(maxsize=2**14)
-def parse_date(text: str) -> str:
+def parse_date(text: str) -> Date:
     """The date alone: a column of them often has a time of 00:00 on each."""
-    if _SERIAL.fullmatch(text):
+    if SERIAL.fullmatch(text):
         text = str(_SERIAL_EPOCH + timedelta(int(text[:5])))
-    match = re.fullmatch(rf"({DATE})((?:T|,? ).*)?", " ".join(text.split()), re.ASCII)
+    match = re.fullmatch(rf"({_DATE})((?:T|,? ).*)?", " ".join(text.split()), re.ASCII)
     if not match:
         _refuse_no_year(text)
         raise FastBoxError("expected a date such as 2026-03-31")
-    if not (midnight_of(match[1], True) or midnight_of(match[1], False)):
+    found = Date(*(_midnight(match[1], first) for first in Date._fields))
+    if not any(found):
         weekday = ", on that day of the week" if re.match(_WEEKDAY, text) else ""
         raise FastBoxError(f"there is no such date from {_YEARS[0]} to {_YEARS[-1]}{weekday}")
-    return match[1]
-
-
-def full_date(text: str) -> str | None:
-    """As `parse_date`, for a cell that is free to hold something else."""
-    try:
-        return parse_date(text)
-    except FastBoxError:
-        return None
-
-
-def date_in(text: str) -> str | None:
-    """What `parse_date` would take for the date here, even if it lacks a year or does not exist."""
-    if _SERIAL.fullmatch(text):
-        return text[:5]
-    if full := _DATE_FIRST.match(text):
-        return full[0]
-    no_year = _NO_YEAR.fullmatch(text)
-    return no_year[1] if no_year else None
-
-
-def date_numbers(bare: str) -> tuple[int, int]:
-    """46094 or 13/03 as days since 1970, with the day first and with the month first; else 0."""
-    if _SERIAL.fullmatch(bare):
-        days = int(bare) - (_EPOCH - _SERIAL_EPOCH).days
-        return days, days
-    in_a_leap_year = f"{bare}/2024"
-    return midnight_of(in_a_leap_year, True) // DAY_MS, midnight_of(in_a_leap_year, False) // DAY_MS
-
-
-def is_whole(text: str) -> bool:
-    """A spreadsheet's count of days with no part of a day, as a count of seconds also looks."""
-    return bool(re.fullmatch(r"(?:\d{5}|[01])(?:[.,]0+)?", text))
+    return found
 
 
 def _refuse_no_year(text: str) -> None:
-    if _NO_YEAR.fullmatch(text):
+    if NO_YEAR.fullmatch(text):
         raise FastBoxError("the date has no year; write it as 2026-03-31")
 
 
@@ -146,11 +124,11 @@ def _zone_ms(zone: str) -> int:
     return int(f"{zone[0]}1") * (int(digits[1:3]) * 60 + int(digits[3:])) * 60_000
 
 
-def midnight_of(text: str, day_first: bool) -> int:
+def _midnight(text: str, first: str) -> int:
     """0 if there is no such date, or if it is not on the weekday that it names."""
     weekday = re.match(_WEEKDAY, text)
     try:
-        day = date(*_year_month_day(text[weekday.end() :] if weekday else text, day_first))
+        day = date(*_year_month_day(text[weekday.end() :] if weekday else text, first))
     except ValueError:
         return 0
     if weekday and _WEEKDAYS[day.weekday()] != text[:3].lower():
@@ -158,13 +136,14 @@ def midnight_of(text: str, day_first: bool) -> int:
     return (day - _EPOCH).days * DAY_MS if day.year in _YEARS else 0
 
 
-def _year_month_day(text: str, day_first: bool) -> tuple[int, int, int]:
-    """With dots, the day always comes first."""
+def _year_month_day(text: str, first: str) -> tuple[int, int, int]:
     *others, last = re.findall(r"\d+", text)
     year = int(last) + (2000 if len(last) == 2 else 0)
     if month := re.search(_MONTH, text):
-        return year, MONTHS.index(month[0][:3].lower()) + 1, int(others[0])
-    first, second = map(int, others)
+        return year, _MONTHS.index(month[0][:3].lower()) + 1, int(others[0])
+    one, two = map(int, others)
     if len(others[0]) == 4:
-        return first, second, int(last)
-    return (year, second, first) if day_first or "." in text else (year, first, second)
+        return one, two, int(last)
+    if first == "year":  # 13/03/26 is far more likely a mistyped year than a day in 2013.
+        return 2000 + one if one >= 20 and len(last) == 2 else 0, two, int(last)
+    return (year, two, one) if first == "day" or "." in text else (year, one, two)

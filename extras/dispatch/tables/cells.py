@@ -1,0 +1,237 @@
+"""Read a CSV file as spreadsheets save it, and find our columns in it."""
+
+from __future__ import annotations
+
+import csv
+import json
+import re
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
+from itertools import islice
+from typing import NamedTuple, TypeVar
+
+from extras.files import naming_file, read_bytes
+from extras.text import list_text, quote
+from main import FastBoxError
+
+# Our name for each column, and the plain headers that mean it. Case and punctuation are ignored.
+ORDER_COLUMNS = {
+    "pickup_lat": "store lat, restaurant lat, origin lat",
+    "pickup_lng": "store lng, restaurant lng, origin lng",
+    "dropoff_lat": "drop lat, delivery lat, destination lat, customer lat",
+    "dropoff_lng": "drop lng, delivery lng, destination lng, customer lng",
+    "placed_at": "placed, placed time, time placed, order time, ordered at, created at",
+    "order_id": "order no, order number, order ref",
+    "ready_at": "ready, ready time, time ready, ready by, ready for pickup",
+    "due_at": "due, due time, time due, due by, deliver by, deadline, promised time, promised at",
+    "date": "placed date, date placed",
+    "status": "order status",
+}
+DRIVER_COLUMNS = {
+    "lat": "start lat, driver lat",
+    "lng": "start lng, driver lng",
+    "driver_id": "driver, driver name, name, rider, rider id, rider name, courier, courier name",
+    "on_at": "shift start, shift start time, start, start time, starts, from, time in, clock in",
+    "off_at": "shift end, shift end time, end, end time, ends, to, finish, time out, clock out",
+    "speed_kmh": "speed, speed kph, kmh, kph, avg speed, average speed",
+    "date": "shift date, work date",
+}
+EMPTY = "", "null", "nan", "n/a", "#n/a", "-"
+_MAX_MIB = 64
+_MAX_TITLE_ROWS = 100
+_MAX_SHOWN = 10  # Bad rows of each table.
+_WORKBOOKS = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
+_UNDECODED = re.compile("[\udc80-\udcff]")
+_ENCODING_ADVICE = 'save it as "CSV UTF-8", or name its encoding, as in --encoding cp1252'
+_DECIMAL = re.compile(r' *"?-?\d+[.,]\d+"? *')
+
+_T = TypeVar("_T")
+
+
+class BadRow(FastBoxError):
+    def __init__(self, row: Row, cell: str, cause: str, kind: str) -> None:
+        """Rows are counted by `kind`: the cause, without this row's particulars."""
+        super().__init__(f"{row.table.path}: row {row.number}, {cell}: {cause}")
+        self.row, self.kind = row, kind or cause
+
+
+class Row(NamedTuple):
+    table: Table
+    number: int  # As a spreadsheet shows it.
+    cells: dict[str, str]  # By our name for the column.
+    surplus: list[str]  # Cells beyond the header.
+
+    def has(self, column: str) -> bool:
+        return self.cells.get(column, "").lower() not in EMPTY
+
+    def read(self, column: str, reader: Callable[[str], _T], kind: str = "") -> _T:
+        if not self.has(column):
+            raise self.error(column, "the cell is empty")
+        try:
+            return reader(self.cells[column])
+        except FastBoxError as error:
+            raise self.error(column, str(error), kind) from None
+
+    def error(self, column: str, cause: str, kind: str = "") -> BadRow:
+        return BadRow(self, f"{column} {quote(self.cells.get(column, ''))}", cause, kind)
+
+
+class _Header(NamedTuple):
+    delimiter: str
+    row: int
+    last_line: int
+    titles: list[str]
+
+
+class Table:
+    def __init__(
+        self, path: str, names: Mapping[str, str], renamed: Mapping[str, str], encoding: str | None
+    ) -> None:
+        """`renamed` gives, for some of our `names`, the user's own header."""
+        self.path, self.names, self._renamed = path, names, renamed
+        self.needed = [name for name in names if name.endswith(("lat", "lng", "placed_at"))]
+        self.columns: dict[str, int] = {}
+        self.guessed: list[str] = []  # The columns that were found under a plain header.
+        self.unread: dict[int, list[str]] = defaultdict(list)  # What the other columns hold.
+        with naming_file(path):
+            text = _read_text(path, encoding)
+            self._header = self._find_header(text)
+            self.titles = self._header.titles
+            self._place_columns()
+            self.rows = list(self._read_rows(text))
+
+    def title(self, index: int) -> str:
+        return quote(self.titles[index]) if self.titles[index] else f"number {index + 1}"
+
+    def has_header(self, title: str) -> bool:
+        return _plain(title) in map(_plain, self.titles)
+
+    def _choices(self, column: str) -> list[list[str]]:
+        """The headers that may be this column, in ranks, the surest first."""
+        own = [["order date"], ["date"]] if column == "date" else [[column]]
+        ranks = [[self._renamed[column]]] if column in self._renamed else []
+        return [list(map(_plain, rank)) for rank in [*ranks, *own, self.names[column].split(",")]]
+
+    def _find_header(self, text: str) -> _Header:
+        """The row, and the delimiter, that give the most of our columns."""
+        known = {title for name in self.names for rank in self._choices(name) for title in rank}
+        candidates = []
+        for delimiter in ",;\t":
+            reader = csv.reader(_lines(text), delimiter=delimiter, skipinitialspace=True)
+            with suppress(csv.Error):  # The wrong delimiter, or a fault that the rows will name.
+                for number, texts in enumerate(islice(reader, _MAX_TITLE_ROWS), start=1):
+                    if titles := _trimmed(texts):
+                        candidates.append(_Header(delimiter, number, reader.line_num, titles))
+        if not candidates:
+            raise FastBoxError("there is no header row: the file is empty, or is not CSV")
+        return max(candidates, key=lambda h: (len(known & {*map(_plain, h.titles)}), len(h.titles)))
+
+    def _place_columns(self) -> None:
+        plain, where = list(map(_plain, self.titles)), f"row {self._header.row}"
+        for column in sorted(self.names, key=lambda column: column not in self._renamed):
+            free = [index for index in range(len(plain)) if index not in self.columns.values()]
+            ranks = [[n for n in free if plain[n] in rank] for rank in self._choices(column)]
+            found = next(filter(None, ranks), [])
+            if found[1:]:
+                both = f"the columns {self.title(found[0])} and {self.title(found[1])}"
+                advice = f"say which, as in --column {column}={self.title(found[0])}"
+                advice = "rename one" if plain[found[0]] == plain[found[1]] else advice
+                raise FastBoxError(f"{where}: {both} both mean {column}; {advice}")
+            if found:
+                self.columns[column] = found[0]
+                self.guessed += [] if any(ranks[:-1]) else [column]
+        if missing := [column for column in self.needed if column not in self.columns]:
+            listed = list_text([quote(title) for title in self.titles if title], 30)
+            advice = f'Say which is which, as in --column {missing[0]}="Its header"'
+            advice += f", and {_ENCODING_ADVICE}" if _UNDECODED.search(listed) else ""
+            raise FastBoxError(
+                f"missing {', '.join(missing)}; columns found in {where}: {listed}. {advice}"
+            )
+
+    def _read_rows(self, text: str) -> Iterator[Row]:
+        delimiter, number, last_line, titles = self._header
+        others = [index for index in range(len(titles)) if index not in self.columns.values()]
+        self.unread.update({index: [] for index in others if titles[index]})
+        # Strict, or one unclosed quote would swallow the rows below it in silence.
+        body = islice(_lines(text), last_line, None)
+        reader = csv.reader(body, delimiter=delimiter, skipinitialspace=True, strict=True)
+        try:
+            for number, saved in enumerate(reader, start=self._header.row + 1):
+                if texts := _trimmed(saved):
+                    texts += [""] * (len(titles) - len(texts))
+                    cells = {column: texts[index] for column, index in self.columns.items()}
+                    if not "".join(saved).isprintable():
+                        self._check_text(number, saved, cells)
+                    for index in others:
+                        if texts[index].lower() not in EMPTY:
+                            self.unread[index].append(texts[index])
+                    yield Row(self, number, cells, texts[len(titles) :])
+        except csv.Error as error:
+            cause = f"broken CSV, often a stray quote: {error}"
+            raise FastBoxError(f"row {number + 1}: {cause}") from None
+
+    def _check_text(self, number: int, texts: list[str], cells: dict[str, str]) -> None:
+        """A cell may have several lines, but only one of the row's can hold its coordinates."""
+        delimiter = self._header.delimiter
+        places = [self.columns[name] for name in self.needed if name != "placed_at"]
+        lines = [dict(enumerate(line.split(delimiter))) for line in _lines(delimiter.join(texts))]
+        if sum(all(_DECIMAL.fullmatch(c.get(n, "").strip()) for n in places) for c in lines) > 1:
+            cause = "a cell holds what look like other rows; look for a stray quote"
+            raise FastBoxError(f"row {number}: {cause}")
+        for column, text in cells.items():
+            if column != "status" and _UNDECODED.search(text):  # Of a status, only one word counts.
+                cause = f"{column} {quote(text)} is in another encoding"
+                raise FastBoxError(f"row {number}, {cause}; {_ENCODING_ADVICE}")
+
+
+class BadRows:
+    """The first few of each table, and a count of all by table and by cause."""
+
+    def __init__(self) -> None:
+        self.counts: Counter[Table] = Counter()
+        self._first: dict[bool, list[tuple[int, str]]] = defaultdict(list)
+        self._causes: Counter[str] = Counter()
+
+    def add(self, error: BadRow) -> None:
+        self.counts[error.row.table] += 1
+        self._causes[error.kind] += 1
+        first = self._first[error.row.table.names is DRIVER_COLUMNS]
+        first[:] = sorted([*first, (error.row.number, str(error))])[:_MAX_SHOWN]
+
+    def lines(self, ending: str) -> list[str]:
+        lines = [text for _, text in self._first[False] + self._first[True]]
+        if len(lines) == 1:
+            return [f"{lines[0]}; {ending} it"]
+        causes = "; ".join(f"{count:,} x {cause}" for cause, count in self._causes.most_common(10))
+        return [*lines, f"{sum(self.counts.values()):,} bad rows ({causes}); {ending} them"]
+
+
+def _read_text(path: str, encoding: str | None) -> str:
+    """A file that shows which Unicode it is keeps that, as the other table's may be another."""
+    data = read_bytes(path, _MAX_MIB)
+    if data.startswith(_WORKBOOKS):
+        raise FastBoxError("this is a workbook or an archive; save the table as CSV")
+    shown = json.detect_encoding(data)
+    name = encoding if encoding and shown == "utf-8" else shown
+    try:
+        return data.decode(name, "surrogateescape")
+    except UnicodeError:
+        raise FastBoxError(f"the text is not {name}; {_ENCODING_ADVICE}") from None
+
+
+def _lines(text: str) -> Iterator[str]:
+    return (line[0] for line in re.finditer(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+", text))
+
+
+def _plain(title: str) -> str:
+    letters = re.sub(r"[\W_]", "", title.lower().replace("#", "no")) or title
+    return re.sub("(longitude|long|lon)$", "lng", letters).replace("latitude", "lat")
+
+
+def _trimmed(texts: list[str]) -> list[str]:
+    """Without the spaces around each cell, or the empty cells at the end."""
+    texts = [text.strip() for text in texts]
+    while texts and not texts[-1]:
+        texts.pop()
+    return texts
