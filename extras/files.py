@@ -2,16 +2,15 @@
 
 from __future__ import annotations
 
-import json
 import os
 import sys
 from argparse import ArgumentParser
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from typing import Any, TextIO
+from typing import TextIO
 
 from extras.terminal import STREAMS
-from main import FastBoxError, without_repeats
+from main import FastBoxError
 
 JOURNAL_OPENING = b'{"channel": "fastbox.timeout"'  # How every journal of `live` begins.
 
@@ -37,29 +36,6 @@ def read_bytes(path: str, limit_mib: int) -> bytes:
     if len(data) > limit_mib * 2**20:
         raise FastBoxError(f"the file is over the limit of {limit_mib} MiB")
     return data
-
-
-def decode(data: bytes) -> str:
-    """Unicode of any kind, or else what Windows saves by default in the West."""
-    encoding = json.detect_encoding(data)
-    try:
-        return data.decode(encoding)
-    except UnicodeError:
-        if encoding != "utf-8":
-            raise FastBoxError(f"the text is damaged {encoding.upper()}") from None
-    try:
-        return data.decode("cp1252")
-    except UnicodeError:
-        raise FastBoxError("the text is not UTF-8, UTF-16 or Windows-1252") from None
-
-
-def parse_json(text: str) -> Any:
-    try:
-        return json.loads(text, object_pairs_hook=without_repeats)
-    except ValueError as error:
-        raise FastBoxError(
-            f"broken JSON: {error}" if text.strip() else "the file is empty"
-        ) from None
 
 
 def add_output_argument(parser: ArgumentParser, name: str) -> None:

@@ -246,13 +246,37 @@ def benchmark_tables(folder: Path, runs: int) -> None:
         with log.open("rb") as lines:
             each = cost.seconds / sum(1 for _ in lines) * 1e6
         print(f"3,000 orders and 1,000 drivers from {title}: {each:.1f} microseconds an event")
-    compare("Tables with ten times the orders", costs[2], costs[1], "about x10")
+    compare("Tables with ten times the orders", costs[2], costs[1], "time x12")
+
+
+def write_submission(folder: Path, files: int, day_form: str, report_form: str) -> list[str]:
+    """Half are days, in which one agent takes one package n units east."""
+    for n in range(1, files // 2 + 1):
+        package = {"id": "P1", "warehouse": "W1", "destination": [n, 0]}
+        day = {"warehouses": {"W1": [0, 0]}, "agents": {"A1": [0, 0]}, "packages": [package]}
+        row = {"packages_delivered": 1, "total_distance": n, "efficiency": n}
+        for form, content in (day_form, day), (report_form, {"A1": row, "best_agent": "A1"}):
+            path = folder / form.format(n)
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_text(json.dumps(content))
+    return ["-m", "extras", "check", str(folder), "--against", str(folder)]
+
+
+def benchmark_check(folder: Path, runs: int) -> None:
+    for name, *forms in [
+        ("labelled", "in/case_{}.json", "out/report_{}.json"),
+        ("unlabelled", "in/case_{}.json", "out/report ({}).json"),
+        ("in a folder for each day", "cases/{}/data.json", "cases/{}/data_report.json"),
+    ]:
+        trees = [write_submission(folder / f"{name} {n}", n, *forms) for n in (1_000, 10_000)]
+        small, large = measure(runs, *trees)
+        compare(f"check of 10,000 files against 1,000, {name}", large, small, "time x12")
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--runs", type=int, default=3, help="keep the median of this many")
-    parts = ["report", "dispatch", "growth", "tables", "live"]
+    parts = ["report", "dispatch", "growth", "tables", "check", "live"]
     parser.add_argument("--only", choices=parts, help="default: all")
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
@@ -268,6 +292,8 @@ if __name__ == "__main__":
             benchmark_dispatch(Path(scratch), args.runs, 10, 10, *backlog)
         if args.only in (None, "tables"):
             benchmark_tables(Path(scratch), args.runs)
+        if args.only in (None, "check"):
+            benchmark_check(Path(scratch), args.runs)
         if args.only in (None, "live"):  # It needs the tests' stand-in for PubNub.
             subprocess.run(
                 [sys.executable, "-m", "test_cases.suite.dispatch.live.load"], cwd=ROOT, check=True

@@ -9,10 +9,9 @@ from typing import Any
 
 from extras.days import score_of, trips_of
 from extras.grading.readings import Scores, readings
-from extras.grading.shapes import FIELDS, Report, is_number
+from extras.grading.reports import COUNT, DISTANCE, EFFICIENCY, FIELDS, Report, is_number
 from main import Day, Score, Trip, best_agent, score_agents
 
-_COUNT, _DISTANCE, _EFFICIENCY = FIELDS
 CENT = 0.01 + 1e-6  # The difference of two floats is seldom exactly 0.01.
 _HALF_CENT = 0.005 + 1e-6
 _EFFICIENCIES: dict[str, Callable[[Score], float]] = {
@@ -29,7 +28,7 @@ _BEST_RULES: dict[str, Callable[[Score], float]] = {
 
 def is_unrounded(scores: Scores, agent: str, field: str, value: Any) -> bool:
     """Whether the figure is right to three decimals or more."""
-    if agent not in scores or field not in (_DISTANCE, _EFFICIENCY):
+    if agent not in scores or field not in (DISTANCE, EFFICIENCY):
         return False
     return is_near(value, getattr(scores[agent], field), 0.0005 + 1e-9) and value != round(value, 2)
 
@@ -78,20 +77,24 @@ def _fitting_readings(day: Day, theirs: Report) -> Iterator[str]:
 
 
 def _what_differs(scores: Scores, theirs: Report) -> str:
-    if not any(_COUNT in _given(theirs, agent) for agent in scores):
-        return "No reading gives these distances."
-    if _travels_as(scores, theirs, math.inf):
+    counts = [
+        (_given(theirs, agent).get(COUNT), score.packages_delivered)
+        for agent, score in scores.items()
+    ]
+    if any(is_number(given) and given != ours for given, ours in counts):
+        return "The counts differ, so the assignment does. No reading gives these figures."
+    if all(given == ours for given, ours in counts if ours):
         return "The counts agree, so only the travel differs. No reading gives these distances."
-    return "The counts differ, so the assignment does. No reading gives these figures."
+    return "No reading gives these figures."
 
 
 def _travels_as(scores: Scores, theirs: Report, slack: float) -> bool:
     """Whether their counts and distances, so far as they give any, are these."""
     for agent, (count, length, _) in scores.items():
         row = _given(theirs, agent)
-        if count and not row or not is_near(row.get(_COUNT, count), count, 0):
+        if count and not row or not is_near(row.get(COUNT, count), count, 0):
             return False
-        value = row.get(_DISTANCE, length)
+        value = row.get(DISTANCE, length)
         if not (is_near(value, length, slack) or is_near(value, round(length, 2), slack)):
             return False
     return True
@@ -130,7 +133,7 @@ def _rounded_early(day: Day, trips: list[Trip], theirs: Report) -> str:
 def _other_rules(scores: Scores, theirs: Report, slack: float = CENT) -> Iterator[str]:
     """For a report whose counts and distances are these."""
     working = {agent: score for agent, score in scores.items() if score.packages_delivered}
-    given = [(s, _given(theirs, a).get(_EFFICIENCY)) for a, s in working.items()]
+    given = [(s, _given(theirs, a).get(EFFICIENCY)) for a, s in working.items()]
     given = [(score, value) for score, value in given if is_number(value) and score.total_distance]
     if not all(is_near(value, round(score.efficiency, 2), slack) for score, value in given):
         found = [

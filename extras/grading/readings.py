@@ -1,4 +1,4 @@
-"""The same day under each way of reading the brief."""
+"""The same day under each way of reading the brief, and the shortest chained day."""
 
 from __future__ import annotations
 
@@ -10,7 +10,6 @@ from functools import partial
 
 from extras.days import agents_joining, read_day, report_of, report_row, score_of, trips_of
 from extras.files import naming_file
-from extras.grading.shortest import MAX_AGENTS, MAX_PACKAGES, shortest_day
 from extras.terminal import format_table, show
 from main import (
     Day,
@@ -26,11 +25,14 @@ from main import (
 )
 
 _MAX_AGENT_COLUMNS = 6
+_MAX_PACKAGES, _MAX_AGENTS = 12, 10  # For the shortest day, which is exact.
 _MAX_COMPARISONS = 2_000_000  # A few seconds, for a reading that searches at every step.
 
 Scores = dict[str, Score]
 _Plan = dict[str, list[Package]]  # Who delivers what.
 _Stops = Callable[[Day, Point, list[Package]], list[Point]]  # Where one goes from its start.
+
+_Route = tuple[float, tuple[int, ...]]  # Its length, and the packages' indexes in order.
 
 
 def add_readings_arguments(parser: ArgumentParser) -> None:
@@ -59,6 +61,7 @@ def readings(day: Day) -> Iterator[tuple[str, Scores | None]]:
     quick = len(loads) ** 2 + sum(load**2 for load in loads) <= 2 * _MAX_COMPARISONS
     greedy = _measure(day, plan, _nearest_first) if quick else None
     yield "One visit, nearest warehouse and nearest door first", greedy
+    yield "Without the way to the warehouse", _without_pickups(day, plan)
 
 
 def _table(day: Day) -> Iterator[str]:
@@ -71,8 +74,8 @@ def _table(day: Day) -> Iterator[str]:
         notes.append('"Chained (ours)" adds up the legs, and main.py now reports other figures.')
     if any(day.joins_after.values()):
         notes.append("The shortest day is left out: it could ignore when each agent joins.")
-    elif len(day.packages) > MAX_PACKAGES or len(day.agents) > MAX_AGENTS:
-        limits = f"{MAX_PACKAGES} packages and {MAX_AGENTS} agents"
+    elif len(day.packages) > _MAX_PACKAGES or len(day.agents) > _MAX_AGENTS:
+        limits = f"{_MAX_PACKAGES} packages and {_MAX_AGENTS} agents"
         notes.append(f"The shortest day is left out: the exact search stops at {limits}.")
     else:
         shortest = rows["Shortest chained day"] = _measure(day, shortest_day(day), _chained)
@@ -107,6 +110,15 @@ def _measure(day: Day, plan: _Plan, list_stops: _Stops) -> Scores:
         packages = plan.get(agent, [])
         stops = [start, *list_stops(day, start, packages)]
         scores[agent] = score_of(len(packages), math.fsum(map(distance, stops, stops[1:])))
+    return scores
+
+
+def _without_pickups(day: Day, plan: _Plan) -> Scores:
+    scores = {}
+    for agent in day.agents:
+        packages = plan.get(agent, [])
+        legs = [distance(day.warehouses[each.warehouse], each.destination) for each in packages]
+        scores[agent] = score_of(len(packages), math.fsum(legs))
     return scores
 
 
@@ -161,3 +173,59 @@ def _doors_by_warehouse(packages: Iterable[Package]) -> dict[str, list[Point]]:
     for package in packages:
         doors[package.warehouse].append(package.destination)
     return doors
+
+
+def shortest_day(day: Day) -> dict[str, list[Package]]:
+    """Each agent's packages, in the order that makes the fleet's total least.
+
+    Dynamic programming over sets of packages. A set is an integer, with one bit for each package.
+    """
+    pickups = [day.warehouses[package.warehouse] for package in day.packages]
+    chains = _chains(pickups, [package.destination for package in day.packages])
+    least = [0.0] + [math.inf] * (len(chains) - 1)  # For each set, among the agents so far.
+    turns = []
+    for agent, start in sorted(day.agents.items()):
+        routes = _routes_from(start, pickups, chains)
+        least, shares = _share_out(least, [length for length, _ in routes])
+        turns.append((agent, routes, shares))
+    plan, left = {}, len(chains) - 1
+    for agent, routes, shares in reversed(turns):
+        plan[agent] = [day.packages[index] for index in routes[shares[left]][1]]
+        left -= shares[left]
+    return plan
+
+
+def _chains(pickups: list[Point], doors: list[Point]) -> list[list[_Route]]:
+    """For each set, the best route that begins at the warehouse of each of its packages."""
+    gaps = [[distance(door, pickup) for pickup in pickups] for door in doors]
+    chains: list[list[_Route]] = [[] for _ in range(2 ** len(doors))]
+    for packages, routes in enumerate(chains):
+        for first, gaps_from in enumerate(gaps):
+            if packages >> first & 1:
+                rest = chains[packages - (1 << first)]
+                onward = [(gaps_from[order[0]] + length, order) for length, order in rest]
+                length, order = min(onward, default=(0.0, ()))
+                routes.append((gaps_from[first] + length, (first, *order)))
+    return chains
+
+
+def _routes_from(start: Point, pickups: list[Point], chains: list[list[_Route]]) -> list[_Route]:
+    """For each set, the best route for one agent that delivers it alone."""
+    gaps = [distance(start, pickup) for pickup in pickups]
+    return [
+        min(((gaps[order[0]] + length, order) for length, order in routes), default=(0.0, ()))
+        for routes in chains
+    ]
+
+
+def _share_out(others: list[float], alone: list[float]) -> tuple[list[float], list[int]]:
+    """With one more agent: each set's least total, and the part of it that this agent takes."""
+    least, shares = list(others), [0] * len(others)
+    for packages in range(len(others)):
+        share = packages
+        while share:
+            total = alone[share] + others[packages - share]
+            if total < least[packages]:
+                least[packages], shares[packages] = total, share
+            share = (share - 1) & packages  # The next smaller subset.
+    return least, shares

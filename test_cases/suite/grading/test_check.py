@@ -3,6 +3,8 @@
 import json
 import os
 import re
+import subprocess
+import sys
 from pathlib import Path
 
 from extras.__main__ import main as extras
@@ -71,7 +73,7 @@ class Check(ScratchTest):
         busy = {"packages": ["P1"], "efficiency": 5, "total_distance": 5, "packages_delivered": 1.0}
         for rows in {"Zoë": ROW}, {"Zoë": busy, "Idle": idle, "total": {"packages": 1}}:
             text = json.dumps({"best_agent": "Zoë", **rows}, indent=2, ensure_ascii=False)
-            for encoding in "utf-8", "utf-8-sig", "utf-16", "cp1252":
+            for encoding in "utf-8", "utf-8-sig", "utf-16":
                 status, out, _ = self.against(WITH_IDLE, text.encode(encoding))
                 self.assertEqual((status, "same values" in out), (0, True))
 
@@ -96,6 +98,30 @@ class Check(ScratchTest):
         report["A2"].update(total_distance=72.24, efficiency=36.12)
         self.assertIn('It fits the reading "Independent".', self.against(sample(), report)[1])
 
+    def test_days_in_several_subfolders(self):
+        for folder in "a", "b":
+            os.mkdir(f"theirs/{folder}")
+            self.save(sample(), f"theirs/{folder}/day.json")
+        self.save(REPORT, "theirs/report.json")
+        status, out, _ = self.check("theirs")
+        self.assertEqual((status, out.splitlines()[-1]), (0, "2 of 2 days ran"))
+
+    def test_none_of_the_candidates_code_runs(self):
+        for name in "main", "random", "json", "argparse", "decimal", "__future__":
+            self.save("open('ran', 'w')", f"{name}.py")
+        self.save(sample(), "data.json")
+        self.save(REPORT, "report.json")
+        for start, path in (["-m", "extras"], str(ROOT)), ([ROOT / "extras"], ""):
+            for command in ["check", ".", "--against", "."], ["delays"]:
+                done = subprocess.run(
+                    [sys.executable, *start, *command],
+                    env={**os.environ, "PYTHONPATH": path},
+                    capture_output=True,
+                )
+                self.assertEqual(
+                    (done.returncode, done.stderr, Path("ran").exists()), (0, b"", False)
+                )
+
     def test_clear_errors(self):
         for arguments, words in [
             (["theirs"], "theirs: the folder has no day files"),
@@ -104,6 +130,10 @@ class Check(ScratchTest):
             ([SAMPLE, "--against", SAMPLE], "data.json: not a report"),
             ([SAMPLE, "--against", self.save("[1]", "list")], "list: not a report"),
             ([SAMPLE, "--against", self.save("{", "torn")], "torn: broken JSON"),
+            (
+                [SAMPLE, "--against", self.save(b'{"Zo\xeb": 1}', "old")],
+                "old: the text is not UTF-8",
+            ),
             ([SAMPLE, "-o", "-"], "cannot be stdout"),
             ([SAMPLE, "-o", "torn"], "torn: cannot make the folder"),
         ]:

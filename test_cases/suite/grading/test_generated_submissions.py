@@ -3,6 +3,7 @@
 import math
 import random
 import re
+from itertools import product
 
 from extras.__main__ import main as extras
 from test_cases.suite.grading.case import Submission, row
@@ -103,3 +104,17 @@ class Generated(Submission):
                 folder = f"s{2 * number + status}"
                 result = call(extras, "check", f"{folder}/inputs", "--against", folder)
                 self.assertEqual(result[0], status, result)
+
+    def test_in_both_forms_a_wrong_copy_fails_wherever_it_lies(self):
+        rng = random.Random(32)
+        for (_, form), folder in product(LABELLED[2:9], ["old", "a/b/c/d"]):
+            files, reports = submission(rng, ("inputs/test_case_{n}.json", form))
+            name = rng.choice(reports)
+            wrong = {**files[name], rng.choice(["A1", "A2"]): row(1, 0.5, 0.5)}
+            for copy, arguments in product(
+                [f"{folder}/{name}", f"{folder}/x.json"], [[], ["inputs"]]
+            ):
+                for status, content in enumerate([files[name], wrong]):
+                    self.check({**files, copy: content}, *arguments)
+                    self.assertEqual(self.status, status, self.out)
+                    self.assertIn(f"Paired with {copy}\n", self.out)

@@ -1,4 +1,4 @@
-"""With the days and the reports in two places: which of several reports is graded."""
+"""With the days and the reports in two places: every report of those days is graded."""
 
 import json
 from itertools import product
@@ -21,29 +21,28 @@ from test_cases.suite.support import call
 class KeptApart(Submission):
     """The days are named apart from the reports, which may be of other days too."""
 
-    def test_the_plainest_name_wins_and_the_rest_are_named(self):
+    def test_a_plain_name_hides_no_other_report(self):
         files = {"in/a.json": DAY, "a.json": RIGHT, "a_old.json": SHORT, "x/a.json": SHORT}
-        self.assertEqual((self.check(files, "in"), self.status), (["same values"], 0))
-        self.assertIn(
-            "Not graded: a_old.json, x/a.json.\n a_old.json is wrong for a.json.\n"
-            " x/a.json is wrong for a.json.\n1 of 1 day ran and matched",
-            self.out,
-        )
+        self.assertEqual(self.check(files, "in"), ["same values", "different", "different"])
+        self.assertEqual((self.status, self.tally[:24]), (1, "1 report right, 2 wrong,"))
 
     def test_no_fixture_stands_in_for_the_report_json_at_the_top(self):
         for day, wrong in product(["data", "base"], [WRONG, {"A1": row(3, 85.32, 1)}, {}]):
             for fixture in f"tests/expected_{day}.json", f"expected_{day}.json":
                 files = {f"{day}.json": DAY, "report.json": wrong, fixture: RIGHT}
-                self.assertEqual(self.check(files, f"{day}.json"), ["same values", "different"])
+                self.assertCountEqual(
+                    self.check(files, f"{day}.json"), ["same values", "different"]
+                )
                 self.assertEqual(self.status, 1)
         files = {"a.json": DAY, "data.json": DAY, "report.json": WRONG, "tests/a.json": RIGHT}
-        self.assertEqual(self.check(files, "a.json"), ["same values", "different"])
+        self.assertCountEqual(self.check(files, "a.json"), ["same values", "different"])
 
     def test_a_report_json_left_from_another_day_hides_nothing_and_fails_nothing(self):
         files = {"in/c_1.json": DAY, "in/c_2.json": SHORT_DAY, "out/c_1.json": RIGHT}
         files.update({"out/c_2.json": SHORT, "report.json": SHORT})
         self.assertEqual(self.check(files, "in/c_1.json"), ["same values"])
-        self.assertNotIn("wrong", self.out)
+        self.assertIn("For another day: report.json: it belongs to in/c_2.json.", self.out)
+        self.assertEqual(self.status, 0)
         self.check({**files, "out/c_2.json": {**SHORT, "best_agent": "A1"}}, "in")
         self.assertEqual(self.status, 1)
 
@@ -52,29 +51,81 @@ class KeptApart(Submission):
             files = {"in/c_1.json": DAY, f"{folder}c_1.json": one, f"{folder}report_1.json": other}
             self.assertCountEqual(self.check(files, "in"), ["same values", "different"])
 
-    def test_an_empty_or_torn_report_ties_but_a_list_of_packages_does_not(self):
+    def test_an_empty_or_torn_report_fails_but_a_list_of_packages_does_not(self):
         files = {"in/c_1.json": DAY, "expected/c_1.json": RIGHT}
-        for content, status in ({}, 1), ("{", 1), ({"A1": ["P1", "P2"], "A2": ["P3"]}, 0):
+        for content, status in [
+            ({}, 1),
+            ("{", 1),
+            ({"error": "no"}, 1),
+            ({"A1": ["P1", "P2"], "A2": ["P3"]}, 0),
+        ]:
             self.check({**files, "out/result_1.json": content}, "in")
             self.assertEqual(self.status, status)
 
-    def test_an_old_report_in_a_folder_below_fails_nothing_but_is_called_wrong(self):
+    def test_a_wrong_report_fails_wherever_it_lies_and_is_named(self):
         for right, old in [
             ("report.json", "old/report.json"),
             ("data_report.json", "old/data.json"),
             ("out/data.json", "out/old/data.json"),
+            ("report.json", "a/b/c/d/e/last.json"),
+            ("report.json", "report_2.json"),
+            ("old/report.json", "data.json"),
         ]:
-            self.check({"in/data.json": DAY, right: RIGHT, old: WRONG}, "in")
-            self.assertEqual(self.status, 0)
-            self.assertIn(f" {old} is wrong for data.json.", self.out)
+            for wrong in WRONG, {**RIGHT, "A1": row(1, 7, 7)}:
+                self.check({"in/data.json": DAY, right: RIGHT, old: wrong}, "in")
+                self.assertEqual(self.status, 1)
+                self.assertIn(f"different\n Paired with {old}\n", self.out)
             self.check({"in/data.json": DAY, right: RIGHT, old: RIGHT}, "in")
-            self.assertNotIn("wrong", self.out)
+            self.assertEqual(self.status, 0)
 
-    def test_every_wrong_report_that_is_not_graded_is_named(self):
-        files = {"in/a.json": DAY, "a.json": RIGHT, "b.json": SHORT_DAY, "b_out.json": RIGHT}
-        self.check({**files, **{f"old{n}/a.json": WRONG for n in range(7)}}, "in")
-        self.assertEqual((self.status, self.out.count("is wrong for a.json.")), (0, 7))
-        self.assertIn("b_out.json is wrong for b.json.", self.out)
+    def test_a_label_that_points_elsewhere_is_listed_and_fails_nothing(self):
+        files = {"in/c_1.json": DAY, "c_1.json": RIGHT, "b.json": SHORT_DAY}
+        other = {**RIGHT, "A1": row(2, 24.0, 12.0)}
+        for name, why in [
+            ("b_out.json", "it belongs to b.json"),
+            ("report_2.json", "no day has its number"),
+            ("out/c_2/report.json", "no day has its number"),
+        ]:
+            self.assertEqual(self.check({**files, name: other}, "in"), ["same values"])
+            self.assertIn(f"For another day: {name}: {why}.", self.out)
+            self.assertEqual(self.status, 0)
+            # Unless its distances are all those of a day that was given.
+            self.assertCountEqual(
+                self.check({**files, name: WRONG}, "in"), ["same values", "different"]
+            )
+
+    def test_a_report_that_points_nowhere_is_unplaced_and_fails(self):
+        files = {"in/c_1.json": DAY, "in/c_2.json": SHORT_DAY, "1.json": RIGHT, "2.json": SHORT}
+        stray = {"A1": row(3, 1, 1), "totals": row(3, 1, 1)}
+        for name, content in (
+            ("x.json", stray),
+            ("run7/x.json", stray),
+            ("x.json", "{"),
+            ("out/x.json", {}),
+        ):
+            self.assertEqual(self.check({**files, name: content}, "in"), ["same values"] * 2)
+            self.assertIn(f"Unplaced: {name}: ", self.out)
+            self.assertEqual(self.status, 1)
+
+    def test_given_every_day_no_report_is_for_another(self):
+        files = {"c_1.json": DAY, "c_2.json": SHORT_DAY, "r_1.json": RIGHT, "r_2.json": SHORT}
+        for name, agent in ("report_7.json", "A1"), ("x.json", "B1"):
+            self.check({**files, name: {agent: row(3, 1, 1)}})
+            self.assertEqual((self.status, "For another day" in self.out), (1, False))
+
+    def test_one_day_of_several_with_the_same_name(self):
+        files = {"a/in.json": DAY, "a/out.json": RIGHT, "b/in.json": SHORT_DAY, "b/out.json": SHORT}
+        self.assertEqual((self.check(files, "a/in.json"), self.status), (["same values"], 0))
+        self.assertEqual(call(extras, "check", self.save(DAY, "in.json"), "--against", "s0")[0], 0)
+
+    def test_the_candidates_copy_of_a_day_labels_its_reports(self):
+        files = {
+            "in/a.json": DAY,
+            "a.json": RIGHT,
+            "x/copy.json": DAY,
+            "x/out.json": {"B": row(1, 1, 1)},
+        }
+        self.assertEqual(self.check(files, "in"), ["same values", "different"])
 
     def test_a_number_that_is_not_about_the_day_is_no_label(self):
         for day, right, other in [
@@ -88,13 +139,10 @@ class KeptApart(Submission):
         files.update({"task1/out/x.json": RIGHT, "task1/out/y.json": SHORT})
         self.assertEqual(self.check(files, "in"), ["same values"] * 2)
 
-    def test_no_report_says_how_far_down_it_looked(self):
+    def test_reports_are_found_at_any_depth(self):
         self.assertEqual(
-            self.check({"a.json": DAY, "x/y/z/a.json": RIGHT}, "a.json"), ["no report"]
+            self.check({"a.json": DAY, "v/w/x/y/z/a.json": RIGHT}, "a.json"), ["same values"]
         )
-        self.assertIn("only 2 folders down", self.out)
-        self.check({"a.json": DAY, "x/y/a.json": RIGHT}, "a.json")
-        self.assertNotIn("folders down", self.out)
 
     def test_a_report_of_their_own_day_is_not_given_to_ours(self):
         files = {"base_case.json": OTHER_DAY, "data.json": DAY, "report.json": RIGHT}
@@ -105,20 +153,27 @@ class KeptApart(Submission):
         files = {"in/c_1.json": DAY, "in/c_2.json": SHORT_DAY, "x.json": {"B": row(1, 9, 9)}}
         files.update({"report_1.json": RIGHT, "report_2.json": SHORT})
         self.assertEqual((self.check(files, "in"), self.status), (["same values"] * 2, 0))
-        self.assertIn("Not graded: x.json.\n x.json is wrong, unless it is for another", self.out)
+        self.assertIn("For another day: x.json: it has other agents.", self.out)
 
     def test_inputs_that_were_edited_to_suit_the_report_are_caught(self):
         self.check({"c_1.json": DAY, "report_1.json": RIGHT})
         self.assertEqual(self.status, 0)
         status, out, _ = call(extras, "check", self.save(OTHER_DAY, "c_1.json"), "--against", "s0")
         self.assertEqual((status, "different" in out), (1, True))
+        # Nor does a fixture for the true day clear the report of the edited one.
+        fixture = {**RIGHT, "A1": row(2, 24.0, 12.0)}
+        self.check({"c_1.json": DAY, "report.json": RIGHT, "tests/expected_1.json": fixture})
+        (edited,) = Path().glob("*/tests")
+        status, out, _ = call(extras, "check", "c_1.json", "--against", edited.parent)
+        self.assertEqual((status, "1 report right, 1 wrong" in out), (1, True))
 
     def test_reports_with_an_equal_claim_are_all_graded(self):
         for one, other in ("x.json", "y.json"), ("expected/day.json", "output/day/report.json"):
             files = {"day.json": DAY, one: RIGHT, other: {**RIGHT, "best_agent": "A1"}}
             self.assertEqual(self.check(files, "day.json"), ["same values", "different"])
             self.assertEqual(self.status, 1)
-            self.assertEqual(self.check({**files, other: RIGHT}, "day.json"), ["same values"])
+            self.assertEqual(self.check({**files, other: RIGHT}, "day.json"), ["same values"] * 2)
+            self.assertEqual(self.status, 0)
 
     def test_a_day_too_large_to_be_a_report_is_not_its_own(self):
         Path("day.json").write_text(json.dumps(DAY) + " " * (64 * 2**20))

@@ -79,6 +79,19 @@ class Pairing(Submission):
         files = {"x.json": OTHER_DAY, "y.json": DAY, "r.json": {**RIGHT, "A1": row(2, 20.83, 1)}}
         self.assertEqual(self.check(files), ["no report", "different"])
 
+    def test_a_report_without_the_way_to_the_warehouse_finds_its_day(self):
+        report = {"A1": row(2, 18, 9), "A2": row(1, 4, 4), "best_agent": "A2"}  # 5 + 13, and 4.
+        files = {"case_2.json": DAY, "data.json": SHORT_DAY, "report.json": report}
+        self.assertEqual(self.check(files), ["different", "no report"])
+        self.assertIn('It fits the reading "Without the way to the warehouse".', self.out)
+        self.assertNotIn("assignment", self.out)
+
+    def test_a_file_with_no_figures_is_not_for_the_day_with_no_packages(self):
+        files = {"a.json": DAY, "b.json": {**DAY, "packages": []}, "x.json": RIGHT}
+        self.assertEqual(self.check({**files, "y.json": {"best_agent": None}}), ["same values"] * 2)
+        self.check({**files, "y.json": {"best_agent": "A1"}})
+        self.assertIn("Unplaced: y.json", self.out)
+
     def test_a_report_that_has_lost_a_package_finds_its_day(self):
         two_packages = {**OTHER_DAY, "packages": DAY["packages"][:2]}
         lost = {"A1": ROWS["A1"], "A2": row(0, 0, 0), "best_agent": "A1"}
@@ -179,7 +192,7 @@ class Pairing(Submission):
         renamed = {"A1": {"count": 2, "km": 24.41}, "A2": {"count": 1, "km": 5}}
         files = {"a.json": DAY, "b.json": OTHER_DAY, "output/result.json": renamed}
         self.assertEqual(self.check(files), ["different", "no report"])
-        self.assertIn('Its rows have: "count", "km".', self.out)
+        self.assertIn('"count" for packages_delivered, "km" for total_distance', self.out)
         self.assertNotIn("none of this day's agents", self.out)
 
     def test_a_lone_report_is_graded_though_it_does_not_fit(self):

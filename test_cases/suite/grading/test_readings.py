@@ -6,7 +6,7 @@ import random
 import re
 
 from extras.__main__ import main as extras
-from extras.grading.shortest import shortest_day
+from extras.grading.readings import shortest_day
 from main import Day, Package
 from test_cases.suite.support import CASES, ScratchTest, call, package, sample
 
@@ -28,7 +28,7 @@ class Readings(ScratchTest):
         return re.sub(" +", " ", out)
 
     def test_the_sample(self):
-        rows = [" ".join(line.split()[-4:]) for line in self.table(sample()).splitlines()[1:7]]
+        rows = [" ".join(line.split()[-4:]) for line in self.table(sample()).splitlines()[1:8]]
         self.assertEqual(
             rows,
             [
@@ -38,12 +38,13 @@ class Readings(ScratchTest):
                 "A3 128.28 107.49 28.28",
                 "A3 93.13 74.65 14.14",
                 "A3 57.27 60.83 14.14",
+                "A3 64.14 36.18 7.07",  # 50 + √200; √125 + 25; √50.
             ],
         )
 
     def test_rows_shorter_than_the_shortest_are_explained(self):
         self.assertIn("Some readings beat it", self.table(sample()))
-        self.assertNotIn("beat it", self.table(sample(packages=[package()])))
+        self.assertNotIn("beat it", self.table(sample(agents={"A1": [0, 0]}, packages=[package()])))
 
     def test_a_day_on_a_line(self):
         # Ours: A1 goes 1 + 10 + 10 + 3. Otherwise A2 takes P2, for 2 + 3.

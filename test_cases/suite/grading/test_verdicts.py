@@ -87,10 +87,34 @@ class Verdicts(Submission):
             ({"A1": row(2, 24.41, 7)}, "agree, but its efficiency is not distance / packages."),
             ({"best_agent": "A1"}, "agree, but its best agent has the most packages"),
             ({"A1": row(2, 20.83, 10.41), "best_agent": "A1"}, '"Independent", but its best'),
-            ({"A1": row(2, 18, 9)}, "only the travel differs"),
+            ({"A1": row(2, 19, 9.5)}, "only the travel differs"),
             ({"A1": row(1, 6.41, 6.41), "A2": row(2, 9, 4.5)}, "so the assignment does"),
         ]:
             self.assertIn(words, self.details({**RIGHT, **change})[-1])
+
+    def test_the_assignment_is_blamed_only_when_a_count_differs(self):
+        for change in {"A1": row(2, None, 9)}, {"A1": row(None, 19, 9)}, {"A1": None}:
+            self.assertNotIn("assignment", str(self.details({**RIGHT, **change})))
+
+    def test_other_names_fail_and_say_whether_the_figures_agree(self):
+        for keys in ("count", "km", "efficiency"), ("numPackages", "dist", "kmPerPackage"), "nde":
+            right = {agent: dict(zip(keys, ROWS[agent].values())) for agent in ROWS}
+            for report in {**right, "best_agent": "A2"}, {"rows": right, "best": "A2"}:
+                line = self.details(report)[0]
+                self.assertIn("The figures agree, but", line)
+                self.assertIn(f'"{keys[1]}" for total_distance', line)
+            wrong = {**right, "A1": {**right["A1"], keys[1]: 99}, "best_agent": "A2"}
+            first, second, *_ = self.details(wrong)
+            self.assertIn("The figures differ", first)
+            self.assertEqual(second, "A1 total_distance: ours 24.41, theirs 99")
+            self.assertIn("The figures differ", self.details({**right, "best": "A1"})[0])
+
+    def test_other_names_beside_a_missing_field_or_with_none_of_our_figures(self):
+        some = {"A1": {"km": 24.41}, "A2": {"km": 5}, "best_agent": "A2"}
+        self.assertIn("These figures agree", self.details(some)[0])
+        self.assertIn("The figures differ", self.details({**some, "A2": None})[0])
+        none = {"A1": {"x": 77}, "A2": {"x": 88}, "best_agent": "A2"}
+        self.assertIn('Nor are our figures under "x".', self.details(none))
 
     def test_distances_only(self):
         for rows in (
