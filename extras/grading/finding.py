@@ -76,7 +76,7 @@ def _days_in(path: str) -> list[str]:
             os.stat(path)
         return [path]
     top = _json_files(path, below=False)
-    # No report is long, so the start of a file is enough to tell it from a day.
+    # A larger file is taken for a day, which saves reading it twice.
     days = [each for each in top if not is_plainly_report(_read_listed(each, limit_mib=1), ())]
     return days or _submission(path).days
 
@@ -125,11 +125,11 @@ def _read(path: str, limit_mib: int = _MAX_REPORT_MIB) -> File:
 
 def _kind_of(document: Any) -> str:
     keys = {key.lower() for key in document} if isinstance(document, dict) else set()
-    if "warehouses" in keys and ("packages" in keys or "best_agent" not in keys):
-        return DAY
+    if {"warehouses", "agents", "packages"} <= keys:
+        return DAY  # Even with its expected report inside.
     if is_report(document):
         return REPORT
-    return DAY if {"agents", "packages"} <= keys else OTHER
+    return DAY if "warehouses" in keys or {"agents", "packages"} <= keys else OTHER
 
 
 def days_not_given(files: list[File]) -> dict[str, Day | None]:

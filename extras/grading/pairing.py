@@ -247,10 +247,13 @@ class _Labels:
             # A day such as 3/input.json goes by its folder's number.
             self._by_number[_numbers(name) or _numbers("".join(folders[-1:]))].add(day)
             for depth, folder in enumerate(folders, 1):
-                self._by_folder[folders[:depth]].add(day)
                 self._by_folder_name[folder].add(day)
+                # The grader's cases/ may hold one day where the candidate's is for many.
+                if depth == len(folders) or _way_down(roots[0], day):
+                    self._by_folder[folders[:depth]].add(day)
         self._by_number.pop((), None)
-        in_names = {word for name in self._by_name for word in name if not word.isdecimal()}
+        names = [*self._by_name, *(words(home[-1]) for home in self._homes.values() if home)]
+        in_names = {word for name in names for word in name if not word.isdecimal()}
         self._usual_words = _REPORT_WORDS | _DAY_WORDS | in_names
         # A folder with several days is a project, and no label, whatever its name.
         counts = Counter(

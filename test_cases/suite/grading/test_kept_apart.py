@@ -118,6 +118,13 @@ class KeptApart(Submission):
         self.assertEqual((self.check(files, "a/in.json"), self.status), (["same values"], 0))
         self.assertEqual(call(extras, "check", self.save(DAY, "in.json"), "--against", "s0")[0], 0)
 
+    def test_the_graders_folders_label_only_the_reports_of_their_own_days(self):
+        Path("ours/cases/c1").mkdir(parents=True)
+        self.save(DAY, "ours/cases/c1/in.json")
+        self.check({"cases/c1/out.json": RIGHT, "cases/c2/out.json": SHORT})
+        status, out, _ = call(extras, "check", "ours", "--against", "s1")
+        self.assertEqual((status, "no day has its number" in out), (0, True))
+
     def test_the_candidates_copy_of_a_day_labels_its_reports(self):
         files = {
             "in/a.json": DAY,
@@ -138,6 +145,11 @@ class KeptApart(Submission):
         files = {f"{at}/{name}": days[name] for name in days for at in ("in", "task1/in")}
         files.update({"task1/out/x.json": RIGHT, "task1/out/y.json": SHORT})
         self.assertEqual(self.check(files, "in"), ["same values"] * 2)
+
+    def test_a_report_that_repeats_some_of_its_day_is_still_graded(self):
+        wordy = {**WRONG, "warehouses": DAY["warehouses"], "packages": DAY["packages"]}
+        files = {"in/a.json": DAY, "a.json": RIGHT, "out.json": wordy}
+        self.assertEqual(self.check(files, "in"), ["same values", "different"])
 
     def test_reports_are_found_at_any_depth(self):
         self.assertEqual(
