@@ -94,6 +94,15 @@ class KeptApart(Submission):
                 self.check({**files, name: WRONG}, "in"), ["same values", "different"]
             )
 
+    def test_one_distance_points_elsewhere_only_with_as_many_packages(self):
+        # In b.json, A1 goes 1 + 5 + 5 + 13 with two of the three packages.
+        files = {"in/data.json": DAY, "report.json": RIGHT, "b.json": OTHER_DAY}
+        for count, status in (1, 0), (7, 1):
+            stray = {"A1": row(2, 24.0, 12.0), "A2": row(count, 9.0, 9.0), "best_agent": "A2"}
+            self.check({**files, "x.json": stray}, "in")
+            self.assertEqual(self.status, status)
+            self.assertEqual("For another day: x.json" in self.out, not status)
+
     def test_a_report_that_points_nowhere_is_unplaced_and_fails(self):
         files = {"in/c_1.json": DAY, "in/c_2.json": SHORT_DAY, "1.json": RIGHT, "2.json": SHORT}
         stray = {"A1": row(3, 1, 1), "totals": row(3, 1, 1)}

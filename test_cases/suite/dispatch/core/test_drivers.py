@@ -135,6 +135,13 @@ class Patience(DispatcherTest):
         )
         self.assertIn("A holds it, and is waiting at the pickup", self.dispatcher.summary()[0])
 
+    def test_the_next_drivers_wait_is_counted_afresh(self):
+        self.send(*at(10, fix("A", 0)), *at(500, report("A", "declined")), *at(600, fix("B", 0)))
+        self.send(*clock(1499))
+        self.assertEqual(self.dispatcher.take_warnings(), [])
+        self.send(*clock(1501))
+        self.assertIn("B has waited 15 minutes at the pickup", *self.dispatcher.take_warnings())
+
     def test_with_the_parcel_it_has_15_minutes_to_come_back(self):
         for action, (second, statuses) in product(
             ["leave", "timeout"], [(999, []), (1001, ["failed"])]
@@ -170,6 +177,11 @@ class Breaks(DispatcherTest):
         self.rejoin()
         self.send(*at(105, presence("A", "leave")), *at(200, presence("A")))
         self.assertEqual([self.assigned(*clock(s)) for s in (209, 211)], [[], ["O1 A"]])
+
+    def test_a_second_join_does_not_prolong_them(self):
+        self.rejoin()
+        self.assertEqual(self.assigned(*at(108, presence("A"))), [])
+        self.assertEqual(self.assigned(*clock(111)), ["O1 A"])
 
     def test_one_who_was_working_waits_for_nothing(self):
         self.assertEqual(self.rejoin("Available"), ["O1 A"])

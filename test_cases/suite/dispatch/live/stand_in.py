@@ -2,6 +2,7 @@
 
 import bisect
 import json
+import re
 import threading
 import time
 from collections import defaultdict
@@ -52,10 +53,10 @@ class StandIn(ThreadingHTTPServer):
         self.server_close()
         Path(keyset_lock_path(urlsplit(self.origin), SUBSCRIBE_KEY)).unlink(missing_ok=True)
 
-    def drop_in_silence(self, part=""):
-        """Each open connection whose last URL has this part will never answer again."""
+    def drop_in_silence(self, pattern=""):
+        """Each open connection whose last URL has this pattern will never answer again."""
         with self.changed:
-            self.silent |= {each for each, url in self.last_urls.items() if part in url}
+            self.silent |= {each for each, url in self.last_urls.items() if re.search(pattern, url)}
 
     def handle_error(self, request, address):
         """Clients are killed on purpose."""

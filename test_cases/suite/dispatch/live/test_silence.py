@@ -47,9 +47,11 @@ class Silence(LiveTest):
     def test_so_is_a_quiet_orders_feed_if_history_is_off(self):
         self.hub.has_history = False
         self.ready(patch=f"{WATCHFUL}; threads._QUIET_SECONDS = 0.2")
-        self.hub.drop_in_silence(ORDERS)
+        wait_for(lambda: self.polls(ORDERS))
+        self.hub.drop_in_silence(f"{ORDERS}.*tt=[1-9]")  # The poll alone, so no request times out.
         self.order()
         self.assertEqual(self.commands("A", 1), ["assign O1"])
+        self.assertNotIn("silence", self.live.output)
 
     def test_sound_feeds_are_left_alone_even_if_their_buffer_has_lost_an_order(self):
         self.start().wait_for("Caught up").kill()
