@@ -52,8 +52,9 @@ class Faults(LiveTest):
             self.order("Signal", e=1)
             self.order("Good", i="\ud800")
         live.wait_for("Good  placed")
+        live.wait_for("Signal  placed")  # History has no signals, and may bring Good ahead of it.
         self.assertEqual(live.output.count("a bad message on dispatch.new-orders"), 4)
-        self.assertEqual(("File" in live.output, "Signal  placed" in live.output), (False, True))
+        self.assertNotIn("File", live.output)
 
     def test_a_deadline_falls_due_on_a_quiet_feed(self):
         self.hub.on_publish = lambda to, sent: "B.commands" in to and self.report("B", "delivered")
