@@ -10,7 +10,7 @@ from typing import NamedTuple
 from extras.days import read_day
 from extras.files import file_identity, safe_write
 from extras.grading.comparing import Played, Verdict, grade, play
-from extras.grading.finding import File, find, is_pipe
+from extras.grading.finding import File, Found, find, is_pipe
 from extras.grading.pairing import Pairing, Pairs
 from extras.terminal import format_table, show, warn
 from extras.text import INDEPENDENT_NOTE, count_text, list_text
@@ -37,7 +37,7 @@ def add_check_arguments(parser: ArgumentParser) -> None:
 
 def run_check(args: Namespace) -> int:
     found = find(args.path, args.against)
-    targets = _targets(args.output, found.days, [file.path for file in found.files])
+    targets = _targets(args.output, found)
     days = {path: _load(path, args) for path in found.days}
     pairing = None
     if args.against is None:
@@ -48,6 +48,7 @@ def run_check(args: Namespace) -> int:
         roots = [_folder_of(args.against), _folder_of(args.path)]
         pairing = Pairing(days, found, roots, args.independent)
         pairs = pairing.pair()
+        days.update({path: day for path, day in found.deeper.items() if path in pairs.reports})
     rows = []
     for path, day in days.items():
         name, reports = _short_path(path, args.path), pairs.reports[path]
@@ -150,16 +151,16 @@ def _short_path(path: str, given: str) -> str:
     return os.path.basename(path) if path == given else os.path.relpath(path, given)
 
 
-def _targets(folder: str | None, days: list[str], reports: list[str]) -> dict[str, str]:
+def _targets(folder: str | None, found: Found) -> dict[str, str]:
     """Where each day's report goes. Refused before any is written, if it would replace an input."""
     if folder is None:
         return {}
     if folder == "-":
         raise FastBoxError("-o names a folder here, so it cannot be stdout")
-    top = os.path.commonpath([os.path.dirname(os.path.abspath(day)) for day in days])
-    targets = {day: os.path.join(folder, os.path.relpath(day, top)) for day in days}
-    precious = {file_identity(path): "a report being compared" for path in reports}
-    precious.update({file_identity(path): "an input" for path in days})
+    top = os.path.commonpath([os.path.dirname(os.path.abspath(day)) for day in found.days])
+    targets = {day: os.path.join(folder, os.path.relpath(day, top)) for day in found.days}
+    precious = {file_identity(file.path): "a report being compared" for file in found.files}
+    precious.update({file_identity(path): "an input" for path in [*found.days, *found.deeper]})
     for target in targets.values():
         identity = file_identity(target)
         if identity and identity in precious:

@@ -36,22 +36,24 @@ class File(NamedTuple):
 class Found(NamedTuple):
     days: list[str]  # Those that the grader gave.
     files: list[File]  # All else where the reports lie. Some may be days that were not given.
+    deeper: dict[str, Day]  # Below the grader's own days. They need no report, but any is graded.
     has_every_day: bool = False
 
 
 def find(path: str, against: str | None) -> Found:
     if against is None:
-        return Found(_days_in(path), [])
+        return Found(_days_in(path), [], {})
     if not os.path.isdir(against):
         with naming_file(against):
             os.stat(against)
-        return Found(_days_in(path), [_read(against)._replace(kind=REPORT)])
+        return Found(_days_in(path), [_read(against)._replace(kind=REPORT)], {})
     if os.path.isdir(path) and os.path.samefile(path, against):
         return _submission(path)
     days = _days_in(path)
-    given = set(map(os.path.abspath, days))
+    deeper = _deeper_days(path, set(days), against)
+    given = set(map(os.path.abspath, [*days, *deeper]))
     paths = [each for each in _json_files(against) if os.path.abspath(each) not in given]
-    return Found(days, [_read_listed(each) for each in paths])
+    return Found(days, [_read_listed(each) for each in paths], deeper)
 
 
 def _submission(folder: str) -> Found:
@@ -66,7 +68,7 @@ def _submission(folder: str) -> Found:
             rest.append(file)
     if not days:
         raise FastBoxError(f"{folder}: the folder has no day files (*.json)")
-    return Found(days, rest, has_every_day=True)
+    return Found(days, rest, {}, has_every_day=True)
 
 
 def _days_in(path: str) -> list[str]:
@@ -79,6 +81,23 @@ def _days_in(path: str) -> list[str]:
     # A larger file is taken for a day, which saves reading it twice.
     days = [each for each in top if not is_plainly_report(_read_listed(each, limit_mib=1), ())]
     return days or _submission(path).days
+
+
+def _deeper_days(path: str, days: set[str], against: str) -> dict[str, Day]:
+    """The folder's other sound days. If the candidate's folder lies in it, those are not ours."""
+    if not os.path.isdir(path):
+        return {}
+    paths = [each for each in _json_files(path) if each not in days]
+    if way_down(path, against):
+        paths = [each for each in paths if not way_down(against, each)]
+    files = [file for file in map(_read_listed, paths) if file.kind == DAY]
+    return {each: day for each, day in days_not_given(files).items() if day}
+
+
+def way_down(root: str, path: str) -> Words:
+    """The way down from the root to the file, its own name last. Empty if it lies outside."""
+    top, whole = os.path.join(os.path.abspath(root), ""), os.path.abspath(path)
+    return tuple(whole[len(top) :].split(os.sep)) if whole.startswith(top) else ()
 
 
 def _json_files(path: str, below: bool = True) -> list[str]:

@@ -19,6 +19,7 @@ from extras.grading.finding import (
     days_not_given,
     is_plainly_report,
     plain_words,
+    way_down,
     words,
 )
 from extras.grading.readings import readings
@@ -59,9 +60,11 @@ class Pairing:
 
     def __init__(self, given: _Days, found: Found, roots: list[str], independent: bool) -> None:
         """The reports lie in the first of `roots`, and the days in either."""
-        self._given, self._found, self._independent = given, found, independent
         self._theirs = days_not_given(found.files)
-        self._days = {**given, **_unedited(self._theirs, given, roots[0])}
+        unedited = _unedited(self._theirs, given, roots[0])  # A deeper day may be another's own.
+        given = {**given, **found.deeper}
+        self._given, self._found, self._independent = given, found, independent
+        self._days = {**given, **unedited}
         self._original = _originals(self._days, given)
         self._distinct = [path for path in given if self._original[path] == path]
         self._labels = _Labels(self._original, self._theirs, roots)
@@ -89,8 +92,10 @@ class Pairing:
         lent: dict[str, list[File]] = {}
         for day, own in pairs.reports.items():
             lent[self._original[day]] = lent.get(self._original[day]) or own
-        for day, own in pairs.reports.items():
+        for day, own in list(pairs.reports.items()):
             pairs.reports[day] = own or lent[self._original[day]]
+            if day in self._found.deeper and not own:
+                del pairs.reports[day]
         return pairs
 
     def right_for_another(self, report: File, day: str) -> list[str]:
@@ -168,7 +173,8 @@ class Pairing:
     def _of_given(self, days: Iterable[str]) -> list[str]:
         """The candidate's copy of a given day stands for it."""
         found = (day if day in self._given else self._original[day] for day in days)
-        return [day for day in dict.fromkeys(found) if day in self._given]
+        given = [day for day in dict.fromkeys(found) if day in self._given]
+        return sorted(given, key=lambda day: day in self._found.deeper)
 
     def _right_for(self, report: File, days: list[str]) -> list[str]:
         found = []
@@ -219,7 +225,7 @@ def _unedited(theirs: _Days, given: _Days, root: str) -> _Days:
     missing = {
         words(Path(path).stem)
         for path in given
-        if contents.get(path) not in kept and not _way_down(root, path)
+        if contents.get(path) not in kept and not way_down(root, path)
     }
     return {
         path: day
@@ -249,7 +255,7 @@ class _Labels:
             for depth, folder in enumerate(folders, 1):
                 self._by_folder_name[folder].add(day)
                 # The grader's cases/ may hold one day where the candidate's is for many.
-                if depth == len(folders) or _way_down(roots[0], day):
+                if depth == len(folders) or way_down(roots[0], day):
                     self._by_folder[folders[:depth]].add(day)
         self._by_number.pop((), None)
         names = [*self._by_name, *(words(home[-1]) for home in self._homes.values() if home)]
@@ -321,14 +327,8 @@ class _Labels:
         )
 
     def _folders(self, path: str) -> Words:
-        within = (_way_down(root, path) for root in self._roots)
+        within = (way_down(root, path) for root in self._roots)
         return next((parts[:-1] for parts in within if parts), ())
-
-
-def _way_down(root: str, path: str) -> Words:
-    """The way down from the root to the file, its own name last. Empty if it lies outside."""
-    top, whole = os.path.join(os.path.abspath(root), ""), os.path.abspath(path)
-    return tuple(whole[len(top) :].split(os.sep)) if whole.startswith(top) else ()
 
 
 def _longest_within(name: Words, days: dict[Words, set[str]]) -> set[str]:

@@ -103,6 +103,43 @@ class KeptApart(Submission):
             self.assertEqual(self.status, status)
             self.assertEqual("For another day: x.json" in self.out, not status)
 
+    def test_a_day_below_the_graders_own_needs_no_report_but_a_wrong_one_fails(self):
+        files = {"in/data.json": SHORT_DAY, "report.json": SHORT, "in/cases/c_2.json": DAY}
+        files["in/cases/bad.json"] = {**DAY, "agents": 1}
+        for more, verdicts, status in [
+            ({}, [], 0),
+            ({"out/bad_report.json": {"A1": row(2, 1, 0.5)}}, [], 0),
+            ({"out/report_2.json": RIGHT}, ["same values"], 0),
+            ({"out/report_2.json": {**RIGHT, "A1": row(2, 1, 0.5)}}, ["different"], 1),
+        ]:
+            self.assertEqual(self.check({**files, **more}, "in"), ["same values", *verdicts])
+            self.assertEqual((self.status, self.err), (status, ""))
+
+    def test_a_deeper_copy_of_a_day_gets_no_row_of_its_own(self):
+        files = {"in/c_1.json": DAY, "in/backup/c_1.json": DAY, "report_1.json": RIGHT}
+        self.assertEqual(self.check(files, "in"), ["same values"])
+        self.assertNotIn("backup", self.out)
+
+    def test_the_days_of_a_candidate_inside_the_graders_folder_are_not_the_graders(self):
+        Path("theirs").mkdir()
+        files = {"data.json": SHORT_DAY, "theirs/report.json": SHORT, "theirs/b.json": DAY}
+        for name, content in {**files, "theirs/b_report.json": WRONG}.items():
+            self.save(content, name)
+        status, out, _ = call(extras, "check", ".", "--against", "theirs")
+        self.assertEqual(status, 0)
+        self.assertIn("For another day: b_report.json", out)
+
+        Path("next").mkdir()  # Another candidate, with a day of the same name.
+        self.save(OTHER_DAY, "next/b.json")
+        self.save(RIGHT, "theirs/b_report.json")
+        self.assertEqual(call(extras, "check", ".", "--against", "theirs")[0], 0)
+
+    def test_our_reports_do_not_replace_a_deeper_day(self):
+        self.check({"in/data.json": SHORT_DAY, "in/old/data.json": DAY, "report.json": SHORT}, "in")
+        status, _, err = call(extras, "check", "s0/in", "--against", "s0", "-o", "s0/in/old")
+        self.assertEqual(status, 1)
+        self.assertIn("would overwrite an input", err)
+
     def test_a_report_that_points_nowhere_is_unplaced_and_fails(self):
         files = {"in/c_1.json": DAY, "in/c_2.json": SHORT_DAY, "1.json": RIGHT, "2.json": SHORT}
         stray = {"A1": row(3, 1, 1), "totals": row(3, 1, 1)}
