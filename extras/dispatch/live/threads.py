@@ -135,6 +135,8 @@ class Feed:
         self._former_losses = 0  # Of the connections that have been replaced.
         self._groups: list[str] = []
         self._answered_at = 0.0  # By time.monotonic.
+        # A replaced connection's thread may still be in `hear`, which can be reading history.
+        self._hearing = threading.Lock()
 
     def is_down(self) -> bool:
         link = self._link
@@ -184,8 +186,9 @@ class Feed:
                 wait_to_fill(refusal, tries, self._threads.tell)
                 tries += 1
                 continue
-            self._hear(self, batch)
-            self.cursor, self._answered_at = batch.cursor, time.monotonic()
+            with self._hearing:
+                self._hear(self, batch)
+                self.cursor, self._answered_at = batch.cursor, time.monotonic()
 
 
 def wait_to_fill(refusal: Refused, tries: int, say: Callable[[str], None]) -> None:

@@ -1,7 +1,13 @@
 """A connection that dies with no error, and a Here Now that never answers, hold nothing up."""
 
+import threading
+from urllib.parse import urlsplit
+
+from extras.dispatch.live.threads import Feed, Threads
+from extras.dispatch.live.wire import Account
 from test_cases.suite.dispatch.live.case import DRIVERS, ORDERS, REVIEWING, LiveTest
 from test_cases.suite.dispatch.live.running import wait_for
+from test_cases.suite.dispatch.live.stand_in import PUBLISH_KEY, SUBSCRIBE_KEY
 
 WATCHFUL = f"{REVIEWING}; hearing._BEHIND_SECONDS = 0.1"
 
@@ -52,6 +58,25 @@ class Silence(LiveTest):
         self.order()
         self.assertEqual(self.commands("A", 1), ["assign O1"])
         self.assertNotIn("silence", self.live.output)
+
+    def test_a_reopened_feed_hears_only_once_its_old_connection_has_done(self):
+        steps, has_company = [], threading.Event()
+
+        def hear(feed, batch):
+            steps.append("in")
+            if steps == ["in"]:
+                feed.reopen(was_lost=True)  # From the same place, so the order comes again.
+                wait_for(lambda: self.polls(ORDERS) > 1)
+                has_company.wait(0.2)
+            has_company.set()
+            steps.append("out")
+
+        threads = Threads(Account(urlsplit(self.hub.origin), PUBLISH_KEY, SUBSCRIBE_KEY, "", "us"))
+        self.addCleanup(threads.stop_listening)
+        Feed("orders", threads, hear, regroup=None).open([])
+        self.order()
+        wait_for(lambda: len(steps) >= 4)
+        self.assertEqual(steps[:4], ["in", "out", "in", "out"])
 
     def test_sound_feeds_are_left_alone_even_if_their_buffer_has_lost_an_order(self):
         self.start().wait_for("Caught up").kill()
