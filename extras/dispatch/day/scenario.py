@@ -17,7 +17,7 @@ from extras.dispatch.core.protocol import (
     status_channel,
 )
 from extras.dispatch.core.values import check_position
-from extras.dispatch.day.times import DAY_MS, START_MS, midnight_before
+from extras.dispatch.day.times import DAY_MS, START_MS, Span, midnight_before
 from main import Day, FastBoxError, Point
 
 # On the equator, so that a degree is the same length both ways and the grid's squares stay square.
@@ -64,9 +64,9 @@ class Scenario(NamedTuple):
         times += [shift.on_ms for shift in chain(*self.shifts.values()) if shift.on_ms]
         return min(times, default=START_MS)
 
-    def duties(self) -> dict[str, list[tuple[float, float]]]:
+    def duties(self) -> dict[str, list[Span]]:
         """From when until when each driver takes orders."""
-        start, duties = self.start_ms, dict[str, list[tuple[float, float]]]()
+        start, duties = self.start_ms, dict[str, list[Span]]()
         after = [start, *(times.placed_ms for times in self.times.values())]
         for count, names in self.joining.items():
             duties |= {name: [(after[count], math.inf)] for name in names if count < len(after)}

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import json
 import math
 from collections import defaultdict
 from typing import NamedTuple
 
+from extras.days import report_text
 from extras.dispatch.core.dispatcher import Dispatcher
 from extras.dispatch.core.drivers import Driver
 from extras.dispatch.core.geo import Position, haversine
@@ -76,7 +76,7 @@ class DayRecord:
         end = self._dispatcher.latest_time() // TICKS_PER_MS  # Nothing is known beyond it.
         report = self._book.report(metres, self._duties, end, self._seen_at_work)
         with safe_write(path, source) as file:
-            file.write(json.dumps({**report, "time_zone": "UTC"}, indent=4))
+            file.write(report_text({**report, "time_zone": "UTC"}))
         summary = day_summary(None, report, Fleet(self._dispatcher.drivers), None)
         return [*summary, "Times are in UTC.", f"Report: {path}"]
 

@@ -37,8 +37,11 @@ class _Log(NamedTuple):
     name: str
     lines: Iterator[str]
     first: str
-    is_journal: bool
     skipped: int = 0  # Lines that a checkpoint stands for.
+
+    @property
+    def is_journal(self) -> bool:
+        return SETTINGS in self.first
 
 
 def add_replay_arguments(parser: ArgumentParser) -> None:
@@ -136,7 +139,7 @@ def _open(path: str) -> _Log:
     name = "stdin" if path == "-" else path
     lines = read_lines(path, name)
     first = next(lines)
-    return _Log(name, chain([first], lines), first, SETTINGS in first)
+    return _Log(name, chain([first], lines), first)
 
 
 def _feed(

@@ -118,9 +118,7 @@ class Notices:
     def __init__(self) -> None:
         self.gaps: list[_Gap] = []
         self.rejected: dict[str, _Notice] = {}  # By the order's ID.
-        self.unreadable: dict[
-            int, _Notice
-        ] = {}  # By when it was sent, as a restart hears it again.
+        self.unreadable: dict[int, _Notice] = {}  # By when sent, as a restart hears it again.
         self.set_aside: list[_Notice] = []
 
     def hear(self, event: Json, answers: list[Json]) -> None:

@@ -80,7 +80,10 @@ def day_summary(
 ) -> Iterator[str]:
     """A log has no scenario."""
     has_due_times = bool(scenario and any(times.due_ms for times in scenario.times.values()))
-    hours = [{**hour, "hour": _label(hour["hour"], scenario)} for hour in report["hours"]]
+    hours = report["hours"]
+    if scenario and scenario.is_dated:
+        midnight_ms = scenario.midnight_ms  # Once, as it looks at every order.
+        hours = [{**hour, "hour": _label(hour["hour"], midnight_ms)} for hour in hours]
     yield ""
     if scenario and at_ms is not None:
         yield f"At {time_text(at_ms, scenario.midnight_ms)}: {fleet.counts()}"
@@ -102,11 +105,9 @@ def day_summary(
         )
 
 
-def _label(hour: str, scenario: Scenario | None) -> str:
+def _label(hour: str, midnight_ms: int) -> str:
     """18:00 +4d becomes Fri 13 Mar 18:00."""
-    if not (scenario and scenario.is_dated):
-        return hour
-    day_ms = scenario.midnight_ms + _days_later(hour) * DAY_MS
+    day_ms = midnight_ms + _days_later(hour) * DAY_MS
     return time.strftime(f"%a %d %b {hour.split()[0]}", time.gmtime(day_ms // 1000))
 
 

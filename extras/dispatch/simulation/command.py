@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import math
 import os
 import random
@@ -12,7 +11,7 @@ from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
-from extras.days import read_day
+from extras.days import read_day, report_text
 from extras.dispatch.core.diagnostics import describe
 from extras.dispatch.core.protocol import TICKS_PER_MS, Json, event_line
 from extras.dispatch.core.rules import Rules
@@ -109,7 +108,7 @@ def run_dispatch(args: Namespace) -> None:
                 scenario, luck, narrate, record, args.stop_minutes, args.lead_minutes, at_ms
             )
         report["summary"] |= counts
-        file.write(json.dumps(report, indent=4))
+        file.write(report_text(report))
     files = [f"Report: {args.output}", *([f"Log: {args.log}"] if args.log else [])]
     summary = day_summary(scenario, report, monitor, at_ms)
     show([*summary, *notes, *files], args.output, args.log)

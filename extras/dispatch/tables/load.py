@@ -43,10 +43,8 @@ def read_table_day(
     for ours, theirs in renamed.items():
         if not any(ours in table.names and table.has_header(theirs) for table in tables):
             raise FastBoxError(f"--column {ours}: its table has no column {quote(theirs)}")
-    (orders, cancelled), (shifts, days_off) = (
-        read_orders(order_table, bad),
-        read_shifts(roster, bad),
-    )
+    orders, cancelled = read_orders(order_table, bad)
+    shifts, days_off = read_shifts(roster, bad)
     with naming_file(roster.path):
         check_fleet_size(len({entry.name for entry in shifts}))
         if days_off == len(roster.rows) > 0:
@@ -161,8 +159,8 @@ def _assumptions(tables: list[Table], timetable: Timetable) -> Iterator[str]:
         yield f"{lack(names, 'shift')}, so {who} works all day"
     if names := {entry.name for entry in entries if entry.speed_kmh is None}:
         yield f"{lack(names, 'speed')}, so {USUAL_KMH} km/h"
-    rows = (row.entry.times for row in timetable.orders + timetable.shifts)
-    if len({next(filter(None, times)).zone_ms is None for times in rows if any(times)}) > 1:
+    rows = (row.entry for row in timetable.orders + timetable.shifts)
+    if len({entry.first_time.zone_ms is None for entry in rows if any(entry.times)}) > 1:
         yield "times with no zone are in that of the others"
     for table, column in zip(tables, ("order_id", "driver_id")):
         if column not in table.columns:

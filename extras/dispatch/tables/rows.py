@@ -36,6 +36,15 @@ class Entry(NamedTuple):
     times: list[Written | None]
     speed_kmh: float | None
 
+    @property
+    def is_order(self) -> bool:
+        return self.columns == ORDER_TIMES
+
+    @property
+    def first_time(self) -> Written:
+        """Of a row that has any."""
+        return next(filter(None, self.times))
+
 
 def read_orders(table: Table, bad: BadRows) -> tuple[list[Entry], int]:
     """Also returns how many were cancelled."""
@@ -137,9 +146,10 @@ def _number(text: str) -> float:
 
 
 def _speed(text: str) -> float:
-    if not _SLOWEST <= _number(text) <= _FASTEST:
+    speed = _number(text)
+    if not _SLOWEST <= speed <= _FASTEST:
         raise FastBoxError(f"expected a speed from {_SLOWEST} to {_FASTEST} km/h")
-    return _number(text)
+    return speed
 
 
 def _place(row: Row, prefix: str) -> Position:

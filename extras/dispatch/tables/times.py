@@ -13,7 +13,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from extras.dispatch.day.times import DAY_MS, HOUR_MS, START_MS, meets, merged, midnight_before
 from extras.dispatch.tables.cells import BadRow, BadRows
-from extras.dispatch.tables.rows import ORDER_TIMES, Entry
+from extras.dispatch.tables.rows import Entry
 from extras.dispatch.tables.spellings import Date, Written
 from main import FastBoxError
 
@@ -36,10 +36,6 @@ class Timed(NamedTuple):
     times: list[Any]  # In ms, or None for an empty cell. With no date, from some midnight.
     is_dated: bool
 
-    @property
-    def is_order(self) -> bool:
-        return self.entry.columns == ORDER_TIMES
-
     def moved(self, by: int) -> Timed:
         return self._replace(times=[None if time is None else time + by for time in self.times])
 
@@ -49,13 +45,12 @@ class Timed(NamedTuple):
 
     def span(self) -> tuple[int, int]:
         """When it is surely at work. A lone time in the evening or by dawn is part of a night."""
-        start, end = self.times[0], self.times[0 if self.is_order else 1]
+        start, end = self.times[0], self.times[0 if self.entry.is_order else 1]
         if start is None:
             return midnight_before(end) - _DAWN_MS if end % DAY_MS <= _DAWN_MS else end - 1, end
         if end is None:
-            return start, midnight_before(
-                start
-            ) + DAY_MS + 1 if start % DAY_MS >= _EVENING_MS else start
+            past_midnight = midnight_before(start) + DAY_MS + 1
+            return start, past_midnight if start % DAY_MS >= _EVENING_MS else start
         return start, end
 
 
@@ -92,7 +87,7 @@ class Timetable:
 
     def _as_written(self, entry: Entry) -> Timed:
         """A later time with no date is put within 24 hours after the first, or is past 24:00."""
-        first = next(filter(None, entry.times))
+        first = entry.first_time
         own = [
             t and (t._replace(zone_ms=first.zone_ms) if t.zone_ms is None else t)
             for t in entry.times
@@ -100,7 +95,7 @@ class Timetable:
         dated = [self._moment(each) for each in own if each and each.date]
         start = self._moment(first)
         if not first.date and dated:
-            latest = min(dated) + _EARLY_MS * (entry.columns == ORDER_TIMES)
+            latest = min(dated) + _EARLY_MS * entry.is_order
             start = latest - (latest - start) % DAY_MS
         elif not first.date:  # Another zone does not take it off its day.
             start = start % DAY_MS + midnight_before(first.time_ms)
@@ -114,7 +109,7 @@ class Timetable:
         return Timed(entry, [each and place(each) for each in own], bool(dated))
 
     def _time_order(self, entry: Entry) -> Timed:
-        order, first = self._as_written(entry), next(filter(None, entry.times))
+        order, first = self._as_written(entry), entry.first_time
         for index, written in enumerate(entry.times[1:], start=1):
             if not written or (not written.date and _is_past_24(written, first)):
                 continue
@@ -166,7 +161,7 @@ class Timetable:
             groups[-1].append(row)
         if len(groups) < 2:
             return
-        meant = max(reversed(groups), key=lambda rows: (sum(r.is_order for r in rows), len(rows)))
+        meant = max(reversed(groups), key=lambda g: (sum(r.entry.is_order for r in g), len(g)))
 
         def check(row: Timed) -> Timed:
             if row.is_dated and not meant[0].span() <= row.span() <= meant[-1].span():
@@ -280,9 +275,7 @@ class Timetable:
 
 def _refuse_doubtful_placing(orders: list[Timed]) -> None:
     """An order with only its later times dated may have been booked days before them."""
-    rows = [
-        each for each in orders if each.is_dated and not next(filter(None, each.entry.times)).date
-    ]
+    rows = [each for each in orders if each.is_dated and not each.entry.first_time.date]
     if rows and max(row.times[0] for row in rows) - min(row.times[0] for row in rows) >= DAY_MS:
         raise rows[0].error(0, _NEEDS_A_DATE)
 
@@ -340,10 +333,10 @@ def _clock_zone(entries: list[Entry]) -> int:
     for entry in entries if 0 in written or written[1:] else []:
         given = [(column, time) for column, time in zip(entry.columns, entry.times) if time]
         # A later time is in its row's zone, but an order's may have been typed beside a UTC stamp.
-        for column, time in given if entry.columns == ORDER_TIMES and 0 in written else given[:1]:
+        for column, time in given if entry.is_order and 0 in written else given[:1]:
             if time.zone_ms is None:
                 others = "in UTC" if written == [0] else "in several zones"
-                whose = "orders" if entry.columns == ORDER_TIMES else "shifts"
+                whose = "orders" if entry.is_order else "shifts"
                 advice = f"give the {whose} a zone, as in 09:00+05:30, or 09:00Z for UTC"
                 raise entry.row.error(
                     column, f"it has no zone, but other times are {others}; {advice}"
