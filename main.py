@@ -69,8 +69,17 @@ def load_day(path: str) -> Day:
         raise FastBoxError(f"package {packages[0].id}: no agents are on duty to take it")
     for key in data:
         if key not in ("warehouses", "agents", "packages", "new_agents"):
+            if key == "joins_after" or has_joiners(data[key]):
+                raise FastBoxError(f"{key!r}: an agent with joins_after belongs in new_agents")
             print(f"{path}: warning: ignored the unknown key {key!r}", file=sys.stderr)
     return day
+
+
+def has_joiners(section: Any) -> bool:
+    """Ignoring a misspelt new_agents would leave its agents out of the report."""
+    if not isinstance(section, list):
+        return False
+    return any(isinstance(entry, dict) and "joins_after" in entry for entry in section)
 
 
 def read_json(path: str) -> Any:

@@ -60,6 +60,13 @@ class Loader(ScratchTest):
         late = {"id": "A2", "location": [3, 4], "joins_after": 1}
         self.assert_refused(sample(agents=[late]), "A2", "belongs in new_agents")
 
+    def test_joiners_under_an_unknown_key_are_refused(self):
+        late = {"id": "A9", "location": [3, 4], "joins_after": 1}
+        for key, section in ("new_agent", [late]), ("late", [7, late]), ("joins_after", {"A2": 1}):
+            self.assert_refused(sample(**{key: section}), repr(key), "belongs in new_agents")
+        harmless = sample(num_agents=3, note="no joins_after", zones=[{"id": "Z"}, "joins_after"])
+        self.assertEqual(call(main.main, self.save(harmless))[0], 0)
+
     def test_a_misspelt_section_shows_the_keys_that_the_file_has(self):
         self.assert_refused(TEXT.replace('"packages"', '"pakages"'), "'packages'", "'pakages'")
 
