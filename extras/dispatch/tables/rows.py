@@ -27,6 +27,22 @@ _CANCELLED = re.compile(r"(?<![a-z])(?<!not )cancell?ed", re.IGNORECASE)
 _MPH = re.compile(r"(?<![a-z])(speed)?(mph|mi/h|miles.(per|an).hour)", re.IGNORECASE)
 _CLOCK_TIME = re.compile(r"([-/.\d]+[ T])?\d\d?(:\d\d| ?[ap]m|-\d\d?$)", re.IGNORECASE)
 
+# Columns that we do not read, but that would change the day: the one of ours that would make it
+# needless, a word of its header, how one of its cells begins, and what to do.
+_NAME_IT = "if it is {ours}, use --column {ours}={title}"
+_TELLING_COLUMNS = {
+    ORDER_TIMES: [
+        ("ready_at", "ready", _CLOCK_TIME.pattern, _NAME_IT),
+        ("due_at", "due|deadline|promised", _CLOCK_TIME.pattern, _NAME_IT),
+        ("status", "status|state|outcome", ".*" + _CANCELLED.pattern, _NAME_IT),
+        ("status", "cancell?ed", r"true|y|x$|(?!0$)\d", "write cancelled under status"),
+    ],
+    SHIFT_TIMES: [
+        ("speed_kmh", "speed|kmh|kph", r"\d", _NAME_IT),
+        ("", "status|attendance", "absent|sick|off$|on leave", "if absent, remove their rows"),
+    ],
+}
+
 
 class Entry(NamedTuple):
     row: Row
@@ -49,6 +65,7 @@ class Entry(NamedTuple):
 def read_orders(table: Table, bad: BadRows) -> tuple[list[Entry], int]:
     """Also returns how many were cancelled."""
     _check_columns(table, ORDER_TIMES)
+    _check_unread_columns(table, ORDER_TIMES)
     _fill_merged_dates(table, ORDER_TIMES)
     rows = [row for row in table.rows if not _CANCELLED.search(row.cells.get("status", ""))]
     entries: dict[str, Entry] = {}
@@ -63,6 +80,7 @@ def read_shifts(table: Table, bad: BadRows) -> tuple[list[Entry], int]:
     """Also returns how many were days off."""
     _check_columns(table, SHIFT_TIMES)
     _check_roster_columns(table)
+    _check_unread_columns(table, SHIFT_TIMES)
     _fill_merged_dates(table, SHIFT_TIMES)
     has_times, rows = any(_has_times(row, SHIFT_TIMES) for row in table.rows), []
     for row in table.rows:
@@ -220,8 +238,7 @@ def _is_undated(text: str) -> bool:
 
 def _count_days(title: str, texts: set[str]) -> int:
     """In a column that we do not read. Only its header tells 46094 or 10/12 from a postcode."""
-    words = " ".join(re.findall("[A-Z]+(?![a-z])|[A-Z]?[a-z]+", title)).lower()
-    words = re.sub(r"(time of|part of|same|next|per) day|day part", "", words)
+    words = re.sub(r"(time of|part of|same|next|per) day|day part", "", _words(title))
     is_for_days = re.search(r"\b((week)?day(of\w+)?|date|datum|fecha|created)\b(?! by)", words)
     dates, others = set(), set()
     for text in (
@@ -236,6 +253,25 @@ def _count_days(title: str, texts: set[str]) -> int:
     gaps = [later - earlier for earlier, later in zip(days, days[1:])]
     are_scattered = gaps and statistics.median_low(gaps) > 31 * DAY_MS  # As birthdays are.
     return len(others) + (0 if are_scattered else len(dates))
+
+
+def _words(title: str) -> str:
+    return " ".join(re.findall("[A-Z]+(?![a-z])|[A-Z]?[a-z]+", title)).lower()
+
+
+def _check_unread_columns(table: Table, columns: tuple[str, ...]) -> None:
+    for ours, word, cell, advice in _TELLING_COLUMNS[columns]:
+        for index, texts in table.unread.items():
+            if ours in table.columns or not re.search(
+                rf"\b({word})\b", _words(table.titles[index])
+            ):
+                continue
+            if text := next(filter(re.compile(cell, re.IGNORECASE).match, texts), None):
+                title = table.title(index)
+                raise FastBoxError(
+                    f"{table.path}: the column {title} is not read, but holds {quote(text)}; "
+                    f"{advice.format(ours=ours, title=title)}; or else remove the column"
+                )
 
 
 def _check_roster_columns(table: Table) -> None:

@@ -7,6 +7,36 @@ from test_cases.suite.dispatch.tables.case import TwoTables
 AT_TEN = ["placed_at", "10:00"]
 
 
+class UnknownColumns(TwoTables):
+    def test_a_speed(self):
+        for title in "Speed (km/hr)", "Vehicle Speed", "avgSpeed2", "KPH rated":
+            self.assert_refused(f"drivers: .*--column speed_kmh=.{title[:3]}", AT_TEN, [title, "9"])
+            self.assertEqual(self.again("--column", f"speed_kmh={title}"), 0)
+        self.read(AT_TEN, ["speed_kmh,Top speed", "20,60"])
+        self.read(AT_TEN, ["Speeding fines,Speed camera,Rated speed", "2,yes,"])
+
+    def test_a_ready_time_or_a_due_time(self):
+        for title, ours in ("Food Ready", "ready_at"), ("Delivery Deadline", "due_at"):
+            orders = [f"placed_at,{title}", "10:00,11:00"]
+            self.assert_refused(f'orders: .*--column {ours}="{title}"', orders)
+            self.assertEqual(self.again("--column", f"{ours}={title}"), 0)
+        self.read(["placed_at,Amount due,Is ready,Already called", "10:00,12.50,yes,9:00"])
+
+    def test_cancelled_orders(self):
+        orders = ["placed_at,Order State", "10:00,Delivered", "10:05,Cancelled", "10:10,Delivered"]
+        self.assert_refused('--column status="Order State"', orders)
+        self.assertEqual(self.again("--column", "status=Order State"), 0)
+        self.assertIn("1 cancelled order", self.out)
+        for title, cell in ("Cancelled", "TRUE"), ("is_canceled", "1"), ("Cancelled at", "10:02"):
+            self.assert_refused("cancelled under status", [f"placed_at,{title}", f"10:00,{cell}"])
+        self.read(["placed_at,State,Cancelled,Note", "10:00,Goa,FALSE,ring if cancelled"])
+
+    def test_absent_drivers(self):
+        for title, cell in ("Status", "Absent"), ("Attendance", "sick"), ("Status", "On leave"):
+            self.assert_refused("remove their rows", AT_TEN, [title, "Active", cell])
+        self.read(AT_TEN, ["Status,Note", "Active,sick"])
+
+
 class Shifts(TwoTables):
     def shift(self, times):
         return self.read(["placed_at", "12:00"], ["on_at,off_at", times])[1]["D1"][0]
