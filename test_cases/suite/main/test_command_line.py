@@ -112,6 +112,18 @@ class Writing(ScratchTest):
         )
         self.assertEqual(Path("report.json").read_text(), "old")
 
+    def test_a_writable_report_in_a_read_only_folder_is_written(self):
+        call(main.main, self.save(sample()))
+        os.chmod(self.save("old", "report.json"), 0o666)
+        right = (ROOT / "report.json").read_bytes()
+        os.mkdir("out")
+        os.rename("report.json", "out/report.json")
+        os.chmod("out", 0o555)
+        self.addCleanup(os.chmod, "out", 0o755)
+        self.stop_being_root()
+        self.assertEqual(call(main.main, "day.json", "-o", "out/report.json")[0], 0)
+        self.assertEqual(Path("out/report.json").read_bytes(), right)
+
     def test_an_unwritable_path_is_an_error(self):
         for output in "missing/report.json", "missing/", ".", "":
             status, out, err = call(main.main, SAMPLE, "-o", output)
@@ -146,7 +158,8 @@ class Unix(ScratchTest):
         self.assertIn(os.strerror(ENOSPC), err)
 
     def test_a_full_disk_leaves_the_old_report_whole(self):
-        limit = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (99, 99))"
+        room = len(self.report)  # The old report fits, and the sample's is longer.
+        limit = f"import resource; resource.setrlimit(resource.RLIMIT_FSIZE, ({room}, {room}))"
         self.save(self.report, "report.json")
         self.assertEqual(run("-c", f"import main; {limit}; main.main()", SAMPLE)[0], 1)
         self.assertEqual(Path("report.json").read_bytes(), self.report)

@@ -56,15 +56,25 @@ class Loader(ScratchTest):
         err = self.assert_refused('{"a": [1]\n "b": 2}', "line 2 column 2", '"b": 2')
         self.assertNotIn("stray", err)
 
-    def test_joins_after_under_agents_points_to_new_agents(self):
-        late = {"id": "A2", "location": [3, 4], "joins_after": 1}
-        self.assert_refused(sample(agents=[late]), "A2", "belongs in new_agents")
+    def test_a_joiner_under_agents_points_to_new_agents(self):
+        for key in "joins_after", "join_after", "JoinsAt":
+            late = {"id": "A2", "location": [3, 4], key: 1}
+            self.assert_refused(sample(agents=[late]), "A2", "belongs in new_agents")
 
     def test_joiners_under_an_unknown_key_are_refused(self):
         late = {"id": "A9", "location": [3, 4], "joins_after": 1}
-        for key, section in ("new_agent", [late]), ("late", [7, late]), ("joins_after", {"A2": 1}):
+        for key, section in [
+            ("new_agent", [late]),
+            ("late", [7, late]),
+            ("late", late),
+            ("late", {"A9": {"location": [3, 4], "joinsAfter": 1}}),
+            ("extraAgents", {"A9": [3, 4]}),
+            ("joins_after", {"A2": 1}),
+            ("Join", 2),
+            ("zones", ["joins_after"]),
+        ]:
             self.assert_refused(sample(**{key: section}), repr(key), "belongs in new_agents")
-        harmless = sample(num_agents=3, note="no joins_after", zones=[{"id": "Z"}, "joins_after"])
+        harmless = sample(num_agents=3, note="no joins_after", zones=[{"id": "Z"}, "north"])
         self.assertEqual(call(main.main, self.save(harmless))[0], 0)
 
     def test_a_misspelt_section_shows_the_keys_that_the_file_has(self):
