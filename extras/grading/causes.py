@@ -1,10 +1,14 @@
-"""Why someone's figures differ from ours, in a line."""
+"""Which usual departures from our rules would give someone's figures.
+
+We have not read their code, so a cause is only a fit, and it must give every figure that they have.
+"""
 
 from __future__ import annotations
 
 import math
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
+from itertools import product
 from typing import Any
 
 from extras.days import score_of, trips_of
@@ -12,17 +16,46 @@ from extras.grading.readings import Scores, readings
 from extras.grading.reports import COUNT, DISTANCE, EFFICIENCY, FIELDS, Report, is_number
 from main import Day, Score, Trip, best_agent, score_agents
 
-CENT = 0.01 + 1e-6  # The difference of two floats is seldom exactly 0.01.
-_HALF_CENT = 0.005 + 1e-6
-_EFFICIENCIES: dict[str, Callable[[Score], float]] = {
-    "packages / distance": lambda s: s.packages_delivered / s.total_distance,
-    "100 * packages / distance": lambda s: 100 * s.packages_delivered / s.total_distance,
-    "the total distance": lambda s: s.total_distance,
+_Fit = tuple[str, ...]  # The departures that together give the figures. Our own way is "".
+_Rows = dict[str, dict[str, Any]]
+_Shows = Callable[[Any, float], bool]  # Whether their value is this figure, as they write figures.
+
+
+def _cut_short(decimals: int) -> _Shows:
+    scale = 10**decimals
+    return lambda value, figure: bool(value == math.floor(figure * scale + 1e-9) / scale)
+
+
+def _has_more_decimals(value: Any, figure: float) -> bool:
+    return is_near(value, figure, 0.0005 + 1e-9) and value != round(value, 2)
+
+
+def _is_rounded_or_not(value: Any, figure: float) -> bool:
+    return value == round(figure, 2) or _has_more_decimals(value, figure)
+
+
+_WRITINGS: list[tuple[str, _Shows]] = [
+    ("", lambda value, figure: value == round(figure, 2)),
+    ("rounding to one decimal", lambda value, figure: value == round(figure, 1)),
+    ("leaving figures unrounded", _is_rounded_or_not),
+    *(("cutting figures short instead of rounding", _cut_short(n)) for n in (2, 1, 0)),
+]
+_EARLY_ROUNDINGS: dict[str, Callable[[Trip], Iterable[float]]] = {
+    "rounding each leg before adding": lambda trip: (trip.to_warehouse, trip.to_destination),
+    "rounding each trip before adding": lambda trip: [trip.to_warehouse + trip.to_destination],
+}
+# From the count, the total, and the total as they wrote it.
+_EFFICIENCIES: dict[str, Callable[[int, float, float], float]] = {
+    "": lambda count, total, _: total / count,
+    "rounding the total before dividing": lambda count, _, written: written / count,
+    "an efficiency of packages / distance": lambda count, total, _: count / total,
+    "an efficiency of 100 * packages / distance": lambda count, total, _: 100 * count / total,
+    "an efficiency that is the total distance": lambda _, total, __: total,
 }
 _BEST_RULES: dict[str, Callable[[Score], float]] = {
-    "the most packages": lambda s: -s.packages_delivered,
-    "the least distance": lambda s: s.total_distance,
-    "the most distance per package": lambda s: -s.efficiency,
+    "the most packages": lambda score: -score.packages_delivered,
+    "the least distance": lambda score: score.total_distance,
+    "the most distance per package": lambda score: -score.efficiency,
 }
 
 
@@ -30,127 +63,86 @@ def is_unrounded(scores: Scores, agent: str, field: str, value: Any) -> bool:
     """Whether the figure is right to three decimals or more."""
     if agent not in scores or field not in (DISTANCE, EFFICIENCY):
         return False
-    return is_near(value, getattr(scores[agent], field), 0.0005 + 1e-9) and value != round(value, 2)
+    return _has_more_decimals(value, getattr(scores[agent], field))
 
 
 def causes(day: Day, trips: list[Trip], theirs: Report) -> Iterator[str]:
-    scores = score_agents(day, trips)
-    if not any(_given(theirs, agent) for agent in scores):
-        yield "It has figures for none of this day's agents."
-    elif any(_is_cut_short(scores, theirs, decimals) for decimals in (2, 1, 0)):
-        # On a small day, rounding too early may give the very same distances.
-        step = "" if _travels_as(scores, theirs, _HALF_CENT) else _rounded_early(day, trips, theirs)
-        or_early = f", or each {step} was rounded before adding" if step else ""
-        yield f"Its figures were cut short instead of rounded{or_early}."
-        yield from (f"Also, {other}." for other in _other_rules(scores, theirs, math.inf))
-    elif _travels_as(scores, theirs, _HALF_CENT):
-        if others := list(_other_rules(scores, theirs)):
-            yield f"The counts and distances agree, but {' and '.join(others)}."
-    elif step := _rounded_early(day, trips, theirs):
-        yield f"Each {step} was rounded before adding."
-        yield from (f"Also, {other}." for other in _other_rules(scores, theirs, 2 * CENT))
-    elif not _travels_as(scores, theirs, CENT):
-        yield from list(_fitting_readings(day, theirs)) or [_what_differs(scores, theirs)]
-    else:
-        yield from (f"Beyond rounding, {other}." for other in _other_rules(scores, theirs))
+    """A line for each fit that has no needless part."""
+    fits = list(dict.fromkeys(_fits(day, trips, theirs)))
+    needed = [fit for fit in fits if fit and not any(set(other) < set(fit) for other in fits)]
+    if ("rounding to one decimal",) in needed:
+        yield "The figures agree to one decimal."
+    for number, fit in enumerate(sorted(needed, key=len)):
+        yield f"It {'also fits' if number else 'fits'} {', with '.join(fit)}."
 
 
-def _fitting_readings(day: Day, theirs: Report) -> Iterator[str]:
+def _fits(day: Day, trips: list[Trip], theirs: Report) -> Iterator[_Fit]:
+    rows = {agent: _given(theirs, agent) for agent in day.agents}
+    for (travel, scores), (writing, shows) in product(_travels(day, trips), _WRITINGS):
+        if all(_travels_as(rows[agent], score, shows) for agent, score in scores.items()):
+            rest = product(_efficiencies(rows, scores, shows), _best_rules(theirs, scores))
+            for efficiency, best in rest:
+                yield tuple(filter(None, [*travel, writing, efficiency, best]))
+
+
+def _travels(day: Day, trips: list[Trip]) -> Iterator[tuple[_Fit, Scores]]:
+    """Each way to the counts and distances. Only two of the readings are made of trips."""
+    yield (), score_agents(day, trips)
     for name, scores in readings(day):
-        if scores is None:
-            continue
-        if _travels_as(scores, theirs, CENT):
-            exact = all(
-                value == round(getattr(scores[agent], field), 2)
-                for agent in scores
-                for field, value in _given(theirs, agent).items()
-                if is_number(value)
-            )
-            buts = list(_other_rules(scores, theirs)) or ([] if exact else ["for rounding"])
-        elif name == "Independent" and (
-            step := _rounded_early(day, trips_of(day, independent=True), theirs)
-        ):
-            buts = [f"each {step} was rounded before adding"]
-        else:
-            continue
-        yield f'It fits the reading "{name}"' + (f", but {' and '.join(buts)}." if buts else ".")
+        if scores is not None:
+            yield (f'the reading "{name}"',), scores
+    for reading, made in ("", trips), ('the reading "Independent"', trips_of(day, True)):
+        for rounding, parts in _EARLY_ROUNDINGS.items():
+            counts: dict[str, int] = defaultdict(int)
+            totals: dict[str, float] = defaultdict(float)
+            for trip in made:
+                counts[trip.agent] += 1
+                for part in parts(trip):
+                    totals[trip.agent] += round(part, 2)
+            yield (reading, rounding), {a: score_of(counts[a], totals[a]) for a in day.agents}
 
 
-def _what_differs(scores: Scores, theirs: Report) -> str:
-    counts = [
-        (_given(theirs, agent).get(COUNT), score.packages_delivered)
-        for agent, score in scores.items()
-    ]
-    if any(is_number(given) and given != ours for given, ours in counts):
-        return "The counts differ, so the assignment does. No reading gives these figures."
-    if all(given == ours for given, ours in counts if ours):
-        return "The counts agree, so only the travel differs. No reading gives these distances."
-    return "No reading gives these figures."
+def _travels_as(row: dict[str, Any], score: Score, shows: _Shows) -> bool:
+    """Whether the row's count and distance, so far as it has them, are these."""
+    count, total, _ = score
+    if not row:
+        return count == 0
+    has_total = DISTANCE not in row or (is_number(row[DISTANCE]) and shows(row[DISTANCE], total))
+    return has_total and is_near(row.get(COUNT, count), count, 0)
 
 
-def _travels_as(scores: Scores, theirs: Report, slack: float) -> bool:
-    """Whether their counts and distances, so far as they give any, are these."""
-    for agent, (count, length, _) in scores.items():
-        row = _given(theirs, agent)
-        if count and not row or not is_near(row.get(COUNT, count), count, 0):
-            return False
-        value = row.get(DISTANCE, length)
-        if not (is_near(value, length, slack) or is_near(value, round(length, 2), slack)):
-            return False
-    return True
+def _efficiencies(rows: _Rows, scores: Scores, shows: _Shows) -> Iterator[str]:
+    """The formulas that give every efficiency in these rows."""
+
+    def gives(formula: Callable[[int, float, float], float], row: Report, score: Score) -> bool:
+        count, total, _ = score
+        if EFFICIENCY not in row or not (count and total):
+            return not row.get(EFFICIENCY)
+        figure = formula(count, total, row.get(DISTANCE, total))
+        return is_number(row[EFFICIENCY]) and shows(row[EFFICIENCY], figure)
+
+    for name, formula in _EFFICIENCIES.items():
+        if all(gives(formula, rows[agent], score) for agent, score in scores.items()):
+            yield name
 
 
-def _is_cut_short(scores: Scores, theirs: Report, decimals: int) -> bool:
-    """Whether each figure is ours without its later digits, and that shows in at least one."""
-    pairs = [
-        (value, getattr(score, field))
-        for agent, score in scores.items()
-        for field, value in _given(theirs, agent).items()
-        if value is not None
-    ]
-    scale = 10**decimals
-    is_cut = all(value == math.floor(figure * scale + 1e-9) / scale for value, figure in pairs)
-    shows = any(value != round(figure, decimals) for value, figure in pairs)
-    return is_cut and shows and _travels_as(scores, theirs, math.inf)
-
-
-def _rounded_early(day: Day, trips: list[Trip], theirs: Report) -> str:
-    """What they rounded before adding, if that gives their distances."""
-    ways: dict[str, Callable[[Trip], Iterable[float]]] = {
-        "leg": lambda trip: (trip.to_warehouse, trip.to_destination),
-        "trip": lambda trip: [trip.to_warehouse + trip.to_destination],
-    }
-    for step, parts in ways.items():
-        lengths = defaultdict(list)
-        for trip in trips:
-            lengths[trip.agent].append(math.fsum(round(part, 2) for part in parts(trip)))
-        scores = {a: score_of(len(lengths[a]), math.fsum(lengths[a])) for a in day.agents}
-        if _travels_as(scores, theirs, 1e-6):
-            return step
-    return ""
-
-
-def _other_rules(scores: Scores, theirs: Report, slack: float = CENT) -> Iterator[str]:
-    """For a report whose counts and distances are these."""
+def _best_rules(theirs: Report, scores: Scores) -> Iterator[str]:
+    """Those that give their best agent, as one phrase."""
+    if "best_agent" not in theirs or str(theirs["best_agent"]) == str(best_agent(scores)):
+        yield ""
+        return
+    best = str(theirs["best_agent"])
     working = {agent: score for agent, score in scores.items() if score.packages_delivered}
-    given = [(s, _given(theirs, a).get(EFFICIENCY)) for a, s in working.items()]
-    given = [(score, value) for score, value in given if is_number(value) and score.total_distance]
-    if not all(is_near(value, round(score.efficiency, 2), slack) for score, value in given):
-        found = [
-            name
-            for name, rule in _EFFICIENCIES.items()
-            if all(is_near(value, rule(score), _HALF_CENT) for score, value in given)
-        ]
-        yield f"its efficiency is {found[0] if found else 'not distance / packages'}"
-    best = str(theirs.get("best_agent"))
-    if best in scores and best != best_agent(scores):
-        found = [
-            name
-            for name, rule in _BEST_RULES.items()
-            if best in working and rule(scores[best]) == min(map(rule, working.values()))
-        ]
-        why = f"has {' and '.join(found)}" if found else "is chosen by another rule"
-        yield f"its best agent {why if best in working else 'delivered nothing'}"
+    if best in working:
+        leads = [n for n, rule in _BEST_RULES.items() if _is_least(best, working, rule)]
+        if leads:
+            yield f"choosing the best agent by {' or '.join(leads)}"
+    elif best in scores:
+        yield "letting an idle agent be the best"
+
+
+def _is_least(agent: str, scores: Scores, rule: Callable[[Score], float]) -> bool:
+    return rule(scores[agent]) == min(map(rule, scores.values()))
 
 
 def _given(theirs: Report, agent: str) -> dict[str, Any]:

@@ -10,10 +10,10 @@ from typing import NamedTuple
 from extras.days import read_day
 from extras.files import file_identity, safe_write
 from extras.grading.comparing import Played, Verdict, grade, play
-from extras.grading.finding import File, Found, find, is_pipe
+from extras.grading.finding import File, Found, find, is_pipe, may_be_replaced
 from extras.grading.pairing import Pairing, Pairs
 from extras.terminal import format_table, show, warn
-from extras.text import INDEPENDENT_NOTE, count_text, list_text
+from extras.text import INDEPENDENT_NOTE, count_text, list_text, quote
 from main import Day, FastBoxError
 
 _RAN = Verdict("", True, [])
@@ -39,16 +39,8 @@ def run_check(args: Namespace) -> int:
     found = find(args.path, args.against)
     targets = _targets(args.output, found)
     days = {path: _load(path, args) for path in found.days}
-    pairing = None
-    if args.against is None:
-        pairs = Pairs({path: [] for path in days}, {}, {}, [])
-    elif found.days == [args.path] and not os.path.isdir(args.against):
-        pairs = Pairs({args.path: found.files}, {}, {}, [])  # The grader has paired them.
-    else:
-        roots = [_folder_of(args.against), _folder_of(args.path)]
-        pairing = Pairing(days, found, roots, args.independent)
-        pairs = pairing.pair()
-        days.update({path: day for path, day in found.deeper.items() if path in pairs.reports})
+    pairs, pairing = _pair(days, found, args)
+    days.update({path: day for path, day in found.deeper.items() if path in pairs.reports})
     rows = []
     for path, day in days.items():
         name, reports = _short_path(path, args.path), pairs.reports[path]
@@ -59,9 +51,22 @@ def run_check(args: Namespace) -> int:
                 rows.append(_Row(name, played.cells, _NO_REPORT if args.against else _RAN))
         else:
             rows.append(_Row(name, ["-"] * 3, _ERROR))
-            pairs.unplaced.update({report.path: f"its day, {name}, is bad" for report in reports})
+            pairs.unplaced.extend((report, f"its day, {name}, is bad") for report in reports)
     show([*_table(rows, args), "", *_closing(rows, pairs, args)])
     return 0 if all(row.verdict.is_right for row in rows) and not pairs.unplaced else 1
+
+
+def _pair(
+    days: dict[str, Day | None], found: Found, args: Namespace
+) -> tuple[Pairs, Pairing | None]:
+    if args.against is None:
+        return Pairs({path: [] for path in days}, [], [], []), None
+    roots = [_folder_of(args.against), _folder_of(args.path)]
+    pairing = Pairing(days, found, roots, args.independent)
+    are_files = found.days == [args.path] and not os.path.isdir(args.against)
+    if are_files and pairing.reports_in(found.files[0]) == found.files:
+        return Pairs({args.path: found.files}, [], [], []), None  # The grader has paired them.
+    return pairing.pair(), pairing
 
 
 def _table(rows: list[_Row], args: Namespace) -> Iterator[str]:
@@ -85,11 +90,14 @@ def _closing(rows: list[_Row], pairs: Pairs, args: Namespace) -> Iterator[str]:
         yield f"{passed} of {days} ran"
         return
     for title, reports in ("For another day", pairs.elsewhere), ("Unplaced", pairs.unplaced):
-        for path, why in reports.items():
-            yield f"{title}: {_short_path(path, args.against)}: {why}."
+        for report, why in reports:
+            yield f"{title}: {_report_name(report, args)}: {why}."
     if pairs.others:
         count = count_text(len(pairs.others), "other JSON file")
-        names = list_text([_short_path(path, args.against) for path in pairs.others])
+        names = ", ".join(
+            _report_name(file, args) + (" (unreadable)" if file.fault else "")
+            for file in pairs.others
+        )
         yield f"{count}, neither day nor report: {names}"
     yield f"{passed} of {days} ran and matched"
     graded = {row.report for row in rows if row.report}
@@ -134,13 +142,18 @@ def _graded(
     except FastBoxError as error:
         warn(str(error))
         verdict = _ERROR
-    name, shown = _short_path(day, args.path), _short_path(report.path, args.against)
+    name, shown = _short_path(day, args.path), _report_name(report, args)
     details = list(verdict.details)
     if pairing and not (verdict.is_right and shown == name):
         details.insert(0, f"Paired with {shown}")
     if pairing and not verdict.is_right and (others := pairing.right_for_another(report, day)):
         details.append(f"It is right for another day: {list_text(others)}.")
-    return _Row(name, played.cells, verdict._replace(details=details), report.path)
+    return _Row(name, played.cells, verdict._replace(details=details), shown)
+
+
+def _report_name(report: File, args: Namespace) -> str:
+    keys = "".join(f"[{quote(key, limit=200)}]" for key in report.keys)
+    return _short_path(report.path, args.against) + keys
 
 
 def _folder_of(path: str) -> str:
@@ -152,7 +165,7 @@ def _short_path(path: str, given: str) -> str:
 
 
 def _targets(folder: str | None, found: Found) -> dict[str, str]:
-    """Where each day's report goes. Refused before any is written, if it would replace an input."""
+    """Where each day's report goes. Only a report is replaced, which is checked for all first."""
     if folder is None:
         return {}
     if folder == "-":
@@ -165,6 +178,11 @@ def _targets(folder: str | None, found: Found) -> dict[str, str]:
         identity = file_identity(target)
         if identity and identity in precious:
             raise FastBoxError(f"{target}: the output would overwrite {precious[identity]}")
+        if not may_be_replaced(target):
+            raise FastBoxError(
+                f"{target}: the output would overwrite a file that is no report; "
+                "give -o another folder"
+            )
     try:
         for target in targets.values():
             os.makedirs(os.path.dirname(target), exist_ok=True)

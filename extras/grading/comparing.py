@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 
 from extras.days import report_text, trips_of
 from extras.files import naming_file
-from extras.grading.causes import CENT, causes, is_near, is_unrounded
-from extras.grading.finding import File, words
+from extras.grading.causes import causes, is_near, is_unrounded
+from extras.grading.finding import File
 from extras.grading.reports import (
     COUNT,
     DISTANCE,
@@ -21,12 +21,14 @@ from extras.grading.reports import (
     is_number,
     is_row,
     read_report,
+    says_best,
+    spaced,
 )
 from extras.text import count_text, list_text, quote
 from main import Day, FastBoxError, Trip, build_report, score_agents
 
 _MAX_SHOWN = 10
-_BEST_WORDS = {"best", "top", "winner", "winning", "champion", "leader", "most", "star", "mvp"}
+_CENT = 0.01 + 1e-6  # The difference of two floats is seldom exactly 0.01.
 # What another name for a field tends to hold. The first wins, as in distance_per_package.
 _NAME_HINTS = {
     EFFICIENCY: "eff|avg|average|mean|ratio|score|(?<![a-z])per",
@@ -51,7 +53,6 @@ class Verdict(NamedTuple):
 class Difference(NamedTuple):
     text: str
     is_missing: bool = False
-    only_rounding: bool = False
     agent: str | None = None  # If it lies in the row of one of the day's agents.
     field: str | None = None
 
@@ -91,7 +92,7 @@ def grade(played: Played, file: File) -> Verdict:
         subject = "Its rows" if found or names else "The values agree, but"
         details.append(f"{subject} lie {place}, which is not the brief's shape.")
     if found:
-        details = [*_describe(played.day, found, theirs, played.trips), *details]
+        details = [*_describe(played, found, ours, theirs), *details]
     if names:
         details.insert(0, _names_line(names, found))
     if found or names:
@@ -110,9 +111,9 @@ def _other_names(ours: Report, theirs: Report) -> dict[str, str]:
             continue
         fits = {}
         for key in keys:
-            hint = next((f for f, h in _NAME_HINTS.items() if re.search(h, _spaced(key))), None)
+            hint = next((f for f, h in _NAME_HINTS.items() if re.search(h, spaced(key))), None)
             pairs = [(row.get(key), ours[agent].get(field)) for agent, row in rows.items()]
-            alike = sum(is_near(value, figure, CENT) for value, figure in pairs if figure)
+            alike = sum(is_near(value, figure, _CENT) for value, figure in pairs if figure)
             if key not in names.values() and (hint == field or (alike and not hint)):
                 fits[key] = alike, hint == field
         if fits:
@@ -120,7 +121,7 @@ def _other_names(ours: Report, theirs: Report) -> dict[str, str]:
     if "best_agent" not in theirs:
         naming = [key for key, value in theirs.items() if type(value) is str and value in ours]
         if naming:
-            names["best_agent"] = max(naming, key=_says_best)
+            names["best_agent"] = max(naming, key=says_best)
     return names
 
 
@@ -157,9 +158,10 @@ def _differences(ours: Report, theirs: Report) -> Iterator[Difference]:
 
 
 def _describe(
-    day: Day, found: list[Difference], theirs: Report, trips: list[Trip]
+    played: Played, found: list[Difference], ours: Report, theirs: Report
 ) -> Iterator[str]:
-    """The differences, and then their cause."""
+    """The differences, and then the causes that fit them."""
+    day, trips = played.day, played.trips
     scores = score_agents(day, trips)
     rows = {agent: theirs[agent] for agent in day.agents if isinstance(theirs.get(agent), dict)}
     lacking = [field for field in FIELDS if rows and not any(field in r for r in rows.values())]
@@ -168,8 +170,7 @@ def _describe(
     # What is true of the whole report is said once, and not for each agent.
     said = {(agent, field) for agent, field in places if field in lacking} | set(unrounded)
     rest = [each for each in found if (each.agent, each.field) not in said]
-    for each in rest[:_MAX_SHOWN]:
-        yield f"{each.text} (only 0.01 of rounding)" if each.only_rounding else each.text
+    yield from (each.text for each in rest[:_MAX_SHOWN])
     if len(rest) > _MAX_SHOWN:
         yield f"... and {len(rest) - _MAX_SHOWN} more"
     if lacking:
@@ -179,20 +180,38 @@ def _describe(
     if unrounded:
         which = "Its other figures are" if rest else "The figures are"
         yield f"{which} right, but not rounded to 2 decimals."
-    delivered = deliveries(day, theirs)
+    delivered = _deliveries(day, theirs)
     if delivered is not None and delivered != len(day.packages):
-        packages = count_text(len(day.packages), "package")
-        yield f"It has {count_text(delivered, 'delivery', 'deliveries')} for {packages}."
+        needed = count_text(len(day.packages), "package")
+        yield f"It has {count_text(delivered, 'delivery', 'deliveries')} for {needed}."
     figures = [rows[agent].get(field) for agent, field in places]
     if text := next(filter(_is_numeral, figures), None):
         yield f"It has figures written as text, such as {quote(text)}, not as numbers."
-    if rest and len(lacking) < len(FIELDS):
-        yield from causes(day, trips, {**theirs, **{a: _with_numbers(rows[a]) for a in rows}})
+    packages = {package.id for package in day.packages}
+    as_figures = {**theirs, **{agent: _as_figures(rows[agent], packages) for agent in rows}}
+    if any(_is_package_list(row.get(COUNT), packages) for row in rows.values()):
+        if any(_differences(ours, as_figures)):
+            yield "The count is a list of packages."
+        else:
+            yield "The figures agree, but the count is a list of packages."
+    if not rows and day.packages:
+        yield "It has figures for none of this day's agents."
+    elif rest and not any(map(_worked, _strangers(ours, theirs).values())):
+        yield from causes(day, trips, as_figures)
 
 
-def _with_numbers(row: dict[str, Any]) -> dict[str, Any]:
+def _as_figures(row: dict[str, Any], packages: set[str]) -> dict[str, Any]:
     """So that a cause is sought in what the figures say, however they are written."""
-    return {key: float(value) if _is_numeral(value) else value for key, value in row.items()}
+    row = {key: float(value) if _is_numeral(value) else value for key, value in row.items()}
+    return {**row, COUNT: len(row[COUNT])} if _is_package_list(row.get(COUNT), packages) else row
+
+
+def _is_package_list(value: Any, packages: set[str]) -> bool:
+    """Each is a package's ID, or an object that holds one."""
+    if not isinstance(value, list):
+        return False
+    items = (each.values() if isinstance(each, dict) else [each] for each in value)
+    return all(any(str(part) in packages for part in parts) for parts in items)
 
 
 def _is_numeral(value: Any) -> bool:
@@ -204,12 +223,7 @@ def _remarks(ours: Report, theirs: Report) -> Iterator[str]:
         yield f"Not in this day, but idle, so no difference: {list_text(idle)}."
 
 
-def has_other_agents(theirs: Report, agents: Collection[str]) -> bool:
-    """Whether it gives work to an agent who is none of these."""
-    return any(map(_worked, _strangers(agents, theirs).values()))
-
-
-def deliveries(day: Day, theirs: Report) -> int | None:
+def _deliveries(day: Day, theirs: Report) -> int | None:
     """How many the report claims in all. None, if it does not say in whole numbers."""
     rows = [row for name, row in theirs.items() if name in day.agents and is_row(row)]
     counts = [row.get(COUNT) for row in [*rows, *_strangers(day.agents, theirs).values()]]
@@ -226,7 +240,7 @@ def _strangers(known: Collection[str], theirs: Report) -> dict[str, Any]:
     def is_agent(name: str, row: dict[str, Any]) -> bool:
         names_one_of_ours = any(type(value) is str and value in known for value in row.values())
         is_as_best = row is not best and all(row[f] == best.get(f) for f in FIELDS if f in row)
-        is_summary = names_one_of_ours or (is_as_best and _says_best(name)) or _is_total(row, own)
+        is_summary = names_one_of_ours or (is_as_best and says_best(name)) or _is_total(row, own)
         return _is_count(row.get(COUNT)) and (_form(name) in forms or not is_summary)
 
     return {name: row for name, row in rows.items() if name not in known and is_agent(name, row)}
@@ -235,15 +249,6 @@ def _strangers(known: Collection[str], theirs: Report) -> dict[str, Any]:
 def _form(name: str) -> str:
     """The same for A1 and B12, or for agent_1 and agent_9."""
     return re.sub(r"^[^\W\d_](?![^\W\d_])", "A", re.sub(r"\d+", "0", name))
-
-
-def _says_best(key: str) -> bool:
-    """Such as top_performer or bestAgent."""
-    return not _BEST_WORDS.isdisjoint(words(_spaced(key)))
-
-
-def _spaced(key: str) -> str:
-    return re.sub("(?<=[a-z])(?=[A-Z])", " ", key).lower()
 
 
 def _is_total(row: dict[str, Any], others: list[dict[str, Any]]) -> bool:
@@ -275,11 +280,8 @@ def _row_differences(agent: str, ours: dict[str, float], theirs: Any) -> Iterato
             continue
         if idle and field == "efficiency" and value is None:
             continue
-        close = type(figure) is float and is_near(value, figure, CENT)
         text = f"{agent} {_both(field, ours, theirs)}"
-        yield Difference(
-            text, bool(theirs) and field not in theirs, close and field != COUNT, agent, field
-        )
+        yield Difference(text, bool(theirs) and field not in theirs, agent, field)
 
 
 def _both(field: str, ours: Report, theirs: Report) -> str:

@@ -5,24 +5,19 @@ from __future__ import annotations
 import io
 import os
 import re
-from collections.abc import Collection
 from contextlib import redirect_stderr, suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from extras.days import read_day
 from extras.files import naming_file, read_bytes
-from extras.grading.reports import is_report, only_numbers, parse_json
+from extras.grading.labels import DAY_WORDS, plain_words, way_down, words
+from extras.grading.reports import has_agents_rows, parse_json
 from main import Day, FastBoxError
 
-DAY, REPORT, OTHER, UNREAD = "day", "report", "other", "unread"
+DAY, REPORT, OTHER, UNREAD, LOCKED = "day", "report", "other", "unread", "locked"
 _MAX_REPORT_MIB = 64
 _INSTALLED = "node_modules", "site-packages"
-_COPY_MARK = r"\(\d+\)|(?<![a-z])(v|copy[-_ ]?)\d+"
-_DATE = r"(19|20)\d\d[-_.]\d\d?[-_.]\d\d?|\d\d?[-_.]\d\d?[-_.](19|20)\d\d|[1-9]\d{5,}|\d{8,}"
-_MARKS = re.compile(rf"{_COPY_MARK}|(?<!\d)({_DATE})[-_.:t \d]*?(?![-_.:t ]?\d)")
-
-Words = tuple[str, ...]
 
 
 class File(NamedTuple):
@@ -31,13 +26,13 @@ class File(NamedTuple):
     data: bytes | None = None  # Kept, unless it is a day, so that no report is read again.
     document: Any = None
     fault: str = ""  # Why it is unread.
+    keys: tuple[str, ...] = ()  # The way to this report, in a file that holds several.
 
 
 class Found(NamedTuple):
     days: list[str]  # Those that the grader gave.
     files: list[File]  # All else where the reports lie. Some may be days that were not given.
     deeper: dict[str, Day]  # Below the grader's own days. They need no report, but any is graded.
-    has_every_day: bool = False
 
 
 def find(path: str, against: str | None) -> Found:
@@ -57,18 +52,23 @@ def find(path: str, against: str | None) -> Found:
 
 
 def _submission(folder: str) -> Found:
+    """A broken file may be a day, if it is named like one, and loading it then names the fault."""
     files = [_read_listed(path) for path in _json_files(folder)]
     names = {words(Path(file.path).stem) for file in files if file.kind == DAY}
-    days, rest = [], []
-    for file in files:
-        # A file that does not parse may be a day, and loading it names the fault.
-        if file.kind in (DAY, UNREAD) and not is_plainly_report(file, names):
-            days.append(file.path)
-        else:
-            rest.append(file)
-    if not days:
-        raise FastBoxError(f"{folder}: the folder has no day files (*.json)")
-    return Found(days, rest, {}, has_every_day=True)
+    usual = DAY_WORDS.union(*names)
+
+    def is_day(file: File) -> bool:
+        name = words(Path(file.path).stem)
+        if file.kind != UNREAD or _is_report_json(file):
+            return file.kind == DAY
+        if _is_too_large(file) or not names:
+            return True
+        is_usual = all(word.isdecimal() or word in usual for word in name)
+        is_like_one = name == ("data",) or (is_usual and any(map(str.isdecimal, name)))
+        return is_like_one and name not in names
+
+    days = _some(folder, [file.path for file in files if is_day(file)])
+    return Found(days, [file for file in files if not is_day(file)], {})
 
 
 def _days_in(path: str) -> list[str]:
@@ -77,10 +77,46 @@ def _days_in(path: str) -> list[str]:
         with naming_file(path):
             os.stat(path)
         return [path]
-    top = _json_files(path, below=False)
     # A larger file is taken for a day, which saves reading it twice.
-    days = [each for each in top if not is_plainly_report(_read_listed(each, limit_mib=1), ())]
-    return days or _submission(path).days
+    top = [_read_listed(each, limit_mib=1) for each in _json_files(path, below=False)]
+    if days := [file.path for file in top if not _is_output(file)]:
+        return days
+    below = [file for file in map(_read_listed, _json_files(path)) if not _is_output(file)]
+    return _some(path, [file.path for file in below if file.kind != OTHER])
+
+
+def _some(folder: str, days: list[str]) -> list[str]:
+    if not days:
+        raise FastBoxError(f"{folder}: the folder has no day files (*.json)")
+    return days
+
+
+def _is_output(file: File) -> bool:
+    """Among the grader's own days, anything else is taken for a day, so that none is skipped."""
+    if file.kind in (DAY, REPORT):
+        return file.kind == REPORT
+    return _is_report_json(file) or _names_a_best_agent(file)
+
+
+def _is_report_json(file: File) -> bool:
+    return plain_words(Path(file.path).stem) == ("report",)
+
+
+def _names_a_best_agent(file: File) -> bool:
+    return isinstance(file.document, dict) and "best_agent" in file.document
+
+
+def _is_too_large(file: File) -> bool:
+    return file.kind == UNREAD and file.data is None and os.path.isfile(file.path)
+
+
+def may_be_replaced(path: str) -> bool:
+    """Whether nothing lies there, or only an empty file or a report in the brief's shape."""
+    if not os.path.exists(path):
+        return True
+    file = _read_listed(path)
+    is_report = file.kind == REPORT or file.document == {"best_agent": None}
+    return file.data == b"" or (is_report and _names_a_best_agent(file))
 
 
 def _deeper_days(path: str, days: set[str], against: str) -> dict[str, Day]:
@@ -92,12 +128,6 @@ def _deeper_days(path: str, days: set[str], against: str) -> dict[str, Day]:
         paths = [each for each in paths if not way_down(against, each)]
     files = [file for file in map(_read_listed, paths) if file.kind == DAY]
     return {each: day for each, day in days_not_given(files).items() if day}
-
-
-def way_down(root: str, path: str) -> Words:
-    """The way down from the root to the file, its own name last. Empty if it lies outside."""
-    top, whole = os.path.join(os.path.abspath(root), ""), os.path.abspath(path)
-    return tuple(whole[len(top) :].split(os.sep)) if whole.startswith(top) else ()
 
 
 def _json_files(path: str, below: bool = True) -> list[str]:
@@ -138,7 +168,9 @@ def _read(path: str, limit_mib: int = _MAX_REPORT_MIB) -> File:
             data = read_bytes(path, limit_mib)
             document = parse_json(data)
     except FastBoxError as error:
-        return File(path, UNREAD, data, fault=str(error))
+        # What we may not open could hold anything, so it is not passed over as a broken file is.
+        is_locked = isinstance(error.__context__, PermissionError)
+        return File(path, LOCKED if is_locked else UNREAD, data, fault=str(error))
     return File(path, _kind_of(document), data, document)
 
 
@@ -146,7 +178,7 @@ def _kind_of(document: Any) -> str:
     keys = {key.lower() for key in document} if isinstance(document, dict) else set()
     if {"warehouses", "agents", "packages"} <= keys:
         return DAY  # Even with its expected report inside.
-    if is_report(document):
+    if has_agents_rows(document):
         return REPORT
     return DAY if "warehouses" in keys or {"agents", "packages"} <= keys else OTHER
 
@@ -154,32 +186,7 @@ def _kind_of(document: Any) -> str:
 def days_not_given(files: list[File]) -> dict[str, Day | None]:
     """The candidate's other days. They are not graded, so nothing is said of their faults."""
     days: dict[str, Day | None] = {file.path: None for file in files if file.kind == DAY}
-    too_large = [file.path for file in files if file.kind == UNREAD and file.data is None]
-    for path in [*days, *filter(os.path.isfile, too_large)]:
+    for path in [*days, *(file.path for file in files if _is_too_large(file))]:
         with suppress(FastBoxError), redirect_stderr(io.StringIO()):
             days[path] = read_day(path)
     return days
-
-
-def is_plainly_report(file: File, day_names: Collection[Words]) -> bool:
-    """report.json and case_1_report.json are reports whatever they hold, and so may be bad ones."""
-    if file.kind in (DAY, REPORT):
-        return file.kind == REPORT
-    name = words(Path(file.path).stem)
-    if "report" not in name:
-        return file.data is not None and name in day_names  # One too large to read is that day.
-    if isinstance(file.document, dict) and only_numbers(file.document):
-        return True  # Under another name, bare numbers may be someone's settings.
-    rest = tuple(word for word in name if word != "report")
-    return rest in day_names or plain_words(Path(file.path).stem) == ("report",)
-
-
-def words(name: str) -> Words:
-    """So that Case-01 is case_1, and case_1 is not within case_10."""
-    found = re.findall(r"[^\W\d_]+|[0-9]+", name.lower()) or [name]
-    return tuple(str(int(word)) if word.isdecimal() else word for word in found)
-
-
-def plain_words(name: str) -> Words:
-    """Without a date stamp or a copy's mark."""
-    return words(_MARKS.sub(" ", name.lower()))

@@ -3,14 +3,18 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Collection
+import re
+from collections.abc import Callable, Collection, Iterator
 from typing import Any
 
+from extras.grading.labels import DAY_WORDS, words
 from extras.text import quote
 from main import FastBoxError, without_repeats
 
 FIELDS = COUNT, DISTANCE, EFFICIENCY = "packages_delivered", "total_distance", "efficiency"
 _ID_KEYS = "agent_id", "agent", "id", "name"
+_BEST_WORDS = {"best", "top", "winner", "winning", "champion", "leader", "most", "star", "mvp"}
+_NO_AGENTS = _BEST_WORDS | DAY_WORDS | {"total", "totals", "summary", "overall", "json"}
 
 Report = dict[str, Any]
 
@@ -30,37 +34,79 @@ def read_report(document: Any, agents: Collection[str]) -> tuple[Report, str]:
     if not isinstance(document, dict):
         raise FastBoxError(f"not a report: expected an object, found {quote(document)}")
     report, place = _with_rows_at_top(document, agents)
-    is_plain = not document or is_report(document) or only_numbers(document)
-    if not (is_plain or has_agents_as_keys(report, agents)):
-        lacks = 'no "best_agent", and no agent with "packages_delivered" or "total_distance"'
+    is_plain = not document or "best_agent" in report or _only_numbers(document)
+    has_rows = any(isinstance(report.get(agent), dict) for agent in agents)
+    if not (is_plain or has_rows or has_agents_rows(document)):
+        lacks = 'no "best_agent", and no row for an agent'
         raise FastBoxError(f"not a report: it has {lacks}; keys found: {quote(list(document))}")
     return report, place
 
 
-def is_report(document: Any) -> bool:
-    """A bare list of rows is plainly meant as one too, though it cannot be graded."""
-    if not isinstance(document, dict):
-        return _holds_rows(document)
-    return "best_agent" in document or any(is_row(v) or _holds_rows(v) for v in document.values())
+def has_agents_rows(document: Any) -> bool:
+    """Whether, at any depth, an agent's row shows two of the brief's names, best_agent being one.
+
+    One name is too few: a log of trips or of delays may well have a total_distance.
+    """
+    waiting = [(document, False)]
+    while waiting:
+        value, has_best = waiting.pop()
+        for name, row in _named(value):
+            names = sum(field in row for field in FIELDS)
+            names += has_best or (isinstance(value, dict) and "best_agent" in value)
+            # The best agent's row again, or the totals of the fleet or of a day, is no agent's.
+            if names >= 2 and "best_agent" not in row and _NO_AGENTS.isdisjoint(_key_words(name)):
+                return True
+        if isinstance(value, dict):
+            waiting += [(each, "best_agent" in value) for each in value.values()]
+        elif isinstance(value, list):
+            waiting += [(each, False) for each in value]
+    return False
 
 
-def has_agents_as_keys(report: Report, agents: Collection[str]) -> bool:
-    """All of them; or, since idle ones may be left out, some that each have a row."""
-    values = [value for name, value in report.items() if name in agents]
-    return len(values) == len(agents) > 0 or any(isinstance(value, dict) for value in values)
+def sections(
+    document: Any, is_day_name: Callable[[str], bool], depth: int = 2
+) -> Iterator[tuple[tuple[str, ...], Any]]:
+    """A file's reports that lie under days' names, each with the keys that lead to it.
+
+    What lies beside them is one too, if it has agents' rows, so that no wrong figure is hidden.
+    """
+    if not isinstance(document, dict) or not depth:
+        return
+    inner = {key: list(sections(value, is_day_name, depth - 1)) for key, value in document.items()}
+    held = [key for key, value in document.items() if inner[key] or has_agents_rows(value)]
+    is_wrapper = len(held) == 1 and "best_agent" in document  # As {"data": rows, "best_agent": ..}
+    if not (any(inner.values()) or any(map(is_day_name, held)) and not is_wrapper):
+        return
+    rest = {}
+    for key, value in document.items():
+        if inner[key]:
+            yield from (((key, *keys), report) for keys, report in inner[key])
+        elif is_day_name(key) or has_agents_rows(value):
+            yield (key,), value
+        else:
+            rest[key] = value
+    if has_agents_rows(rest):
+        yield (), rest
 
 
-def is_listing(document: Report, agents: Collection[str]) -> bool:
-    """Each agent's packages or stops, which people save beside the report."""
-    values = [value for name, value in document.items() if name in agents]
-    return bool(values) and all(type(v) is list and not any(map(is_number, v)) for v in values)
+def says_best(key: str) -> bool:
+    """Such as top_performer or bestAgent."""
+    return not _BEST_WORDS.isdisjoint(_key_words(key))
+
+
+def spaced(key: str) -> str:
+    return re.sub("(?<=[a-z])(?=[A-Z])", " ", key).lower()
+
+
+def _key_words(key: str) -> tuple[str, ...]:
+    return words(spaced(key))
 
 
 def is_number(value: Any) -> bool:
     return type(value) in (int, float)  # Not isinstance, to which true is 1.
 
 
-def only_numbers(report: Report) -> bool:
+def _only_numbers(report: Report) -> bool:
     return bool(report) and all(map(is_number, report.values()))
 
 
@@ -88,10 +134,6 @@ def _with_rows_at_top(report: Report, agents: Collection[str]) -> tuple[Report, 
     if len(dict(rows)) < len(rows):
         raise FastBoxError(f"an agent has two rows under {quote(key)}")
     return {**rest, **dict(rows)}, f"in a list under {quote(key)}"
-
-
-def _holds_rows(value: Any) -> bool:
-    return any(is_row(row) for _, row in _named(value))
 
 
 def _named(value: Any) -> list[tuple[str, Any]]:

@@ -80,7 +80,7 @@ class Check(ScratchTest):
     def test_each_difference_names_the_agent_the_field_and_both_values(self):
         for change, words in [
             ({"Zoë": {**ROW, "efficiency": 5.02}}, "Zoë efficiency: ours 5.0, theirs 5.02\n"),
-            ({"Zoë": {**ROW, "efficiency": 4.99}}, "theirs 4.99 (only 0.01 of rounding)\n"),
+            ({"Zoë": {**ROW, "efficiency": 4.99}}, "theirs 4.99\n"),
             ({"Zoë": {**ROW, "efficiency": None}}, "ours 5.0, theirs null\n"),
             ({"Zoë": {**ROW, "efficiency": 10**400}}, "ours 5.0, theirs 1000"),
             ({"Zoë": {**ROW, "packages_delivered": True}}, "ours 1, theirs true\n"),
@@ -89,7 +89,8 @@ class Check(ScratchTest):
             ({"best_agent": "Idle"}, 'best_agent: ours "Zoë", theirs "Idle"\n'),
         ]:
             status, out, _ = self.against(WITH_IDLE, {"Zoë": ROW, "best_agent": "Zoë", **change})
-            self.assertEqual((status, "different" in out, "fits" in out), (1, True, False))
+            self.assertEqual((status, "different" in out), (1, True))
+            self.assertEqual("fits" in out, "best_agent" in change)
             self.assertIn(words, out)
 
     def test_another_reading_is_named(self):
@@ -150,3 +151,18 @@ class Check(ScratchTest):
             self.assertEqual(status, 1)
             self.assertIn(f"would overwrite {words}", err)
         self.assertEqual([path.read_text() for path in Path("theirs").iterdir()], ["theirs"])
+
+    def test_only_a_report_is_replaced_and_a_refusal_writes_nothing(self):
+        for name in "a.json", "b.json":
+            self.save(sample(), f"theirs/{name}")
+        top_performer = {"best_agent": "A1", **ROW}
+        for content in sample(), sample(expected=json.loads(REPORT)), top_performer, "{", "notes":
+            before = Path(self.save(content, "b.json")).read_bytes()
+            status, out, err = self.check("theirs", "-o", ".")
+            self.assertEqual((status, out, Path("a.json").exists()), (1, "", False))
+            self.assertIn("b.json: the output would overwrite a file that is no report", err)
+            self.assertEqual(Path("b.json").read_bytes(), before)
+        for content in {"Zoë": ROW, "best_agent": "Zoë"}, {"best_agent": None}, "":
+            self.save(content, "b.json")
+            self.assertEqual(self.check("theirs", "-o", ".")[0], 0)
+            self.assertEqual(Path("b.json").read_bytes(), REPORT)

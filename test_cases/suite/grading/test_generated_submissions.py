@@ -91,7 +91,8 @@ class Generated(Submission):
         for layout in LABELLED * 2:
             files, reports = submission(rng, layout)
             one, other = rng.sample(reports, 2)
-            self.assert_fails({**files, one: {}}, one)
+            if "run1" not in one:  # That name says more than a day and a word such as report.
+                self.assert_fails({**files, one: {}}, one)
             self.assert_fails({**files, one: files[other], other: files[one]}, one, other)
             self.assertGreaterEqual(self.out.count("It is right for another day"), 2)
 

@@ -1,6 +1,8 @@
 """With the days and the reports in two places: every report of those days is graded."""
 
 import json
+import os
+import unittest
 from itertools import product
 from pathlib import Path
 
@@ -15,7 +17,7 @@ from test_cases.suite.grading.case import (
     Submission,
     row,
 )
-from test_cases.suite.support import call
+from test_cases.suite.support import call, package
 
 
 class KeptApart(Submission):
@@ -51,16 +53,52 @@ class KeptApart(Submission):
             files = {"in/c_1.json": DAY, f"{folder}c_1.json": one, f"{folder}report_1.json": other}
             self.assertCountEqual(self.check(files, "in"), ["same values", "different"])
 
-    def test_an_empty_or_torn_report_fails_but_a_list_of_packages_does_not(self):
+    def test_a_file_without_rows_fails_only_if_its_name_says_report(self):
         files = {"in/c_1.json": DAY, "expected/c_1.json": RIGHT}
-        for content, status in [
-            ({}, 1),
-            ("{", 1),
-            ({"error": "no"}, 1),
-            ({"A1": ["P1", "P2"], "A2": ["P3"]}, 0),
-        ]:
-            self.check({**files, "out/result_1.json": content}, "in")
-            self.assertEqual(self.status, status)
+        reports = "result_1", "output", "c_1", "Report (2)", "c_1_out", "1", "out_case_1"
+        others = "x", "delay_report", "result_1_delays", "test_results", "c_1_routes", "test"
+        for content in {}, "", "{", {"error": "no"}, {"A1": ["P1", "P2"], "A2": ["P3"]}:
+            for name in reports + others:
+                self.check({**files, f"out/{name}.json": content}, "in")
+                self.assertEqual(self.status, name in reports, (name, content))
+                self.assertEqual(f"nor report: out/{name}.json" in self.out, name in others)
+
+    def test_side_files_are_all_listed_and_fail_nothing(self):
+        best = RIGHT["A2"]
+        side = {
+            "top_performer.json": {"best_agent": "A2", **best},
+            "winner.json": {"topPerformer": {"id": "A2", **best}},
+            "delays.json": {"A1": 7, "A2": {"packages_delivered": 1, "delay": 3}},
+            "trips.json": {"trips": [{"agent": "A1", "package": "P1", "total_distance": 6.41}]},
+            "totals.json": {"summary": row(3, 29.41, 9.8)},
+            "days.json": {"data": {**row(3, 29.41, 9.8), "best_agent": "A2"}},
+            "tests/fixtures/invalid.json": "{oops",
+        }
+        for arguments in [], ["in"]:
+            self.check({"in/data.json": DAY, "report.json": RIGHT, **side}, *arguments)
+            self.assertEqual((self.status, self.err), (0, ""))
+            for name in side:
+                self.assertRegex(self.out, f"7 other JSON files.* {name}")
+
+    def test_agents_rows_make_a_report_under_any_name_and_at_any_depth(self):
+        for content in (
+            {"A1": {"total_distance": 1}, "best_agent": "A1"},
+            {"rows": {"A1": {"total_distance": 1}}, "best_agent": "A1"},
+            {"a": {"b": {"c": WRONG}}},
+            [{"run": 1, "figures": WRONG}],
+        ):
+            self.check({"in/data.json": DAY, "report.json": RIGHT, "x.json": content}, "in")
+            self.assertEqual(self.status, 1, content)
+
+    @unittest.skipUnless(os.name == "posix", "needs permissions")
+    def test_a_folder_that_we_may_not_open_fails(self):
+        self.check({"data.json": DAY, "report.json": RIGHT, "old/x.json": WRONG})
+        self.save(DAY)
+        os.chmod("s0/old", 0)
+        self.addCleanup(os.chmod, "s0/old", 0o755)
+        self.stop_being_root()
+        status, out, _ = call(extras, "check", "s0", "--against", "s0")
+        self.assertEqual((status, "Unplaced: old: cannot read" in out), (1, True))
 
     def test_a_wrong_report_fails_wherever_it_lies_and_is_named(self):
         for right, old in [
@@ -83,8 +121,8 @@ class KeptApart(Submission):
         other = {**RIGHT, "A1": row(2, 24.0, 12.0)}
         for name, why in [
             ("b_out.json", "it belongs to b.json"),
-            ("report_2.json", "no day has its number"),
-            ("out/c_2/report.json", "no day has its number"),
+            ("report_2.json", "its label names a day that was not given"),
+            ("out/c_2/report.json", "its label names a day that was not given"),
         ]:
             self.assertEqual(self.check({**files, name: other}, "in"), ["same values"])
             self.assertIn(f"For another day: {name}: {why}.", self.out)
@@ -94,14 +132,35 @@ class KeptApart(Submission):
                 self.check({**files, name: WRONG}, "in"), ["same values", "different"]
             )
 
-    def test_one_distance_points_elsewhere_only_with_as_many_packages(self):
-        # In b.json, A1 goes 1 + 5 + 5 + 13 with two of the three packages.
-        files = {"in/data.json": DAY, "report.json": RIGHT, "b.json": OTHER_DAY}
-        for count, status in (1, 0), (7, 1):
-            stray = {"A1": row(2, 24.0, 12.0), "A2": row(count, 9.0, 9.0), "best_agent": "A2"}
+    def test_only_all_its_distances_make_it_the_report_of_their_other_day(self):
+        # In b.json, A1 goes 1 + 5 + 5 + 13 with two packages, and A2 goes 1 + 5 with the third.
+        other = {**OTHER_DAY, "packages": [*DAY["packages"][:2], package("P3", "W2", [100, 5])]}
+        files = {"in/data.json": DAY, "report.json": RIGHT, "b.json": other}
+        for length, status, said in (6, 0, "For another day"), (9, 1, "Unplaced"):
+            stray = {"A1": row(2, 24.0, 12.0), "A2": row(1, length, length), "best_agent": "A2"}
             self.check({**files, "x.json": stray}, "in")
             self.assertEqual(self.status, status)
-            self.assertEqual("For another day: x.json" in self.out, not status)
+            self.assertRegex(self.out, f"{said}: x.json: .* b.json")
+
+    def test_a_bare_number_is_a_label_only_if_the_given_days_have_numbers(self):
+        stray = {"A1": row(3, 1, 1), "best_agent": "A1"}
+        for day, name, status in [
+            ("data", "report_2", 1),
+            ("data", "2/report", 1),
+            ("data", "data_2", 1),
+            ("data", "case_2_report", 0),
+            ("data", "case_2/report", 0),
+            ("c_1", "report_2", 0),
+            ("c_1", "report_1_try2", 1),
+        ]:
+            files = {f"in/{day}.json": DAY, f"{day}_out.json": RIGHT, "c_9.json": SHORT_DAY}
+            self.check({**files, f"{name}.json": stray}, "in")
+            self.assertEqual((self.status, "For another day" in self.out), (status, not status))
+
+    def test_the_name_of_a_project_is_no_label(self):
+        files = {"test 4/data.json": DAY, "test 4/b.json": SHORT_DAY, "data_out.json": RIGHT}
+        self.check({**files, "test 4/report.json": {"A1": row(3, 1, 1)}}, "test 4/data.json")
+        self.assertEqual((self.status, "For another day" in self.out), (1, False))
 
     def test_a_day_below_the_graders_own_needs_no_report_but_a_wrong_one_fails(self):
         files = {"in/data.json": SHORT_DAY, "report.json": SHORT, "in/cases/c_2.json": DAY}
@@ -146,18 +205,18 @@ class KeptApart(Submission):
         for name, content in (
             ("x.json", stray),
             ("run7/x.json", stray),
-            ("x.json", "{"),
-            ("out/x.json", {}),
+            ("report.json", "{"),
+            ("out/result.json", {}),
         ):
             self.assertEqual(self.check({**files, name: content}, "in"), ["same values"] * 2)
             self.assertIn(f"Unplaced: {name}: ", self.out)
             self.assertEqual(self.status, 1)
 
-    def test_given_every_day_no_report_is_for_another(self):
+    def test_the_grounds_are_the_same_when_the_days_are_their_own(self):
         files = {"c_1.json": DAY, "c_2.json": SHORT_DAY, "r_1.json": RIGHT, "r_2.json": SHORT}
-        for name, agent in ("report_7.json", "A1"), ("x.json", "B1"):
+        for name, agent, status in ("report_7.json", "A1", 0), ("x.json", "B1", 1):
             self.check({**files, name: {agent: row(3, 1, 1)}})
-            self.assertEqual((self.status, "For another day" in self.out), (1, False))
+            self.assertEqual((self.status, "For another day" in self.out), (status, not status))
 
     def test_one_day_of_several_with_the_same_name(self):
         files = {"a/in.json": DAY, "a/out.json": RIGHT, "b/in.json": SHORT_DAY, "b/out.json": SHORT}
@@ -169,7 +228,7 @@ class KeptApart(Submission):
         self.save(DAY, "ours/cases/c1/in.json")
         self.check({"cases/c1/out.json": RIGHT, "cases/c2/out.json": SHORT})
         status, out, _ = call(extras, "check", "ours", "--against", "s1")
-        self.assertEqual((status, "no day has its number" in out), (0, True))
+        self.assertEqual((status, "its label names a day that was not given" in out), (0, True))
 
     def test_the_candidates_copy_of_a_day_labels_its_reports(self):
         files = {
@@ -207,11 +266,12 @@ class KeptApart(Submission):
         self.assertEqual(self.check(files, "data.json"), ["same values"])
         self.assertEqual(self.check(files, "base_case.json"), ["no report"])
 
-    def test_a_report_of_none_of_the_days_fails_nothing(self):
+    def test_no_report_is_set_aside_for_its_agents(self):
         files = {"in/c_1.json": DAY, "in/c_2.json": SHORT_DAY, "x.json": {"B": row(1, 9, 9)}}
         files.update({"report_1.json": RIGHT, "report_2.json": SHORT})
-        self.assertEqual((self.check(files, "in"), self.status), (["same values"] * 2, 0))
-        self.assertIn("For another day: x.json: it has other agents.", self.out)
+        self.assertEqual((self.check(files, "in"), self.status), (["same values"] * 2, 1))
+        self.assertIn("Unplaced: x.json", self.out)
+        self.assertEqual(self.check(files, "in/c_1.json"), ["same values", "different"])
 
     def test_inputs_that_were_edited_to_suit_the_report_are_caught(self):
         self.check({"c_1.json": DAY, "report_1.json": RIGHT})

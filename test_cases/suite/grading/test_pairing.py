@@ -32,7 +32,7 @@ LAYOUTS = [
     {"base.json": DAY, "report.json": RIGHT, "cases/c.json": SHORT_DAY, "cases/report.json": SHORT},
     {"project/data/base.json": DAY, "project/report.json": RIGHT},
     {"tests/t1.json": DAY, "reports/t1.json": RIGHT, "package.json": {"name": "x"}},
-    {"in/a.json": DAY, "in/b.json": SHORT_DAY, "out/a/report.json": RIGHT, "out/last.json": SHORT},
+    {"in/a.json": DAY, "in/b.json": SHORT_DAY, "out/a/report.json": RIGHT, "output.json": SHORT},
 ]
 
 
@@ -88,9 +88,11 @@ class Pairing(Submission):
 
     def test_a_file_with_no_figures_is_not_for_the_day_with_no_packages(self):
         files = {"a.json": DAY, "b.json": {**DAY, "packages": []}, "x.json": RIGHT}
-        self.assertEqual(self.check({**files, "y.json": {"best_agent": None}}), ["same values"] * 2)
-        self.check({**files, "y.json": {"best_agent": "A1"}})
-        self.assertIn("Unplaced: y.json", self.out)
+        self.assertEqual(
+            self.check({**files, "out.json": {"best_agent": None}}), ["same values"] * 2
+        )
+        self.check({**files, "out.json": {"best_agent": "A1"}})
+        self.assertIn("Unplaced: out.json", self.out)
 
     def test_a_report_that_has_lost_a_package_finds_its_day(self):
         two_packages = {**OTHER_DAY, "packages": DAY["packages"][:2]}
@@ -200,9 +202,9 @@ class Pairing(Submission):
 
     def test_a_report_of_no_day_fails_the_run(self):
         for stray in {"A1": row(3, 1, 1)}, {"B1": row(3, 1, 1)}, {"best_agent": "A2"}:
-            files = {"b.json": SHORT_DAY, "r.json": RIGHT, "s.json": SHORT, "old/x.json": stray}
+            files = {"b.json": SHORT_DAY, "r.json": RIGHT, "s.json": SHORT, "old/out.json": stray}
             self.assertEqual(self.check({**files, "a.json": DAY}), ["same values"] * 2)
-            self.assertIn("Unplaced: old/x.json: it has no day's name", self.out)
+            self.assertIn("Unplaced: old/out.json: it has no day's name", self.out)
             self.assertIn("2 reports right, 0 wrong, 1 unplaced", self.tally)
             self.assertEqual(self.status, 1)
             self.assertIn("different", self.check({**files, "data.json": DAY}))
@@ -216,14 +218,18 @@ class Pairing(Submission):
 
     def test_a_bad_day_or_a_file_that_does_not_parse_is_an_error(self):
         for bad in "{", {"agents": {}, "packages": []}, {**DAY, "agents": {}}:
-            self.check(
-                {"day.json": DAY, "report.json": RIGHT, "x/y.json": bad, "y_out.json": RIGHT}
-            )
-            self.assertIn("x/y.json - - - error", self.out)
-            self.assertIn("y_out.json: its day, x/y.json, is bad", self.out)
+            files = {"day.json": DAY, "report.json": RIGHT, "case_2_out.json": RIGHT}
+            self.check({**files, "x/case_2.json": bad})
+            self.assertIn("x/case_2.json - - - error", self.out)
+            self.assertIn("case_2_out.json: its day, x/case_2.json, is bad", self.out)
             self.assertEqual(
-                (self.status, self.err.count("y.json: "), self.tally[-6:]), (1, 1, "1 bad.")
+                (self.status, self.err.count("2.json: "), self.tally[-6:]), (1, 1, "1 bad.")
             )
+
+    def test_any_broken_file_among_the_graders_days_is_an_error(self):
+        files = {"in/a/north.json": DAY, "in/b/south.json": "{", "north.json": RIGHT}
+        self.check(files, "in")
+        self.assertEqual((self.status, self.tally[-6:]), (1, "1 bad."))
 
     @unittest.skipUnless(os.name == "posix", "needs a pipe")
     def test_a_pipe_is_not_waited_for(self):

@@ -39,14 +39,14 @@ class Verdicts(Submission):
         self.assertEqual(lines[-1], 'It fits the reading "Independent".')
 
     def test_figures_cut_short(self):
-        said = "Its figures were cut short instead of rounded."
+        said = "It fits cutting figures short instead of rounding."
         self.assertEqual(self.details({**RIGHT, "A1": row(2, 24.41, 12.2)})[-1], said)  # 12.207
         # Six legs of √2 make 8.485, or 2.828 for each package.
         day = {**DAY, "packages": [package(f"P{n}", "W1", [1, 1]) for n in range(3)]}
         for figures in (8.48, 2.82), (8.4, 2.8), (8, 2):
             report = {"A1": row(3, *figures), "best_agent": "A1"}
             self.assertEqual(self.details(report, day=day)[-1], said)
-        self.assertNotIn("cut short", str(self.details({**RIGHT, "A1": row(2, 24.4, 12.21)})))
+        self.assertNotIn("cutting", str(self.details({**RIGHT, "A1": row(2, 24.4, 12.21)})))
 
     def test_an_idle_stranger_or_a_summary_passes(self):
         more = {"A9": row(0, 0, None), "all_7": row(3, 29.41, 9.8), "top_performer": ROWS["A2"]}
@@ -79,22 +79,65 @@ class Verdicts(Submission):
         # Six legs of √2 make 8.485, and six of 1.41 make 8.46. Three trips of 2.83 make 8.49.
         day = {**DAY, "packages": [package(f"P{n}", "W1", [1, 1]) for n in range(3)]}
         report = {"A1": row(3, 8.46, 2.82), "best_agent": "A1"}
-        self.assertEqual(self.details(report, day=day)[-1], "Each leg was rounded before adding.")
+        self.assertEqual(
+            self.details(report, day=day)[-1], "It fits rounding each leg before adding."
+        )
 
-    def test_the_last_line_names_the_cause(self):
-        for change, words in [
-            ({"A1": row(2, 24.41, 0.08), "A2": row(1, 5, 0.2)}, "is packages / distance."),
-            ({"A1": row(2, 24.41, 7)}, "agree, but its efficiency is not distance / packages."),
-            ({"best_agent": "A1"}, "agree, but its best agent has the most packages"),
-            ({"A1": row(2, 20.83, 10.41), "best_agent": "A1"}, '"Independent", but its best'),
-            ({"A1": row(2, 19, 9.5)}, "only the travel differs"),
-            ({"A1": row(1, 6.41, 6.41), "A2": row(2, 9, 4.5)}, "so the assignment does"),
+    def test_a_cause_is_worded_as_a_fit(self):
+        by_most = "choosing the best agent by the most packages or the most distance per package"
+        independent = row(2, 20.83, 10.41)
+        for change, cause in [
+            (
+                {"A1": row(2, 24.41, 0.08), "A2": row(1, 5, 0.2)},
+                "an efficiency of packages / distance",
+            ),
+            ({"best_agent": "A1"}, by_most),
+            ({"A1": independent, "best_agent": "A1"}, f'the reading "Independent", with {by_most}'),
+            ({"A1": row(2, 24.4, 12.2)}, "rounding to one decimal"),
+            ({"A1": row(2, 20.8, 10.4)}, 'the reading "Independent", with rounding to one decimal'),
         ]:
-            self.assertIn(words, self.details({**RIGHT, **change})[-1])
+            self.assertIn(f"It fits {cause}.", self.details({**RIGHT, **change}))
 
-    def test_the_assignment_is_blamed_only_when_a_count_differs(self):
-        for change in {"A1": row(2, None, 9)}, {"A1": row(None, 19, 9)}, {"A1": None}:
-            self.assertNotIn("assignment", str(self.details({**RIGHT, **change})))
+    def test_with_no_fit_for_every_figure_only_the_differences_are_listed(self):
+        for change in [
+            {"A1": row(2, 24.41, 7)},
+            {"A1": row(2, 19, 9.5)},
+            {"A1": row(1, 6.41, 6.41), "A2": row(2, 9, 4.5)},
+            {"A1": row(2, 20.83, 10.45)},  # The distance of "Independent", but not its efficiency.
+            {"A1": row(2, 20.84, 10.41)},
+            {"A1": row(2, 20.83, 10.41), "A2": None, "best_agent": "A1"},
+            {"A1": row(2, 20.83, 10.41), "best_agent": "nobody"},
+            {"A1": row(2, 20.83, 10.41), "A9": row(1, 1, 1)},
+            {"A1": row(2, None, 9)},
+            {"A1": row(None, 19, 9)},
+        ]:
+            for line in self.details({**RIGHT, **change}):
+                self.assertRegex(line, "ours .*, theirs |is not an agent|deliveries for")
+
+    def test_each_cause_that_fits_is_named(self):
+        # 5 + 10 + √2 is 16.414, or 2.7357 for each of six. The float of 16.41 / 6 is under 2.735.
+        doors = [[0, 1]] * 5 + [[1, 1]]
+        packages = [package(f"P{n}", "W1", door) for n, door in enumerate(doors)]
+        day = {**DAY, "agents": {"A1": [3, 4]}, "packages": packages}
+        lines = self.details({"A1": row(6, 16.41, 2.73), "best_agent": "A1"}, day=day)
+        self.assertEqual(lines[1], "It fits rounding the total before dividing.")
+        self.assertIn("It also fits cutting figures short instead of rounding.", lines)
+
+    def test_one_decimal(self):
+        lines = self.details({**RIGHT, "A1": row(2, 24.4, 12.2)})
+        self.assertIn("The figures agree to one decimal.", lines)
+        self.assertNotIn("agree", str(self.details({**RIGHT, "A1": row(2, 20.8, 10.4)})))
+
+    def test_the_count_is_a_list_of_packages(self):
+        agree = "The figures agree, but the count is a list of packages."
+        for listed in ["P1", "P2"], [{"id": "P1"}, {"id": "P2"}]:
+            self.assertEqual(self.details({**RIGHT, "A1": row(listed, 24.41, 12.21)})[-1], agree)
+        self.assertEqual(
+            self.details({**RIGHT, "A1": row(["P1", "P2"], 20.83, 10.41)})[-2:],
+            ["The count is a list of packages.", 'It fits the reading "Independent".'],
+        )
+        for listed in ["P1"], [7, 8]:
+            self.assertNotIn("agree", str(self.details({**RIGHT, "A1": row(listed, 24.41, 12.21)})))
 
     def test_other_names_fail_and_say_whether_the_figures_agree(self):
         for keys in ("count", "km", "efficiency"), ("numPackages", "dist", "kmPerPackage"), "nde":
