@@ -36,7 +36,7 @@ def main() -> int:
     """Run the command line and return its exit status. Trouble never ends in a traceback."""
     parser = _parser()
     parser.set_defaults(run=lambda _: parser.print_help())
-    gc.disable()  # We make no reference cycles, and hunting for them slows a large day.
+    gc.disable()  # Our few reference cycles last the whole run, and hunting for them is slow.
     try:
         try:
             args = parser.parse_args()

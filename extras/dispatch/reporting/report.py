@@ -39,10 +39,21 @@ class _Outcome:
     status: str = "placed"
     attempts: int = 0
     driver: str | None = None
-    late: bool = False
+    due: int | None = None
     failures: list[Json] = field(default_factory=list)
     waits: list[Span] = field(default_factory=list)  # For a driver, and over.
     standing: int = 0
+
+    @property
+    def minutes_late(self) -> float | None:
+        """None unless it had a due time, and was delivered."""
+        if not (self.due and self.status == "delivered"):
+            return None
+        return max(self.since - self.due, 0) / 60_000
+
+    @property
+    def late(self) -> bool:
+        return bool(self.minutes_late)
 
     @property
     def waiting(self) -> float:
@@ -83,7 +94,7 @@ class OrderBook:
             return
         if not order or order.status in _ENDS:
             offered = max(now, self._known.whole[name].offered_at // TICKS_PER_MS)
-            self._open(name, _Outcome(now, offered, offered))
+            self._open(name, _Outcome(now, offered, offered, due=times.due_ms if times else None))
             return
         if now < order.offered and not order.attempts:  # Cancelled or given out ahead of its time.
             order.offered = order.since = max(now, order.placed)
@@ -104,7 +115,6 @@ class OrderBook:
             order.failures.append({**failure, "at": now})
         elif order.status == "delivered":
             order.driver = update.get("driverId", order.driver)
-            order.late = bool(times and times.due_ms and now > times.due_ms)
 
     def report(
         self,
@@ -165,7 +175,9 @@ class OrderBook:
             "minutes": round(order.minutes, 2) if has_ended else None,
             "placed_at": self._time(order.placed),
             "ended_at": self._time(order.since) if has_ended else None,
+            "due_at": self._time(order.due) if order.due else None,
             "late": order.late,
+            "minutes_late": order.minutes_late and round(order.minutes_late, 2),
             "failures": [{**each, "at": self._time(each["at"])} for each in order.failures],
             "split": dict(zip(_PARTS, parts)) if has_ended else None,
         }

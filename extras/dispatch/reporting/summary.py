@@ -20,7 +20,7 @@ from extras.text import count_text, list_text
 _BAR = 20
 _MAX_DRIVERS = 20
 _MAX_ROWS = 8 * 24  # A week of nights touches eight dates.
-_WORST_HOURS = 3
+_WORST_HOURS, _LATEST_ORDERS = 3, 5
 
 
 class Fleet:
@@ -103,6 +103,22 @@ def day_summary(
         yield from _waiting(
             hours, bool(scenario and scenario.orders), _is_over_a_day(report["hours"])
         )
+    if scenario and report["summary"]["late"]:
+        yield from ["", *_latest_orders(report["orders"], scenario), ""]
+
+
+def _latest_orders(orders: Json, scenario: Scenario) -> Iterator[str]:
+    late = [name for name in orders if orders[name]["late"]]
+    rows = [["Order", "Due", "Minutes late", "Waiting", "Travelling", "Standing"]]
+    for name in sorted(late, key=lambda name: -orders[name]["minutes_late"])[:_LATEST_ORDERS]:
+        order, split = orders[name], orders[name]["split"]
+        due = (
+            _label(order["due_at"], scenario.midnight_ms) if scenario.is_dated else order["due_at"]
+        )
+        minutes = order["minutes_late"], split["waiting"], split["travelling"], split["standing"]
+        rows.append([name, due, *(f"{each:.2f}" for each in minutes)])
+    yield "The latest deliveries, and where their minutes went:"
+    yield from format_table(rows, "<<>>>>")
 
 
 def _label(hour: str, midnight_ms: int) -> str:
@@ -112,7 +128,7 @@ def _label(hour: str, midnight_ms: int) -> str:
 
 
 def _days_later(hour: str) -> int:
-    later = re.search(r" ([+]\d+)d$", hour)
+    later = re.search(r" ([-+]\d+)d$", hour)
     return int(later[1]) if later else 0
 
 

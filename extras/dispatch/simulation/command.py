@@ -50,6 +50,8 @@ def add_dispatch_arguments(parser: ArgumentParser) -> None:
     add("--drivers", metavar="FILE", help=f"CSV: {columns}")
     summary = 'your own header for a column, as in --column placed_at="Order Time"; can be repeated'
     add("--column", type=_column, action="append", metavar="OURS=THEIRS", help=summary)
+    summary = "play the day without this column; can be repeated"
+    add("--ignore", action="append", metavar="HEADER", help=summary)
     summary = "of the tables, such as cp1252; default: UTF-8"
     add("--encoding", type=_encoding, metavar="NAME", help=summary)
     add("--skip-bad-rows", action="store_true", help="go on without them, and count them")
@@ -115,8 +117,8 @@ def run_dispatch(args: Namespace) -> None:
 
 
 def _load_day_file(args: Namespace) -> TableDay:
-    if args.column or args.skip_bad_rows or args.encoding:
-        raise FastBoxError("--column, --encoding and --skip-bad-rows go with --orders")
+    if args.column or args.ignore or args.skip_bad_rows or args.encoding:
+        raise FastBoxError("--column, --ignore, --encoding and --skip-bad-rows go with --orders")
     day = read_day(args.input)
     with naming_file(args.input):
         return TableDay(place_on_globe(day, args.gps, args.order_every), [], {})
@@ -131,7 +133,8 @@ def _load_tables(args: Namespace) -> TableDay:
         if file_identity(output) and file_identity(output) == file_identity(args.drivers):
             raise FastBoxError(f"{output}: the output would overwrite the input")
     paths = args.orders, args.drivers
-    return read_table_day(paths, dict(args.column or []), args.encoding, args.skip_bad_rows)
+    renamed, ignored = args.column or [], args.ignore or []
+    return read_table_day(paths, renamed, args.encoding, args.skip_bad_rows, ignored)
 
 
 def _moment(time_ms: int | None, scenario: Scenario) -> int | None:

@@ -5,8 +5,9 @@ from __future__ import annotations
 import csv
 import json
 import re
+import shlex
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from itertools import islice
 from typing import NamedTuple, TypeVar
@@ -45,15 +46,21 @@ _WORKBOOKS = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 _UNDECODED = re.compile("[\udc80-\udcff]")
 _ENCODING_ADVICE = 'save it as "CSV UTF-8", or name its encoding, as in --encoding cp1252'
 _DECIMAL = re.compile(r' *"?-?\d+[.,]\d+"? *')
+_PAST_24 = re.compile(r"\b(2[4-9]|[34]\d):[0-5]\d")
+_PAST_24_ADVICE = (
+    " (for 24:00 or later, format the cell as text or [h]:mm, or a spreadsheet saves it as before)"
+)
 
 _T = TypeVar("_T")
+Renamed = Sequence[tuple[str, str]]  # One of our columns, and the user's own header for it.
 
 
 class BadRow(FastBoxError):
     def __init__(self, row: Row, cell: str, cause: str, kind: str) -> None:
         """Rows are counted by `kind`: the cause, without this row's particulars."""
-        super().__init__(f"{row.table.path}: row {row.number}, {cell}: {cause}")
-        self.row, self.kind = row, kind or cause
+        more = _PAST_24_ADVICE if _PAST_24.search(cause) else ""
+        super().__init__(f"{row.table.path}: row {row.number}, {cell}: {cause}{more}")
+        self.row, self.kind = row, kind or cause.partition("; ")[0]
 
 
 class Row(NamedTuple):
@@ -65,13 +72,13 @@ class Row(NamedTuple):
     def has(self, column: str) -> bool:
         return self.cells.get(column, "").lower() not in EMPTY
 
-    def read(self, column: str, reader: Callable[[str], _T], kind: str = "") -> _T:
+    def read(self, column: str, reader: Callable[[str], _T], or_else: str = "") -> _T:
         if not self.has(column):
-            raise self.error(column, "the cell is empty")
+            raise self.error(column, "the cell is empty; fill it in")
         try:
             return reader(self.cells[column])
         except FastBoxError as error:
-            raise self.error(column, str(error), kind) from None
+            raise self.error(column, f"{error}{or_else}") from None
 
     def error(self, column: str, cause: str, kind: str = "") -> BadRow:
         return BadRow(self, f"{column} {quote(self.cells.get(column, ''))}", cause, kind)
@@ -86,32 +93,60 @@ class _Header(NamedTuple):
 
 class Table:
     def __init__(
-        self, path: str, names: Mapping[str, str], renamed: Mapping[str, str], encoding: str | None
+        self, path: str, names: Mapping[str, str], renamed: Renamed, encoding: str | None
     ) -> None:
-        """`renamed` gives, for some of our `names`, the user's own header."""
-        self.path, self.names, self._renamed = path, names, renamed
+        self.path, self.names, self.is_roster = path, names, names is DRIVER_COLUMNS
+        self._renamed: dict[str, list[str]] = {}
+        for ours, theirs in renamed:  # Each table may have its own header for the date.
+            self._renamed.setdefault(ours, []).append(theirs)
         self.needed = [name for name in names if name.endswith(("lat", "lng", "placed_at"))]
         self.columns: dict[str, int] = {}
         self.guessed: list[str] = []  # The columns that were found under a plain header.
         self.unread: dict[int, list[str]] = defaultdict(list)  # What the other columns hold.
+        self.ignored: set[int] = set()
+        self.spared: set[int] = set()  # Ours, whose header --ignore named for another column.
         with naming_file(path):
             text = _read_text(path, encoding)
             self._header = self._find_header(text)
             self.titles = self._header.titles
+            self._plain_titles = [plain(self._name(index)) for index in range(len(self.titles))]
+            self._check_header()
             self._place_columns()
             self.rows = list(self._read_rows(text))
+            if not self.rows:
+                raise FastBoxError("the table has no rows below its header")
 
     def title(self, index: int) -> str:
-        return quote(self.titles[index]) if self.titles[index] else f"number {index + 1}"
+        return quote(self._name(index))
 
-    def has_header(self, title: str) -> bool:
-        return _plain(title) in map(_plain, self.titles)
+    def as_argument(self, index: int) -> str:
+        """The header, safe to paste into any shell. Punctuation does not count, so it can go."""
+        safe = re.sub(r"[^\w#()/.-]+", " ", self._name(index)).strip(" -")
+        is_the_same = plain(safe) == self._plain_titles[index]
+        return f'"{safe}"' if is_the_same else shlex.quote(self._name(index))
+
+    def places_of(self, title: str) -> list[int]:
+        return [index for index, name in enumerate(self._plain_titles) if name == plain(title)]
+
+    def ignore(self, index: int) -> None:
+        self.ignored.add(index)
+        self.unread.setdefault(index, [])
+        for column in [column for column in self.columns if self.columns[column] == index]:
+            if column in self.needed:
+                raise FastBoxError(f"--ignore: {self.path} needs {self.title(index)}, as {column}")
+            del self.columns[column]
+            self.guessed = [each for each in self.guessed if each != column]
+            for row in self.rows:
+                del row.cells[column]
+
+    def _name(self, index: int) -> str:
+        return self.titles[index] or f"column {index + 1}"
 
     def _choices(self, column: str) -> list[list[str]]:
         """The headers that may be this column, in ranks, the surest first."""
         own = [["order date"], ["date"]] if column == "date" else [[column]]
-        ranks = [[self._renamed[column]]] if column in self._renamed else []
-        return [list(map(_plain, rank)) for rank in [*ranks, *own, self.names[column].split(",")]]
+        ranks = [self._renamed[column]] if column in self._renamed else []
+        return [list(map(plain, rank)) for rank in [*ranks, *own, self.names[column].split(",")]]
 
     def _find_header(self, text: str) -> _Header:
         """The row, and the delimiter, that give the most of our columns."""
@@ -124,19 +159,30 @@ class Table:
                     if titles := _trimmed(texts):
                         candidates.append(_Header(delimiter, number, reader.line_num, titles))
         if not candidates:
-            raise FastBoxError("there is no header row: the file is empty, or is not CSV")
-        return max(candidates, key=lambda h: (len(known & {*map(_plain, h.titles)}), len(h.titles)))
+            cause = "the file is empty, is not CSV, or has a stray quote"
+            raise FastBoxError(f"there is no header row: {cause}")
+        return max(candidates, key=lambda h: (len(known & {*map(plain, h.titles)}), len(h.titles)))
+
+    def _check_header(self) -> None:
+        """A header's cell may have several lines, but one that is never closed swallows rows."""
+        coordinates = rf'[\r\n].*\d[.,]\d+"? *{self._header.delimiter} *"?-?\d'
+        for title in self.titles:
+            if re.search(coordinates, title):
+                start = quote(title.splitlines()[0])
+                cause = f"the header has a stray quote in front of {start}; remove it"
+                raise FastBoxError(f"row {self._header.row}: {cause}")
 
     def _place_columns(self) -> None:
-        plain, where = list(map(_plain, self.titles)), f"row {self._header.row}"
+        names, where = self._plain_titles, f"row {self._header.row}"
         for column in sorted(self.names, key=lambda column: column not in self._renamed):
-            free = [index for index in range(len(plain)) if index not in self.columns.values()]
-            ranks = [[n for n in free if plain[n] in rank] for rank in self._choices(column)]
+            free = [index for index in range(len(names)) if index not in self.columns.values()]
+            ranks = [[n for n in free if names[n] in rank] for rank in self._choices(column)]
             found = next(filter(None, ranks), [])
             if found[1:]:
                 both = f"the columns {self.title(found[0])} and {self.title(found[1])}"
-                advice = f"say which, as in --column {column}={self.title(found[0])}"
-                advice = "rename one" if plain[found[0]] == plain[found[1]] else advice
+                one, other = map(self.as_argument, found[:2])
+                advice = f"say which, as in --column {column}={one} --ignore {other}"
+                advice = "rename one" if names[found[0]] == names[found[1]] else advice
                 raise FastBoxError(f"{where}: {both} both mean {column}; {advice}")
             if found:
                 self.columns[column] = found[0]
@@ -144,6 +190,8 @@ class Table:
         if missing := [column for column in self.needed if column not in self.columns]:
             listed = list_text([quote(title) for title in self.titles if title], 30)
             advice = f'Say which is which, as in --column {missing[0]}="Its header"'
+            if any(title.count('"') % 2 for title in self.titles):
+                advice = "The header has a stray quote; remove it"
             advice += f", and {_ENCODING_ADVICE}" if _UNDECODED.search(listed) else ""
             raise FastBoxError(
                 f"missing {', '.join(missing)}; columns found in {where}: {listed}. {advice}"
@@ -196,7 +244,7 @@ class BadRows:
     def add(self, error: BadRow) -> None:
         self.counts[error.row.table] += 1
         self._causes[error.kind] += 1
-        first = self._first[error.row.table.names is DRIVER_COLUMNS]
+        first = self._first[error.row.table.is_roster]
         first[:] = sorted([*first, (error.row.number, str(error))])[:_MAX_SHOWN]
 
     def lines(self, ending: str) -> list[str]:
@@ -204,7 +252,8 @@ class BadRows:
         if len(lines) == 1:
             return [f"{lines[0]}; {ending} it"]
         causes = "; ".join(f"{count:,} x {cause}" for cause, count in self._causes.most_common(10))
-        return [*lines, f"{sum(self.counts.values()):,} bad rows ({causes}); {ending} them"]
+        total = sum(self.counts.values())
+        return [*lines, f"{total:,} bad rows to mend ({causes}); {ending} them"]
 
 
 def _read_text(path: str, encoding: str | None) -> str:
@@ -224,7 +273,7 @@ def _lines(text: str) -> Iterator[str]:
     return (line[0] for line in re.finditer(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+", text))
 
 
-def _plain(title: str) -> str:
+def plain(title: str) -> str:
     letters = re.sub(r"[\W_]", "", title.lower().replace("#", "no")) or title
     return re.sub("(longitude|long|lon)$", "lng", letters).replace("latitude", "lat")
 

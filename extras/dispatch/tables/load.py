@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import math
 import time
-from collections.abc import Iterator, Mapping
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from itertools import chain
 from typing import NamedTuple
 
+from extras.dispatch.core.protocol import status_channel
 from extras.dispatch.day.scenario import (
     USUAL_KMH,
     OrderTimes,
@@ -17,11 +19,12 @@ from extras.dispatch.day.scenario import (
     order_message,
 )
 from extras.dispatch.day.times import time_text
-from extras.dispatch.tables.cells import DRIVER_COLUMNS, ORDER_COLUMNS, BadRows, Table
+from extras.dispatch.tables.cells import DRIVER_COLUMNS, ORDER_COLUMNS, BadRows, Renamed, Table
+from extras.dispatch.tables.columns import ignore_columns, refuse_unknown_columns
 from extras.dispatch.tables.rows import find_centre, is_in_range, read_orders, read_shifts
 from extras.dispatch.tables.times import Timed, Timetable
 from extras.files import naming_file
-from extras.terminal import show, warn
+from extras.terminal import show
 from extras.text import count_text, list_text, quote
 from main import FastBoxError
 
@@ -35,19 +38,25 @@ class TableDay(NamedTuple):
 
 
 def read_table_day(
-    paths: tuple[str, str], renamed: Mapping[str, str], encoding: str | None, skip_bad_rows: bool
+    paths: tuple[str, str],
+    renamed: Renamed,
+    encoding: str | None,
+    skip_bad_rows: bool,
+    ignored: Sequence[str] = (),
 ) -> TableDay:
     order_table = Table(paths[0], ORDER_COLUMNS, renamed, encoding)
     roster = Table(paths[1], DRIVER_COLUMNS, renamed, encoding)
     tables, bad = [order_table, roster], BadRows()
-    for ours, theirs in renamed.items():
-        if not any(ours in table.names and table.has_header(theirs) for table in tables):
+    for ours, theirs in renamed:
+        if not any(ours in table.names and table.places_of(theirs) for table in tables):
             raise FastBoxError(f"--column {ours}: its table has no column {quote(theirs)}")
+    ignore_columns(tables, ignored)
+    refuse_unknown_columns(tables)
     orders, cancelled = read_orders(order_table, bad)
     shifts, days_off = read_shifts(roster, bad)
     with naming_file(roster.path):
         check_fleet_size(len({entry.name for entry in shifts}))
-        if days_off == len(roster.rows) > 0:
+        if days_off == len(roster.rows):
             raise FastBoxError(
                 "every row is a day off; for a driver who is always on, empty both cells"
             )
@@ -58,11 +67,6 @@ def read_table_day(
     timetable = Timetable(orders, shifts, bad)
     scenario = _scenario(timetable, bad)
     _deal_with_bad_rows(bad, skip_bad_rows, scenario)
-    for table in tables:
-        if unread := [table.title(index) for index in sorted(table.unread)]:
-            optional = ", ".join(name for name in table.names if name not in table.needed)
-            ignored = f"ignored unknown columns: {list_text(unread, 30)}"
-            warn(f"{table.path}: warning: {ignored}. The optional ones are {optional}")
 
     counts = {"cancelled_rows": cancelled} if "status" in order_table.columns else {}
     if skip_bad_rows:
@@ -74,6 +78,7 @@ def read_table_day(
     notes = {
         "Left out": left_out,
         "Columns": [f"{t.title(t.columns[name])} as {name}" for t in tables for name in t.guessed],
+        "Passed over": [_unread(table) for table in tables if table.unread],
         "Times as read": list(_times_as_read(scenario)),
         "Assumed": list(_assumptions(tables, timetable)),
     }
@@ -81,11 +86,34 @@ def read_table_day(
     return TableDay(scenario, lines, counts)
 
 
+def _unread(table: Table) -> str:
+    titles = [table.title(index) for index in sorted(table.unread)]
+    return f"{list_text(titles, 30)} in {table.path}"
+
+
 def _scenario(timetable: Timetable, bad: BadRows) -> Scenario:
-    times = {order.entry.name: OrderTimes(*order.times) for order in timetable.orders}
-    orders = sorted((order.entry for order in timetable.orders), key=lambda e: times[e.name][0])
-    messages = [order_message(entry.name, *entry.places) for entry in orders]
+    orders = _by_name(timetable.orders, bad)
+    times = {name: OrderTimes(*order.times) for name, order in orders.items()}
+    in_turn = sorted(orders, key=lambda name: times[name].placed_ms)
+    messages = [order_message(name, *orders[name].entry.places) for name in in_turn]
     return Scenario({}, {}, messages, times, _rota(timetable.shifts, bad), timetable.is_dated)
+
+
+def _by_name(orders: list[Timed], bad: BadRows) -> dict[str, Timed]:
+    """The second use of an ID is named "7 (2)", as in a log's report."""
+    taken, uses = {order.entry.name for order in orders}, Counter[str]()
+    names = {}
+    for entry, _, _ in sorted(orders, key=lambda order: order.times[0]):
+        name = entry.name
+        uses[name] += 1
+        while uses[entry.name] > 1 and (name := f"{entry.name} ({uses[entry.name]})") in taken:
+            uses[entry.name] += 1
+        try:
+            status_channel(name)
+            names[entry.row.number] = name
+        except FastBoxError:
+            bad.add(entry.row.error("order_id", "the ID is too long to be used again; shorten it"))
+    return {names[o.entry.row.number]: o for o in orders if o.entry.row.number in names}
 
 
 def _rota(shifts: list[Timed], bad: BadRows) -> dict[str, list[Shift]]:
@@ -100,7 +128,8 @@ def _rota(shifts: list[Timed], bad: BadRows) -> dict[str, list[Shift]]:
             kind = "repeated ID, and its shift overlaps"
             cause = f"{kind} the one in row {last_rows[entry.name]}"
             if not ((on or off) and (own[-1].on_ms or own[-1].off_ms)):
-                cause += " (a row with no times is always on duty; for a day off, write OFF)"
+                cause += " (a row with no times is always on duty)"
+            cause += "; correct the times, or remove one of the rows"
             bad.add(row.error("driver_id", cause, f"{kind} another"))
             overlapping.add(row.number)
         else:
@@ -113,7 +142,7 @@ def _deal_with_bad_rows(bad: BadRows, skip: bool, scenario: Scenario) -> None:
     if not bad.counts:
         return
     if not skip:
-        *lines, last = bad.lines("--skip-bad-rows goes on without")
+        *lines, last = bad.lines("failing that, --skip-bad-rows goes on without")
     elif scenario.orders and scenario.shifts:
         show(bad.lines("went on without"), "-")
         return

@@ -2,46 +2,25 @@
 
 from __future__ import annotations
 
-import re
-import statistics
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import suppress
 from typing import NamedTuple
 
 from extras.dispatch.core.geo import Position, haversine
 from extras.dispatch.core.protocol import check_trip, location_channel, status_channel
 from extras.dispatch.core.values import OFF_THE_GLOBE, as_number, check_position
 from extras.dispatch.day.scenario import MAX_RANGE_KM, check_range
-from extras.dispatch.day.times import DAY_MS
 from extras.dispatch.tables.cells import BadRow, BadRows, Row, Table
-from extras.dispatch.tables.spellings import NO_YEAR, SERIAL, Written, parse_date, parse_time
-from extras.text import list_text, quote
+from extras.dispatch.tables.columns import Habits, check_units
+from extras.dispatch.tables.spellings import Written, is_left_out, is_played, parse_date, parse_time
+from extras.text import quote
 from main import FastBoxError
 
 ORDER_TIMES, SHIFT_TIMES = ("placed_at", "ready_at", "due_at"), ("on_at", "off_at")
 _PLACES = {ORDER_TIMES: ["pickup_", "dropoff_"], SHIFT_TIMES: [""]}
 _SLOWEST, _FASTEST = 0.1, 500
+_POINT_ADVICE = "correct the point, whose latitude and longitude may be swapped"
 _DASHES = {"-", "\N{EN DASH}", "\N{EM DASH}"}
-_CANCELLED = re.compile(r"(?<![a-z])(?<!not )cancell?ed", re.IGNORECASE)
-_MPH = re.compile(r"(?<![a-z])(speed)?(mph|mi/h|miles.(per|an).hour)", re.IGNORECASE)
-_CLOCK_TIME = re.compile(r"([-/.\d]+[ T])?\d\d?(:\d\d| ?[ap]m|-\d\d?$)", re.IGNORECASE)
-
-# Columns that we do not read, but that would change the day: the one of ours that would make it
-# needless, a word of its header, how one of its cells begins, and what to do.
-_NAME_IT = "if it is {ours}, use --column {ours}={title}"
-_TELLING_COLUMNS = {
-    ORDER_TIMES: [
-        ("ready_at", "ready", _CLOCK_TIME.pattern, _NAME_IT),
-        ("due_at", "due|deadline|promised", _CLOCK_TIME.pattern, _NAME_IT),
-        ("status", "status|state|outcome", ".*" + _CANCELLED.pattern, _NAME_IT),
-        ("status", "cancell?ed", r"true|y|x$|(?!0$)\d", "write cancelled under status"),
-    ],
-    SHIFT_TIMES: [
-        ("speed_kmh", "speed|kmh|kph", r"\d", _NAME_IT),
-        ("", "status|attendance", "absent|sick|off$|on leave", "if absent, remove their rows"),
-    ],
-}
 
 
 class Entry(NamedTuple):
@@ -64,32 +43,67 @@ class Entry(NamedTuple):
 
 def read_orders(table: Table, bad: BadRows) -> tuple[list[Entry], int]:
     """Also returns how many were cancelled."""
-    _check_columns(table, ORDER_TIMES)
-    _check_unread_columns(table, ORDER_TIMES)
+    check_units(table, ORDER_TIMES)
     _fill_merged_dates(table, ORDER_TIMES)
-    rows = [row for row in table.rows if not _CANCELLED.search(row.cells.get("status", ""))]
-    entries: dict[str, Entry] = {}
-    for entry in _entries(table, rows, ORDER_TIMES, bad):
-        if (first := entries.setdefault(entry.name, entry)) is not entry:
-            cause = f"repeated ID, first in row {first.row.number}"
-            bad.add(entry.row.error("order_id", cause, "repeated ID"))
-    return list(entries.values()), len(table.rows) - len(rows)
+    rows, cancelled = [], 0
+    for row in table.rows:
+        try:
+            if _went_out(row):
+                rows.append(row)
+            else:
+                cancelled += 1
+        except BadRow as error:
+            bad.add(error)
+    return list(_without_repeats(_entries(table, rows, ORDER_TIMES, bad), bad)), cancelled
+
+
+def _went_out(row: Row) -> bool:
+    """In a row with too many cells, the status may be some other cell, and that is the fault."""
+    if not row.has("status") or (row.surplus and not is_left_out(row.cells["status"])):
+        return True
+    index = row.table.columns["status"]
+    flag = f"--ignore {row.table.as_argument(index)}" + " again" * (index in row.table.spared)
+    advice = f"; write delivered or cancelled, or add {flag} to play every order"
+    return row.read("status", is_played, advice)
+
+
+def _without_repeats(orders: Iterator[Entry], bad: BadRows) -> Iterator[Entry]:
+    """Many tills number each day's orders from 1, so an ID may come again on another date."""
+    first_rows: dict[tuple[object, ...], int] = {}
+    for order in orders:
+        name, date = order.name, order.first_time.date
+        # Which part of 03/04/26 is the day is not known yet, so each reading is a key.
+        own: list[tuple[object, ...]] = [(name, *each) for each in enumerate(date or ()) if each[1]]
+        clashes = [*own, (name, "undated")] if date else [(name, "any")]
+        if first := next((first_rows[key] for key in clashes if key in first_rows), None):
+            cause = f"repeated ID, first in row {first}; change the ID, or remove one of the rows"
+            bad.add(order.row.error("order_id", cause, "repeated ID"))
+        else:
+            first_rows.update(
+                dict.fromkeys([*(own or [(name, "undated")]), (name, "any")], order.row.number)
+            )
+            yield order
 
 
 def read_shifts(table: Table, bad: BadRows) -> tuple[list[Entry], int]:
     """Also returns how many were days off."""
-    _check_columns(table, SHIFT_TIMES)
-    _check_roster_columns(table)
-    _check_unread_columns(table, SHIFT_TIMES)
+    check_units(table, SHIFT_TIMES)
     _fill_merged_dates(table, SHIFT_TIMES)
-    has_times, rows = any(_has_times(row, SHIFT_TIMES) for row in table.rows), []
+    has_times = any(_has_times(row, SHIFT_TIMES) for row in table.rows)
+    rows, days_off = [], 0
     for row in table.rows:
-        is_only_a_date = row.has("date") and not _has_times(row, SHIFT_TIMES)
-        if not (_says_off(row) or (is_only_a_date and has_times)):
+        is_blank = not _has_times(row, SHIFT_TIMES)
+        if _says_off(row) or (is_blank and has_times and row.has("date")):
+            days_off += 1
+        elif is_blank and has_times:
+            cause = "it has no times, which may mean a day off or all day"
+            advice = "write OFF, or the times: all day is 00:00 to 24:00"
+            bad.add(row.error("on_at", f"{cause}; {advice}"))
+        else:
             rows.append(row)
-            if is_only_a_date:
+            if is_blank and row.has("date"):
                 row.cells.update(on_at="00:00", off_at="24:00")
-    return list(_entries(table, rows, SHIFT_TIMES, bad)), len(table.rows) - len(rows)
+    return list(_entries(table, rows, SHIFT_TIMES, bad)), days_off
 
 
 def _says_off(row: Row) -> bool:
@@ -111,7 +125,7 @@ def _fill_merged_dates(table: Table, columns: tuple[str, ...]) -> None:
     rows_of = Counter(row.cells.get("driver_id", row.number) for row in table.rows)
     for above, row in zip(table.rows, table.rows[1:]):
         is_only_row = rows_of[row.cells.get("driver_id", row.number)] == 1
-        if not row.has("date") and (is_plainly_merged or not is_only_row):  # Or it is always on.
+        if not row.has("date") and (is_plainly_merged or not is_only_row):  # Or it is in doubt.
             row.cells["date"] = above.cells["date"]
 
 
@@ -119,16 +133,20 @@ def _entries(
     table: Table, rows: list[Row], columns: tuple[str, ...], bad: BadRows
 ) -> Iterator[Entry]:
     needs_dates = any(row.has("date") for row in table.rows)
+    habits = Habits(table, columns)
     for row in rows:
         try:
             if row.surplus:
                 cell = f"column {len(table.titles) + len(row.surplus)} {quote(row.surplus[-1])}"
                 cause = f"the header has only {len(table.titles)} columns"
-                raise BadRow(row, cell, f"{cause}; does a cell hold an unquoted delimiter?", "")
+                raise BadRow(
+                    row, cell, f"{cause}; put quotes around a cell that holds a delimiter", ""
+                )
             name = _name(row, "order_id" if columns == ORDER_TIMES else "driver_id")
             places = [_place(row, prefix) for prefix in _PLACES[columns]]
             speed = row.read("speed_kmh", _speed) if row.has("speed_kmh") else None
-            yield Entry(row, name, places, columns, _times(row, columns, needs_dates), speed)
+            times = _times(row, columns, needs_dates, habits)
+            yield Entry(row, name, places, columns, times, speed)
         except BadRow as error:
             bad.add(error)
 
@@ -136,17 +154,22 @@ def _entries(
 def _name(row: Row, column: str) -> str:
     name = row.cells.get(column, str(row.number))
     if not (name and name.isprintable()):
-        raise row.error(column, "an ID must be printable text" if name else "the cell is empty")
+        cause = (
+            "an ID must be printable text; retype it" if name else "the cell is empty; fill it in"
+        )
+        raise row.error(column, cause)
     try:
         (status_channel if column == "order_id" else location_channel)(name)
     except FastBoxError as error:
-        raise row.error(column, str(error), "channel name is too long") from None
+        raise row.error(column, f"{error}; shorten the ID", "channel name is too long") from None
     return name
 
 
-def _times(row: Row, columns: tuple[str, ...], needs_date: bool) -> list[Written | None]:
+def _times(
+    row: Row, columns: tuple[str, ...], needs_date: bool, habits: Habits
+) -> list[Written | None]:
     """The row's date goes to its first time, which the others follow."""
-    times = [row.read(c, parse_time) if row.has(c) or c == "placed_at" else None for c in columns]
+    times = [_time(row, column, habits) for column in columns]
     first = next(filter(None, times), None)
     if first and not first.date and needs_date:
         if not row.has("date"):
@@ -155,18 +178,29 @@ def _times(row: Row, columns: tuple[str, ...], needs_date: bool) -> list[Written
     return times
 
 
+def _time(row: Row, column: str, habits: Habits) -> Written | None:
+    is_needed = column == "placed_at"
+    if not (is_needed or row.has(column)):
+        return None
+    written = row.read(column, parse_time, "" if is_needed else ", or empty the cell")
+    habits.check(row, column)
+    return written
+
+
 def _number(text: str) -> float:
     """No figure here reaches a thousand, so a comma can only be a decimal mark."""
     number = as_number(text.replace(",", ".").replace("\N{MINUS SIGN}", "-"))
     if number is None:
-        raise FastBoxError("expected a number")
+        raise FastBoxError("expected a number; write it as 18.52, with no unit")
     return number
 
 
 def _speed(text: str) -> float:
     speed = _number(text)
     if not _SLOWEST <= speed <= _FASTEST:
-        raise FastBoxError(f"expected a speed from {_SLOWEST} to {_FASTEST} km/h")
+        raise FastBoxError(
+            f"expected a speed from {_SLOWEST} to {_FASTEST} km/h; correct it, or empty the cell"
+        )
     return speed
 
 
@@ -176,7 +210,9 @@ def _place(row: Row, prefix: str) -> Position:
         return check_position(lat, lng)
     except FastBoxError as error:
         column = prefix + ("lng" if abs(lat) <= 90 and lng else "lat")
-        raise row.error(column, str(error), OFF_THE_GLOBE if lat or lng else "") from None
+        raise row.error(
+            column, f"{error}; {_POINT_ADVICE}", OFF_THE_GLOBE if lat or lng else ""
+        ) from None
 
 
 def find_centre(orders: list[Entry], shifts: list[Entry]) -> Position:
@@ -199,97 +235,11 @@ def is_in_range(entry: Entry, centre: Position, bad: BadRows) -> bool:
             check_trip(entry.places[0], check_range(place, centre, "the other pickups"))
         except FastBoxError as error:
             axis = "lng" if abs(place.lng - centre.lng) > abs(place.lat - centre.lat) else "lat"
+            kind = f"over the limit of {MAX_RANGE_KM} km"
             bad.add(
-                entry.row.error(prefix + axis, str(error), f"over the limit of {MAX_RANGE_KM} km")
+                entry.row.error(
+                    prefix + axis, f"{str(error).partition(';')[0]}; {_POINT_ADVICE}", kind
+                )
             )
             return False
     return True
-
-
-def _check_columns(table: Table, columns: tuple[str, ...]) -> None:
-    """Refuse a table whose times would all be put on the wrong days."""
-    cells = [
-        (row, name, row.cells[name]) for row in table.rows for name in columns if row.has(name)
-    ]
-    serials = [(row, name, text) for row, name, text in cells if SERIAL.fullmatch(text)]
-    if serials and not any(_number(text) % 1 for _, _, text in serials):
-        row, name, _ = serials[0]
-        cause = "whole numbers could be seconds of the day, or a spreadsheet's dates"
-        raise row.error(name, f"{cause}; write times as 10:15:00, or as 2026-03-31 00:00")
-    if "date" in table.columns or not any(
-        _is_undated(text) for _, n, text in cells if n == columns[0]
-    ):
-        return
-    for index, texts in table.unread.items():
-        if (days := _count_days(table.titles[index], set(texts))) > 1:
-            title = table.title(index)
-            raise FastBoxError(
-                f"{table.path}: the times have no dates, but the column {title} holds {days} days; "
-                f"with full dates in it, such as 2026-03-31, use --column date={title}; "
-                "or, if these are not the rows' dates, remove it"
-            )
-
-
-def _is_undated(text: str) -> bool:
-    with suppress(FastBoxError):
-        return not parse_time(text).date
-    return False
-
-
-def _count_days(title: str, texts: set[str]) -> int:
-    """In a column that we do not read. Only its header tells 46094 or 10/12 from a postcode."""
-    words = re.sub(r"(time of|part of|same|next|per) day|day part", "", _words(title))
-    is_for_days = re.search(r"\b((week)?day(of\w+)?|date|datum|fecha|created)\b(?! by)", words)
-    dates, others = set(), set()
-    for text in (
-        texts if is_for_days else (t for t in texts if not re.fullmatch(r"\d+[-/.,]?\d*", t))
-    ):
-        try:
-            dates.add(next(filter(None, parse_date(text))))
-        except FastBoxError:
-            no_year = NO_YEAR.fullmatch(text)
-            others |= {no_year[1] if no_year else text} if no_year or is_for_days else set()
-    days = sorted(dates)
-    gaps = [later - earlier for earlier, later in zip(days, days[1:])]
-    are_scattered = gaps and statistics.median_low(gaps) > 31 * DAY_MS  # As birthdays are.
-    return len(others) + (0 if are_scattered else len(dates))
-
-
-def _words(title: str) -> str:
-    return " ".join(re.findall("[A-Z]+(?![a-z])|[A-Z]?[a-z]+", title)).lower()
-
-
-def _check_unread_columns(table: Table, columns: tuple[str, ...]) -> None:
-    for ours, word, cell, advice in _TELLING_COLUMNS[columns]:
-        for index, texts in table.unread.items():
-            if ours in table.columns or not re.search(
-                rf"\b({word})\b", _words(table.titles[index])
-            ):
-                continue
-            if text := next(filter(re.compile(cell, re.IGNORECASE).match, texts), None):
-                title = table.title(index)
-                raise FastBoxError(
-                    f"{table.path}: the column {title} is not read, but holds {quote(text)}; "
-                    f"{advice.format(ours=ours, title=title)}; or else remove the column"
-                )
-
-
-def _check_roster_columns(table: Table) -> None:
-    """Refuse a roster whose shifts or speeds would be missed."""
-    speeds = [table.columns["speed_kmh"]] if "speed_kmh" in table.columns else table.unread
-    for index in speeds:
-        if _MPH.search(table.titles[index]):
-            advice = "multiply by 1.609, and call it speed_kmh"
-            raise FastBoxError(f"{table.path}: the column {table.title(index)} is in mph; {advice}")
-    missing = [column for column in SHIFT_TIMES if column not in table.columns]
-    titles = [
-        table.title(index)
-        for index, texts in table.unread.items()
-        if 2 * sum(bool(_CLOCK_TIME.match(t)) or t.lower() == "off" for t in texts) > len(texts)
-    ]
-    if missing and titles:
-        raise FastBoxError(
-            f"{table.path}: there is no {' or '.join(missing)}, but there are times under "
-            f"{list_text(titles)}. With one time in each cell, say which is which, as in "
-            f"--column {missing[0]}={titles[0]}; or, if they are no shifts, remove them"
-        )

@@ -1,8 +1,9 @@
-"""A time or a date in one cell, as people and spreadsheets spell it."""
+"""A time, a date or a status in one cell, as people and spreadsheets spell it."""
 
 from __future__ import annotations
 
 import re
+from contextlib import suppress
 from datetime import date, timedelta
 from functools import lru_cache
 from typing import NamedTuple
@@ -17,7 +18,9 @@ _FULL_MONTHS = (
 )
 # These patterns also go into verbose ones, so a space is always written as [ ].
 _MONTH = rf"(?i:{_FULL_MONTHS}|{'|'.join(_MONTHS)})\.?"
-_WEEKDAY = r"(?:(?i:(?:mon|tues?|wed(?:nes)?|thu(?:rs?)?|fri|sat(?:ur)?|sun)(?:day)?)\.?,?[ ])"
+_DAY_NAME = r"(?i:(?:mon|tues?|wed(?:nes)?|thu(?:rs?)?|fri|sat(?:ur)?|sun)(?:day)?)"
+_WEEKDAY = rf"(?:{_DAY_NAME}\.?,?[ ])"
+WEEKDAYS = re.compile(rf"(?i)(?:(?:{_DAY_NAME}|today|tomorrow)(?:\W+(?:to |and )?|$))+")  # Mon-Fri
 _DAY = r"\d\d?(?i:st|nd|rd|th)?"
 _MARK = r"(?:[-/]|\.[ ]?)"
 _FULL_DATES = [
@@ -28,7 +31,7 @@ _FULL_DATES = [
     rf"{_MONTH}[-/ ]{_DAY}(?:[-/](?:\d\d){{1,2}}|(?:,[ ]?|[ ])\d{{4}})",  # March 31, 2026
 ]
 _DATE = rf"{_WEEKDAY}?(?:{'|'.join(_FULL_DATES)})"
-NO_YEAR = re.compile(
+_NO_YEAR = re.compile(
     rf"({_WEEKDAY}?(?:\d\d?[-/]\d\d?|\d\d?\.\d\d?\.|{_DAY}[-/ ]{_MONTH}|{_MONTH}[-/ ]{_DAY}))"
     r"(?:,? \d+:.*)?",
     re.ASCII,
@@ -45,7 +48,22 @@ _TIME = re.compile(
 _YEARS = range(1971, 2200)  # Well inside what a timetoken's 17 digits can hold.
 _EPOCH, _SERIAL_EPOCH = date(1970, 1, 1), date(1899, 12, 30)
 SERIAL = re.compile(r"\d{5}(?:[.,]\d+)?", re.ASCII)  # A spreadsheet's own count of days.
-_FRACTION = re.compile(r"0(?:[.,]\d+)?|1(?:[.,][0-4]\d*)?", re.ASCII)  # Of a day, under 36:00.
+FRACTION = re.compile(r"0(?:[.,]\d+)?|1(?:[.,][0-4]\d*)?", re.ASCII)  # Of a day, under 36:00.
+# Anything like a time of day, though we may be unable to read it: 9:05, 6 pm, 18h30 or T1830.
+CLOCK = re.compile(
+    r"(?i)([-/.\d]{1,11}[ T])?(?<!\d)\d\d?(:[0-5]\d|([.,]\d\d)? ?[ap]\.?m\b|h[0-5]\d\b)"
+    r"|\d{8}T\d{4}"
+)
+_WENT_OUT = re.compile(r"(order )?(delivered|completed?|done|fulfilled|new|open|not cancell?ed)\b")
+_UNDER_WAY = re.compile(
+    r"(order )?(placed|received|confirmed|accepted|pending|scheduled|paid|preparing|ready|assigned"
+    r"|dispatched|shipped|picked up|in progress|in transit|out for delivery)\b"
+)
+_LEFT_OUT = re.compile(r"\b(cancel|void(ed)?\b|rejected)")
+_HEDGED = re.compile(
+    r"\b(not|partial(ly)?|partly|items?) (cancel|void|rejected)"
+    r"|\bcancel(lation)? (request|pending|denied|rejected|failed)"
+)
 
 
 class Date(NamedTuple):
@@ -61,6 +79,47 @@ class Written(NamedTuple):
     date: Date | None = None
     zone_ms: int | None = None
     may_lack_pm: bool = False  # As 5:00 may, and 05:00 or 5:00 AM does not.
+    typed_hour: int = 0  # As it stands in the cell: 5 for 5:00 PM, and 0 for a number.
+
+
+def is_left_out(status: str) -> bool:
+    """Whether it says that the order, or perhaps the order, did not go out."""
+    words = spaced_words(status)
+    return bool(_LEFT_OUT.search(words)) and not _WENT_OUT.match(words)
+
+
+def is_played(status: str) -> bool:
+    """False for an order that did not go out. A status that we do not know is refused."""
+    words = spaced_words(status)
+    if not is_left_out(status):
+        if _WENT_OUT.match(words) or _UNDER_WAY.match(words):
+            return True
+    elif not (_UNDER_WAY.match(words) or _HEDGED.search(words)):
+        return False
+    raise FastBoxError("we do not know this status")
+
+
+def spaced_words(text: str) -> str:
+    """The same for "Order cancelled", ORDER_CANCELLED and orderCancelled, and without digits."""
+    return " ".join(re.findall(r"[^\W\d_]+", re.sub("(?<=[a-z])(?=[A-Z])", " ", text))).lower()
+
+
+def typed_time_advice(text: str) -> str:
+    """What to write for a time that was typed with a dot, as 1.10. Empty for any other text."""
+    match = re.fullmatch(r"([01]?\d|2[0-3])[.,]([0-5]\d?)", text, re.ASCII)
+    if not match:
+        return ""
+    hour, minute = int(match[1]), match[2].ljust(2, "0")
+    afternoon = f"{hour + 12}:{minute} or " if 1 <= hour < 12 and text[0] != "0" else ""
+    return f"write {afternoon}{hour:02}:{minute}"
+
+
+def is_date(text: str) -> bool:
+    """With or without a year or a time, but with nothing else, as an address would have."""
+    with suppress(FastBoxError):
+        if re.fullmatch(_DATE, text, re.ASCII) or CLOCK.search(text):
+            return bool(parse_date(text))
+    return bool(_NO_YEAR.fullmatch(text))
 
 
 def time_of_day(text: str) -> int:
@@ -72,7 +131,7 @@ def time_of_day(text: str) -> int:
 
 @lru_cache(maxsize=2**14)
 def parse_time(text: str) -> Written:
-    if _FRACTION.fullmatch(text):
+    if FRACTION.fullmatch(text) and not re.fullmatch(r"1[.,]\d0", text):  # That was typed.
         return Written(round(float(text.replace(",", ".")) * 86_400) * 1000)
     if SERIAL.fullmatch(text):
         days, seconds = divmod(round(float(text.replace(",", ".")) * 86_400), 86_400)
@@ -81,19 +140,34 @@ def parse_time(text: str) -> Written:
         days, time_ms = divmod(round(float(text) * (1000 if since_1970[1] else 1)), DAY_MS)
         return Written(time_ms, parse_date(str(_EPOCH + timedelta(days))), 0)
     match = _TIME.fullmatch(" ".join(text.split()))
-    if not match:
+    if not match or _is_a_span(match):
         _refuse_no_year(text)
-        raise FastBoxError("expected a time such as 9:05, 9:05:30 PM or 2026-03-31 09:05")
+        raise FastBoxError(_why_no_time(text, may_be_a_zone=bool(match)))
     hour, minute = int(match["hour"]), int(match["minute"] or 0)
     second = float((match["second"] or "0").replace(",", "."))
     if not (1 <= hour <= 12 if match["half"] else hour < 48) or minute > 59 or second >= 60:
-        raise FastBoxError("there is no such time of day")
+        raise FastBoxError("there is no such time of day; write it as 13:05 or 1:05 PM")
     may_lack_pm = hour < 12 and not (match["half"] or match["hour"].startswith("0"))
     if match["half"]:
         hour = hour % 12 + (12 if match["half"] in "Pp" else 0)
     time_ms, zone = round((hour * 3600 + minute * 60 + second) * 1000), match["zone"]
     day = parse_date(match["date"]) if match["date"] else None
-    return Written(time_ms, day, _zone_ms(zone) if zone else None, may_lack_pm)
+    return Written(time_ms, day, _zone_ms(zone) if zone else None, may_lack_pm, int(match["hour"]))
+
+
+def _is_a_span(time: re.Match[str]) -> bool:
+    """As 12:00-14:00 is. A program that writes a zone writes a date or the seconds too."""
+    zone = time["zone"] or ""
+    return zone[:1] == "-" and (zone[1:3] > "12" or not (time["date"] or time["second"]))
+
+
+def _why_no_time(text: str, may_be_a_zone: bool) -> str:
+    if may_be_a_zone:
+        return "write one time in each cell; before a zone, write the seconds, as in 9:00:00-05:00"
+    if len(CLOCK.findall(text)) > 1:
+        return "write one time in each cell"
+    advice = typed_time_advice(text) or "write it as 9:05, 9:05:30 PM or 2026-03-31 09:05"
+    return f"expected a time; {advice}"
 
 
 @lru_cache(maxsize=2**14)
@@ -104,16 +178,18 @@ def parse_date(text: str) -> Date:
     match = re.fullmatch(rf"({_DATE})((?:T|,? ).*)?", " ".join(text.split()), re.ASCII)
     if not match:
         _refuse_no_year(text)
-        raise FastBoxError("expected a date such as 2026-03-31")
+        raise FastBoxError("expected a date; write it as 2026-03-31")
     found = Date(*(_midnight(match[1], first) for first in Date._fields))
     if not any(found):
         weekday = ", on that day of the week" if re.match(_WEEKDAY, text) else ""
-        raise FastBoxError(f"there is no such date from {_YEARS[0]} to {_YEARS[-1]}{weekday}")
+        raise FastBoxError(
+            f"there is no such date from {_YEARS[0]} to {_YEARS[-1]}{weekday}; correct it"
+        )
     return found
 
 
 def _refuse_no_year(text: str) -> None:
-    if NO_YEAR.fullmatch(text):
+    if _NO_YEAR.fullmatch(text):
         raise FastBoxError("the date has no year; write it as 2026-03-31")
 
 

@@ -117,11 +117,14 @@ class Timetable:
             if written.date:
                 if abs(early) > _NEARLY_A_YEAR_MS:
                     raise order.error(
-                        index, "it is about a year or more from placed_at; is it mistyped?"
+                        index,
+                        "it is about a year or more from placed_at; correct the mistyped year",
                     )
                 if early > _EARLY_MS and (index == 2 or (written.may_lack_pm and early <= _PM_MS)):
                     cause = "it is hours before the order was placed; is a PM missing?"
-                    raise order.error(index, f"{cause} If it is right, write placed_at's time")
+                    raise order.error(
+                        index, f"{cause} Add it or, if the time is right, write placed_at's"
+                    )
             elif early <= _EARLY_MS:
                 order.times[index] -= DAY_MS
             elif written.time_ms == 0 and early < DAY_MS - _EARLY_MS:
@@ -138,7 +141,7 @@ class Timetable:
             return shift
         length = shift.times[1] - shift.times[0]
         if length < 0:
-            raise shift.error(1, "the shift ends before it begins")
+            raise shift.error(1, "the shift ends before it begins; correct its date")
         if length > _NEARLY_A_YEAR_MS:
             raise shift.error(1, "is the year mistyped? For a shift with no end, empty the cell")
         if length == 0:
@@ -166,7 +169,9 @@ class Timetable:
         def check(row: Timed) -> Timed:
             if row.is_dated and not meant[0].span() <= row.span() <= meant[-1].span():
                 cause = "it is about a year or more from the other rows; is the year mistyped?"
-                raise row.error(0, f"{cause} If it is right, play it in a table of its own")
+                raise row.error(
+                    0, f"{cause} Correct it or, if it is right, play it in a table of its own"
+                )
             return row
 
         self.orders, self.shifts = self._good(check, self.orders), self._good(check, self.shifts)
@@ -262,7 +267,7 @@ class Timetable:
                 )
             following = bisect_left(duties, (wanted,))
             if following < len(duties) and duties[following][0] - wanted > _WEEK_MS:
-                advice = "is its date mistyped? If it was booked ahead, give it a ready_at"
+                advice = "correct its date or, if it was booked ahead, give it a ready_at"
                 raise order.error(0, f"it would wait over a week for a shift; {advice}")
             return order
 
@@ -337,7 +342,7 @@ def _clock_zone(entries: list[Entry]) -> int:
             if time.zone_ms is None:
                 others = "in UTC" if written == [0] else "in several zones"
                 whose = "orders" if entry.is_order else "shifts"
-                advice = f"give the {whose} a zone, as in 09:00+05:30, or 09:00Z for UTC"
+                advice = f"give the {whose} a zone, as in 09:00:00-05:00, or 09:00Z for UTC"
                 raise entry.row.error(
                     column, f"it has no zone, but other times are {others}; {advice}"
                 )

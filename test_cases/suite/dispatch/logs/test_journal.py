@@ -126,5 +126,6 @@ class Checkpoints(ScratchTest):
             ["check", SAMPLE, "-o", "out"],
         ]:
             status, _, err = call(extras, *command)
-            self.assertEqual((status, "would overwrite a journal" in err), (1, True), command)
+            what = "a file that is no report" if command[0] == "check" else "a journal"
+            self.assertEqual((status, f"would overwrite {what}" in err), (1, True), command)
             self.assertEqual((Path("journal").read_bytes(), len(os.listdir())), (self.whole, 3))

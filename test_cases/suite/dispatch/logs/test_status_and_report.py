@@ -226,7 +226,7 @@ class Views(ScratchTest):
             self.assertIn("\nHour ", call(extras, "replay", "log", "--report", "out")[1])
             own, replayed = (json.loads(Path(name).read_text()) for name in ("own", "out"))
             for row in own["orders"].values():
-                row["late"] = False  # No event holds a due time.
+                row.update(due_at=None, late=False, minutes_late=None)  # No event holds a due time.
             self.assertEqual(replayed["orders"], own["orders"])
             for name, row in own["agents"].items():
                 found = replayed["agents"][name]["total_distance"]

@@ -45,7 +45,8 @@ class Simulation(ScratchTest):
         report = self.play(day([0, 0], [3, 4], [0, 10], [20, 0]))
         row = {"packages_delivered": 2, "total_distance": 4.5, "efficiency": 2.25}
         self.assertEqual((report["agents"], report["best_agent"]), ({"A1": row}, "A1"))
-        done = {"status": "delivered", "attempts": 1, "driver": "A1", "late": False, "failures": []}
+        done = {"status": "delivered", "attempts": 1, "driver": "A1", "failures": []}
+        done.update(due_at=None, late=False, minutes_late=None)
         splits = [list(order.pop("split").values()) for order in report["orders"].values()]
         self.assertEqual(splits, [[0, 0, 3, 0], [0, 2, 6, 0]])
         self.assertEqual(

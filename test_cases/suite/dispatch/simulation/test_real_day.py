@@ -141,7 +141,7 @@ class RealDay(ScratchTest):
             self.assertRegex(self.out, "^09:00:00 O1 placed\n(.|\n)*\nOrders did not wait")
 
     def test_a_later_shift_begins_at_once_wherever_it_is_and_at_any_speed(self):
-        drivers = [f"A,{km(0)},9:00,10:00,", f"A,{km(40)},10:00,11:00,480", f"B,{km(30)}"]
+        drivers = [f"A,{km(0)},9:00,10:00,", f"A,{km(40)},10:00,11:00,480", f"B,{km(30)},9:00"]
         row = self.play([f"O1,{km(40)},{km(48)},10:00,,"], drivers)["orders"]["O1"]
         self.assertEqual((row["driver"], row["minutes"]), ("A", 1))
 

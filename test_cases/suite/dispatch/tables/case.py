@@ -1,8 +1,5 @@
 """Two small tables, each given as its header and rows from the time columns on."""
 
-import io
-import re
-from contextlib import redirect_stderr
 from itertools import chain
 
 from extras.__main__ import main as extras
@@ -34,15 +31,13 @@ class TwoTables(ScratchTest):
 
     def again(self, *flags):
         tables = "--orders", "orders", "--drivers", "drivers", "-o", "report"
-        status, self.out, err = call(extras, "dispatch", *tables, *flags)
-        self.err = re.sub(".*ignored unknown columns.*\n", "", err)
+        status, self.out, self.err = call(extras, "dispatch", *tables, *flags)
         return status
 
     def read(self, orders, drivers=("",)):
         """Each order's times, and each driver's shifts, in hours from 13 March or the first day."""
         self.assertEqual((self.run_on(orders, drivers), self.err), (0, ""))
-        with redirect_stderr(io.StringIO()):
-            day = read_table_day(("orders", "drivers"), {}, None, False).scenario
+        day = read_table_day(("orders", "drivers"), [], None, False).scenario
         midnight = MARCH_13 if day.is_dated else day.midnight_ms
 
         def hours(times):

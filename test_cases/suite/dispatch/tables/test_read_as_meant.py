@@ -20,12 +20,11 @@ class Headers(TwoTables):
         self.assertIn("Best agent: Ann", self.out)
 
     def test_our_name_or_the_flag_wins_and_two_others_are_refused(self):
-        self.assertEqual(
-            self.read(AT_TEN, ["Start,on_at,End", "8:00,9:00,17:00"])[1]["D1"], [[9, 17]]
-        )
+        self.run_on(AT_TEN, ["Start,on_at,End", "8:00,9:00,17:00"], "--ignore", "Start")
+        self.assertIn("shifts from 2026-03-13 09:00", self.out)
         both = ["Start,Clock In,End", "8:00,9:00,17:00"]
-        self.assert_refused('"Start" and "Clock In" both mean on_at; .*--column', AT_TEN, both)
-        self.assertEqual(self.again("--column", "on_at=Clock In"), 0)
+        self.assert_refused('"Start" and "Clock In" both mean on_at; .*--ignore', AT_TEN, both)
+        self.assertEqual(self.again("--column", "on_at=Clock In", "--ignore", "Start"), 0)
         self.assertIn("shifts from 2026-03-13 09:00", self.out)
         self.run_on(["Ready Time", "10:00"], [""], "--column", "placed_at=Ready Time")
         self.assertNotIn("ready_at", self.out)
@@ -84,9 +83,8 @@ class Dates(TwoTables):
             ("Total", (46094.25, 46095.75)),
             ("Rating", ("4/5", "5/5")),
             ("Street", ("12 May Street", "14 May Street")),
-            ("Birth date", ("1990-03-01", "1985-07-09")),
+            ("Address", ("1-2-33 Shibuya", "5 Amber Road")),
             ("Created by", ("Ann", "Bo")),
-            ("Created", (46094.25, 46094.75)),
             ("due_at", ("#N/A", "#N/A")),
         ]:
             self.assertEqual(
@@ -103,13 +101,6 @@ class Rosters(TwoTables):
         roster = ["on_at,off_at", "A: 9:00,17:00", "A: -,-", "B: OFF,OFF"]
         self.assertEqual(self.read(AT_TEN, roster)[1], {"A": [[9, 17]]})
         self.assert_refused("every row is a day off", AT_TEN, ["on_at,off_at", "-,-"])
-
-    def test_empty_cells_on_an_undated_row_mean_always(self):
-        for roster in (
-            ["on_at,off_at", "9:00,17:00", ","],
-            ["date,on_at,off_at", "2026-03-13,9:00,17:00", ",,"],
-        ):
-            self.assertEqual(self.read(AT_TEN, roster)[1], {"D1": [[9, 17]], "D2": [[None, None]]})
 
     def test_dates_alone_are_whole_days(self):
         found = self.read(THREE_DAYS, ["date", "2026-03-13", "", "2026-03-15"])[1]
@@ -141,6 +132,54 @@ class Orders(TwoTables):
         self.assertIn("Left out: 3 cancelled orders", self.out)
         self.assertEqual(json.loads(Path("report").read_text())["summary"]["cancelled_rows"], 3)
 
+    def test_a_status_is_known_or_refused(self):
+        played = "Delivered (1 item cancelled)", "COMPLETED", "new", "Open", "", "ORDER_DELIVERED"
+        left_out = "Void", "voided", "Rejected by shop", "orderCancelled", "Delivery cancelled"
+        rows = [f"9:00,{status}" for status in (*played, *left_out)]
+        self.assertEqual(self.read(["placed_at,Status", *rows])[0], [9] * 6)
+        self.assertIn("Left out: 5 cancelled orders", self.out)
+        for status in (
+            "Refunded", "Annulé", "Newspaper", "Avoided", "Not delivered", "Pending cancellation",
+            "Cancellation denied", "1 item cancelled",
+        ):  # fmt: skip
+            orders = ["placed_at,Status", "9:00,Void", f"9:00,{status}"]
+            self.assert_refused('row 3, status.*--ignore "Status".*--skip', orders)
+        self.assertEqual((self.again("--ignore", "Status"), "2 of 2" in self.out), (0, True))
+
+    def test_an_id_may_come_again_on_another_date(self):
+        rows = ["7: 2026-03-14,0:10", "7: 2026-03-13,23:55", "7 (2): 2026-03-13,9:00"]
+        self.read(["date,placed_at", *rows, "7: 2026-03-15,9:00"])
+        orders = json.loads(Path("report").read_text())["orders"]
+        self.assertEqual(
+            {name: order["placed_at"] for name, order in orders.items()},
+            {
+                "7": "23:55:00",
+                "7 (2)": "09:00:00",
+                "7 (3)": "00:10:00 +1d",
+                "7 (4)": "09:00:00 +2d",
+            },
+        )
+        self.assertIn("4 of 4 orders delivered", self.out)
+        for second in "2026-03-13 10:00", "13/03/2026 10:00", "10:00":
+            orders = ["placed_at", "7: 2026-03-13 9:00", f"7: {second}"]
+            self.assert_refused("repeated ID, first in row 2; change the ID.*--skip", orders)
+
+    def test_the_five_latest_are_named(self):
+        """One driver, who needs no travel, takes 10 minutes over each order in turn."""
+        orders = ["placed_at,due_at", "9:00,9:15", *["9:00,9:05"] * 6, "9:00,"]
+        self.run_on(orders, [""], "--stop-minutes", 5)
+        table = self.out.partition("where their minutes went:\n")[2].partition("\n\n")[0]
+        self.assertEqual(
+            [line.split() for line in table.splitlines()[1:]],
+            [
+                [f"O{n}", "09:05:00", f"{10 * n - 5}.00", f"{10 * n - 10}.00", "0.00", "10.00"]
+                for n in (7, 6, 5, 4, 3)
+            ],
+        )
+        rows = json.loads(Path("report").read_text())["orders"]
+        found = [(rows[name]["due_at"], rows[name]["minutes_late"]) for name in ("O1", "O2", "O8")]
+        self.assertEqual(found, [("09:15:00", 0), ("09:05:00", 15), (None, None)])
+
     def test_a_quoted_cell_of_several_lines(self):
         items = '"Margherita, 1, 8.50\nCola, 2, 2.20\nTea, 1.5, 3.00"'
         self.assertEqual(self.read(["placed_at,items", f"9:00,{items}", "10:00,Tea"])[0], [9, 10])
@@ -148,7 +187,7 @@ class Orders(TwoTables):
 
 class Encodings(TwoTables):
     def test_other_bytes_matter_only_in_a_cell_that_we_read(self):
-        self.run_on(["placed_at,note,status", "9:00,Łódź,Livré"], ["", "Łukasz: "])
+        self.run_on(["placed_at,note,status", "9:00,Łódź,Delivered to Zoë"], ["", "Łukasz: "])
         clean = self.out
         self.save(Path("orders").read_text("utf-8").encode("cp1250"), "orders")
         self.assertEqual((self.again(), self.out), (0, clean))

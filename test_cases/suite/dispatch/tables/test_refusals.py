@@ -7,50 +7,21 @@ from test_cases.suite.dispatch.tables.case import TwoTables
 AT_TEN = ["placed_at", "10:00"]
 
 
-class UnknownColumns(TwoTables):
-    def test_a_speed(self):
-        for title in "Speed (km/hr)", "Vehicle Speed", "avgSpeed2", "KPH rated":
-            self.assert_refused(f"drivers: .*--column speed_kmh=.{title[:3]}", AT_TEN, [title, "9"])
-            self.assertEqual(self.again("--column", f"speed_kmh={title}"), 0)
-        self.read(AT_TEN, ["speed_kmh,Top speed", "20,60"])
-        self.read(AT_TEN, ["Speeding fines,Speed camera,Rated speed", "2,yes,"])
-
-    def test_a_ready_time_or_a_due_time(self):
-        for title, ours in ("Food Ready", "ready_at"), ("Delivery Deadline", "due_at"):
-            orders = [f"placed_at,{title}", "10:00,11:00"]
-            self.assert_refused(f'orders: .*--column {ours}="{title}"', orders)
-            self.assertEqual(self.again("--column", f"{ours}={title}"), 0)
-        self.read(["placed_at,Amount due,Is ready,Already called", "10:00,12.50,yes,9:00"])
-
-    def test_cancelled_orders(self):
-        orders = ["placed_at,Order State", "10:00,Delivered", "10:05,Cancelled", "10:10,Delivered"]
-        self.assert_refused('--column status="Order State"', orders)
-        self.assertEqual(self.again("--column", "status=Order State"), 0)
-        self.assertIn("1 cancelled order", self.out)
-        for title, cell in ("Cancelled", "TRUE"), ("is_canceled", "1"), ("Cancelled at", "10:02"):
-            self.assert_refused("cancelled under status", [f"placed_at,{title}", f"10:00,{cell}"])
-        self.read(["placed_at,State,Cancelled,Note", "10:00,Goa,FALSE,ring if cancelled"])
-
-    def test_absent_drivers(self):
-        for title, cell in ("Status", "Absent"), ("Attendance", "sick"), ("Status", "On leave"):
-            self.assert_refused("remove their rows", AT_TEN, [title, "Active", cell])
-        self.read(AT_TEN, ["Status,Note", "Active,sick"])
-
-
 class Shifts(TwoTables):
     def shift(self, times):
         return self.read(["placed_at", "12:00"], ["on_at,off_at", times])[1]["D1"][0]
 
     def test_one_that_may_lack_its_pm(self):
         for times, advice in [
-            ("9:00,5:00", "20 hours; is a PM missing. Write 17:00, or 29:00"),
+            ("9:00,05:00", "20 hours; is a PM missing. Write 17:00, or 29:00"),
             ("09:00,01:01", "Write 13:01, or 25:01"),
-            ("11:00,2:00", "Write 14:00, or 26:00"),
+            ("11:00,7:00", "Write 19:00, or 31:00"),
             ("22:00,21:00", "write 45:00"),
         ]:
             self.assert_refused(f"row 2, off_at.*{advice}.*--skip", AT_TEN, ["on_at,off_at", times])
         found = map(
-            self.shift, ["9:00,29:00", "09:00,01:00", "11:00,2:00 AM", "6:00,0:00", "0:00,23:59:24"]
+            self.shift,
+            ["9:00,29:00", "09:00,01:00", "11:00,2:00 AM", "06:00,0:00", "0:00,23:59:24"],
         )
         self.assertEqual(list(found), [[9, 29], [9, 25], [11, 26], [6, 24], [0, 23.99]])
 
@@ -63,25 +34,29 @@ class Shifts(TwoTables):
             self.assert_refused(advice, AT_TEN, ["on_at,off_at", times])
         self.assertEqual(self.shift("00:00,24:00"), [0, 24])
 
-    def test_times_under_unknown_headers(self):
-        for roster, titles in [
-            (["Von,Bis", "9:00,17:00", "OFF,OFF"], '"Von", "Bis"'),
-            (["Shift", "9 AM - 5 PM", "09:00-17:00"], '"Shift"'),
-            (["on_at,Knocks off", "9:00,17:00"], '"Knocks off"'),
-        ]:
-            self.assert_refused(f"times under {titles}.*--column", AT_TEN, roster)
-        self.read(AT_TEN, ["Rating,Note,Hired", "0.9,call at 9:00,2026-03-01"])
-        self.read(AT_TEN, ["on_at,off_at,Last seen", "9:00,17:00,8:55"])
-
     def test_a_speed_in_mph(self):
         for title in "Speed (mph)", "speed_mph", "MPH", "speedMph", "Miles per hour":
-            self.assert_refused("in mph; multiply", AT_TEN, [title, "20"])
+            self.assert_refused("in mph. multiply", AT_TEN, [title, "20"])
         self.assertEqual(self.again("--column", "speed_kmh=Miles per hour"), 1)
-        self.read(AT_TEN, ["speed_kmh,speed_mph", "32,20"])
-        self.read(AT_TEN, ["Triumphs", "3"])
+        self.assertEqual(self.run_on(AT_TEN, ["speed_kmh,mph", "32,20"], "--ignore", "mph"), 0)
+        self.assertEqual(self.run_on(AT_TEN, ["Triumphs", "3"], "--column=speed_kmh=Triumphs"), 0)
+
+    def test_a_row_with_no_times_among_rows_that_have_them(self):
+        for roster in (
+            ["on_at,off_at", "9:00,17:00", ","],
+            ["on_at,off_at", "9:00,17:00", "N/A,N/A"],
+            ["date,on_at,off_at", "2026-03-13,9:00,17:00", ",,"],
+        ):
+            self.assert_refused("row 3, .*write OFF, or the times.*--skip", AT_TEN, roster)
+        self.assertEqual(self.read(AT_TEN, ["on_at,off_at", "OFF,", ","])[1], {"D2": [[None] * 2]})
+
+    def test_a_word_for_a_time(self):
+        self.assert_refused(
+            "write it as 9:05.*or empty the cell.*--skip", AT_TEN, ["off_at", "Close"]
+        )
 
     def test_a_roster_that_ends_before_every_order(self):
-        self.assert_refused("after the last shift", AT_TEN, ["on_at,off_at", "6:00,10:00"])
+        self.assert_refused("after the last shift", AT_TEN, ["on_at,off_at", "06:00,10:00"])
 
 
 class Orders(TwoTables):
@@ -99,7 +74,7 @@ class Orders(TwoTables):
 
     def test_ready_or_due_hours_before_it_was_placed(self):
         for cells, advice in [
-            ("12:50,1:20", "PM missing. Write 13:20, or 25:20"),
+            ("12:50,01:20", "PM missing. Write 13:20, or 25:20"),
             ("14:00,,2:00", "PM missing"),
             ("18:00,15:59", "write 39:59"),
             ("2026-03-13 12:50,2026-03-13 1:20", "PM missing"),
@@ -127,6 +102,52 @@ class Orders(TwoTables):
             self.assertEqual(
                 (self.again(), "667.2 km from the pickup" in self.err), (status, status)
             )
+
+
+class TypedTimes(TwoTables):
+    def test_a_missing_pm(self):
+        for hour in range(1, 7):
+            advice = f"Write {hour + 12}:10, {hour}:10 PM or {hour}:10 AM; .*--skip"
+            self.assert_refused(f"row 3, .*{advice}", ["placed_at", "12:40", f"{hour}:10"])
+        self.assert_refused("PM missing", ["date,placed_at", "2026-03-13,5:30", "2026-03-13,6 PM"])
+        roster = ["on_at,off_at", "12:00,22:00", "5:30,9:30"]
+        self.assert_refused("row 3, on_at.*other times likewise", AT_TEN, roster)
+
+    def test_what_shows_that_no_pm_is_missing(self):
+        for cell in "05:30", "5:30 AM", "2026-03-13 5:30":
+            self.assertEqual(self.read(["placed_at", cell])[0], [5.5])
+        self.assertEqual(self.read(["placed_at", "0:30", "7:00"])[0], [0.5, 7])
+        self.assertEqual(self.read(["placed_at", "5:30", "13:00"])[0], [5.5, 13])
+        self.assertEqual(self.read(["placed_at,due_at", "5:30,13:00"])[0], [5.5, 13])
+
+    def test_a_span_is_no_zone(self):
+        for cell in (
+            "12:00-14:00",
+            "9:00-11:00",
+            "12:00 - 14:00",
+            "9am-5pm",
+            "2026-03-13 12:00-14:00",
+        ):
+            self.assert_refused("one time in each cell", ["placed_at,due_at", f"8:00,{cell}"])
+        for cell in "12:00:00-05:00", "2026-03-13 12:00-05:00", "12:00+14:00":
+            self.assertEqual(self.read(["placed_at", cell])[0], [12])
+
+    def test_a_time_typed_with_a_dot_is_no_fraction_of_a_day(self):
+        for cells, advice in [
+            (["0.875", "1.10"], "13:10"),
+            (["12:40", "1.1"], "13:10"),
+            (["1.25"], "13:25"),
+            (["23:40", "0.15"], "00:15"),
+            (["12.40"], "12:40"),
+        ]:
+            self.assert_refused(f"write {advice}.*--skip", ["placed_at", *cells])
+        self.assertEqual(self.read(["placed_at", "0.25", "0.5"])[0], [6, 12])
+        self.assertEqual(self.read(["placed_at", "0.875", "1.25"])[0], [21, 30])
+
+    def test_advice_to_write_past_24_says_how_to_keep_it(self):
+        self.assert_refused(r"write 24:00.*text or \[h\]:mm", ["placed_at,due_at", "13:00,00:00"])
+        self.run_on(["placed_at", "soon"])
+        self.assertNotIn("[h]", self.err)
 
 
 class Days(TwoTables):
@@ -161,7 +182,7 @@ class Days(TwoTables):
 
     def test_utc_or_several_zones_beside_times_with_none(self):
         local = ["on_at,off_at", "9:00,17:00"]
-        for times in ["2026-03-13T10:30Z"], ["1773397800"], ["10:00-05:00", "12:00-04:00"]:
+        for times in ["2026-03-13T10:30Z"], ["1773397800"], ["10:00:00-05:00", "12:00:00-04:00"]:
             self.assert_refused(
                 "drivers: row 2, .*give the shifts a zone", ["placed_at", *times], local
             )
@@ -172,7 +193,7 @@ class Days(TwoTables):
         )
         self.assertEqual(self.read(["placed_at", "10:00+05:30"], local), ([10], {"D1": [[9, 17]]}))
         zoned = ["on_at,off_at", "9:00+05:30,17:00"]
-        self.assertEqual(self.read(["placed_at", "5:00Z"], zoned), ([5], {"D1": [[3.5, 11.5]]}))
+        self.assertEqual(self.read(["placed_at", "05:00Z"], zoned), ([5], {"D1": [[3.5, 11.5]]}))
 
     def test_whole_numbers_may_be_seconds(self):
         for orders, roster in [
@@ -208,11 +229,9 @@ class Days(TwoTables):
             ("When", "{}th Mar 2026 09:00".format),
             ("When", lambda day: f"{['Friday', 'Sat'][day - 13]}, {day}/03/2026"),
         ]:
-            self.assert_refused(
-                f'2 days; .*--column date="{title}"; or, .* remove it', beside(title, form)
-            )
+            self.assert_refused(f'--column date="{title}"', beside(title, form))
             self.again("--column", f"date={title}")
             self.assertIn("orders from 2026-03-13 09:00 to 2026-03-14 09:00", self.out)
         for form in "{}-Mar", "Mar {}", "{} march 9:00", "{}.03.":
-            self.assert_refused("2 days; with full dates", beside("When", form.format))
-        self.assert_refused("2 days", beside("Created", "{}/03".format))
+            self.assert_refused("--column date=", beside("When", form.format))
+        self.assert_refused("--column date=", beside("Created", "{}/03".format))

@@ -1,11 +1,9 @@
 """The two tables as people save them, and the message for each way that one can be wrong."""
 
-import io
 import json
 import os
 import random
 import re
-from contextlib import redirect_stderr
 from datetime import datetime, timezone
 from pathlib import Path
 
@@ -38,9 +36,8 @@ def roster(*shifts):
 
 class Tables(ScratchTest):
     def load(self, orders=ORDERS, drivers=DRIVERS):
-        with redirect_stderr(io.StringIO()):
-            paths = self.save(orders, "orders.csv"), self.save(drivers, "drivers.csv")
-            return read_table_day(paths, {}, None, False).scenario
+        paths = self.save(orders, "orders.csv"), self.save(drivers, "drivers.csv")
+        return read_table_day(paths, [], None, False).scenario
 
     def hours(self, *times, shift=","):
         """Each time given, in hours from the first midnight."""
@@ -75,13 +72,6 @@ class Tables(ScratchTest):
         ]:
             self.assertEqual(self.load(save(ORDERS), save(DRIVERS)), clean)
 
-    def test_unknown_columns_get_one_warning(self):
-        self.load()
-        self.save(ORDERS.replace("ready_at,due_at", "redy_at,note"), "orders.csv")
-        status, _, err = call(extras, *FLAGS)
-        self.assertEqual((status, err.count("\n")), (0, 1))
-        self.assertIn('orders.csv: warning: ignored unknown columns: "redy_at", "note"', err)
-
     def test_spellings_of_a_time(self):
         for text, hours in [
             ("09:30:36", 9.51),
@@ -109,7 +99,7 @@ class Tables(ScratchTest):
         self.assertEqual(
             self.hours("23:30,23:15,35:45", shift="22:00,45:30"), [23.5, 23.25, 35.75, 22, 45.5]
         )
-        dated = "2026-03-05 1:00,1:30", "9:00", "2026-03-04 10:00"
+        dated = "2026-03-05 1:00,01:30", "9:00", "2026-03-04 10:00"
         self.assertEqual(self.hours(*dated, shift="9:00,25:30"), [25, 25.5, 9, 10, 9, 25.5])
         self.assertEqual(self.hours("9:00", shift="2026-03-04 8:00,"), [9, 8])
 
@@ -119,54 +109,56 @@ class Tables(ScratchTest):
         )
 
     def test_a_night_in_any_order_of_rows(self):
-        for shift, hours in ("22:00,2:00", [22, 26]), (",2:00", [26]):
+        for shift, hours in ("22:00,02:00", [22, 26]), (",02:00", [26]):
             self.assertEqual(self.hours("0:30", "22:30", shift=shift), [24.5, 22.5, *hours])
             self.assertEqual(self.hours("22:30", "0:30", shift=shift), [22.5, 24.5, *hours])
-        self.assertEqual(self.hours("2026-03-04 22:30", shift=",2:00"), [22.5, 26])
-        calendar_day = [f"{hour}:30" for hour in range(0, 24, 2)]
-        self.assertIn("write 24:30", self.run_on(timed(*calendar_day), roster("22:00,2:00"))[2])
+        self.assertEqual(self.hours("2026-03-04 22:30", shift=",02:00"), [22.5, 26])
+        calendar_day = [f"{hour:02}:30" for hour in range(0, 24, 2)]
+        self.assertIn("write 24:30", self.run_on(timed(*calendar_day), roster("22:00,02:00"))[2])
         self.assertEqual(self.hours("0:30", "22:30"), [0.5, 22.5])
 
     def test_a_lone_on_at_in_the_evening_begins_a_night(self):
-        self.assertEqual(self.hours("21:00", "0:30", "3:15", shift="20:00,"), [21, 24.5, 27.25, 20])
+        self.assertEqual(
+            self.hours("21:00", "0:30", "03:15", shift="20:00,"), [21, 24.5, 27.25, 20]
+        )
         self.assertEqual(self.hours("21:00", "0:30", shift="16:00,"), [21, 24.5, 16])
         self.assertEqual(self.hours("21:00", "0:30", shift="15:30,"), [21, 0.5, 15.5])
-        self.assertEqual(self.hours("21:00", "3:15", shift="20:00,"), [21, 3.25, 20])
-        drivers = DRIVERS.replace(",,,", ",20:00,,") + "Early,18.5,-73.8,2:00,10:00"
-        day = self.load(timed("21:00", "2:30"), drivers)
+        self.assertEqual(self.hours("21:00", "03:15", shift="20:00,"), [21, 3.25, 20])
+        drivers = DRIVERS.replace(",,,", ",20:00,,") + "Early,18.5,-73.8,02:00,10:00"
+        day = self.load(timed("21:00", "02:30"), drivers)
         self.assertEqual((day.times["O1"].placed_ms - day.midnight_ms) / HOUR, 2.5)
 
     def test_a_night_needs_a_break_of_three_hours_after_it(self):
-        self.assertEqual(self.hours("0:30", "22:30", shift="5:00,26:00")[0], 24.5)
-        self.assert_refused("a day later", timed("0:30", "22:30"), roster("4:59,26:00"))
+        self.assertEqual(self.hours("0:30", "22:30", shift="05:00,26:00")[0], 24.5)
+        self.assert_refused("a day later", timed("0:30", "22:30"), roster("04:59,26:00"))
 
     def test_a_later_time_may_be_just_before_midnight(self):
         self.assertEqual(self.hours("2026-04-01 0:30,23:45,21:30"), [0.5, -0.25, 21.5])
 
     def test_a_later_time_is_in_its_rows_zone_and_past_24_is_as_written(self):
-        self.assertEqual(self.hours("7:00-01:00", "10:00+01:00,10:30"), [7, 8, 8.5])
+        self.assertEqual(self.hours("7:00:00-01:00", "10:00+01:00,10:30"), [7, 8, 8.5])
         self.assertEqual(self.hours("10:00,33:00"), [10, 33])
 
     def test_a_row_leaves_its_day_only_for_a_reason(self):
-        self.assertEqual(self.hours("1:00", "12:00", shift="9:00,23:00"), [1, 12, 9, 23])
+        self.assertEqual(self.hours("01:00", "12:00", shift="9:00,23:00"), [1, 12, 9, 23])
         self.assertEqual(self.hours("2026-04-01 0:15", shift="16:00,0:00"), [0.25, 16, 24])
-        self.assertEqual(self.hours("2026-04-01 0:15", shift="16:00,1:00"), [0.25, -8, 1])
+        self.assertEqual(self.hours("2026-04-01 0:15", shift="16:00,01:00"), [0.25, -8, 1])
         dated = "2026-04-01 12:00", "2026-04-02 5:00"
-        self.assertEqual(self.hours(*dated, shift="4:00,6:00"), [12, 29, 4, 6])
+        self.assertEqual(self.hours(*dated, shift="04:00,06:00"), [12, 29, 4, 6])
         rota = "2026-04-01 1:30,25:15"  # It never pauses, so its own start turns the day.
-        self.assertEqual(self.hours("1:00", "9:00", shift=rota), [25, 9, 1.5, 25.25])
+        self.assertEqual(self.hours("01:00", "9:00", shift=rota), [25, 9, 1.5, 25.25])
 
     def test_a_straggler_stays_with_its_night(self):
-        self.assertEqual(self.hours("21:00", "2:15", shift="20:00,2:00"), [21, 26.25, 20, 26])
-        day = self.load(timed("2026-04-01 23:00", "2026-04-02 1:00"), roster("1:30,2:00"))
+        self.assertEqual(self.hours("21:00", "02:15", shift="20:00,02:00"), [21, 26.25, 20, 26])
+        day = self.load(timed("2026-04-01 23:00", "2026-04-02 1:00"), roster("01:30,02:00"))
         self.assertEqual((day.shifts["Zoë"][-1].on_ms - day.midnight_ms) / HOUR, 25.5)
         self.assertEqual(self.hours("21:00", shift=",0:00"), [21, 24])
 
     def test_a_calendar_day_stays_one(self):
-        self.assertEqual(self.hours("2026-04-01 7:00", "19:00", shift="5:00,8:00"), [7, 19, 5, 8])
-        self.assertEqual(self.hours("1:00", "20:00", shift="18:00,21:00"), [1, 20, 18, 21])
-        self.assertEqual(self.hours("1:00", "19:00", shift="0:00,5:00"), [1, 19, 0, 5])
-        self.assertEqual(self.hours("12:00", "19:00", shift=",2:00"), [12, 19, 26])
+        self.assertEqual(self.hours("2026-04-01 7:00", "19:00", shift="05:00,8:00"), [7, 19, 5, 8])
+        self.assertEqual(self.hours("01:00", "20:00", shift="18:00,21:00"), [1, 20, 18, 21])
+        self.assertEqual(self.hours("01:00", "19:00", shift="0:00,05:00"), [1, 19, 0, 5])
+        self.assertEqual(self.hours("12:00", "19:00", shift=",02:00"), [12, 19, 26])
         self.assertEqual(self.hours("23:58,2026-04-01 0:30"), [23 + 29 / 30, 24.5])
 
     def test_how_the_times_were_read_is_always_said(self):
@@ -175,17 +167,6 @@ class Tables(ScratchTest):
         self.assertIn(f"\nTimes as read: {spans}\n", out)
         out = self.run_on(timed("12:00+01:00"), roster("9:00,17:00"))[1]
         self.assertIn("times with no zone are in that of the others", out)
-
-    def test_a_column_that_is_named_for_a_day(self):
-        orders = timed("9:00,,3", "9:00,,4")
-        for title in "Day of Month", "weekday", "pickupDate", "DAYOFWEEK":
-            self.assert_refused(
-                f'"{title}" holds 2 days; with full', orders.replace("due_at", title)
-            )
-        for title in "Time of day", "same_day", "Update", "holiday":
-            self.load(orders.replace("due_at", title))
-        for harmless in timed("9:00,,3", "9:00,,3"), orders.replace("9:00", "2026-03-04 9:00"):
-            self.assertEqual(len(self.load(harmless.replace("due_at", "Day")).orders), 2)
 
     def test_rows_with_no_id_column_are_numbered(self):
         def without_ids(text):
@@ -210,7 +191,7 @@ class Tables(ScratchTest):
         day = self.load(orders.replace("due_at", "Order Date"), drivers)
         times = *day.times["O0"][:2], day.times["O1"].placed_ms, *day.shifts["Zoë"][0][1:3]
         self.assertEqual([(t - day.midnight_ms) / HOUR for t in times], [23, 24.5, 57, 32, 55])
-        self.assert_refused('the column "day" holds 2', orders.replace("due_at", "day"))
+        self.assertIn('--column date="day"', self.run_on(orders.replace("due_at", "day"))[2])
 
     def test_zones_are_converted_to_the_first(self):
         self.assertEqual(self.hours("2026-03-04T09:00+05:30", "2026-03-04T04:30Z"), [9, 10])
@@ -244,9 +225,8 @@ class Tables(ScratchTest):
         self.assert_refused("no such date", timed("30 Feb 2026 9:00"))
         self.assert_refused("no such date", timed("12345.5"))
         self.assert_refused("the date has no year", timed("13 Mar 12:00"))
-        self.assert_refused(
-            "holds 2 days", timed("9:00,,2 Mar 26", "9:00,,3 Mar 26").replace("due_at", "x")
-        )
+        two_days = timed("9:00,,2 Mar 26", "9:00,,3 Mar 26").replace("due_at", "x")
+        self.assertIn('--column date="x"', self.run_on(two_days)[2])
 
     def test_midnight_and_later_as_fractions_of_a_day(self):
         self.assertEqual(self.hours("0.875", "1", '"1,25"', shift="0.75,0"), [21, 24, 30, 18, 24])
@@ -335,13 +315,15 @@ class Tables(ScratchTest):
         status, out, err = self.run_on(orders)
         self.assertEqual((status, out), (1, ""))
         self.assertEqual(re.findall(r"row (\d+)", err), ["2", *map(str, range(6, 15))])
-        self.assertRegex(err, r"13 bad rows \(12 x expected a time.*; 1 x over the limit of 500 km")
+        self.assertRegex(
+            err, r"13 bad rows to mend \(12 x expected a time.*; 1 x over the limit of 500 km"
+        )
         status, out, _ = self.run_on(orders, DRIVERS, "--skip-bad-rows")
         self.assertRegex(out, "3 of 3 orders delivered.*\n13 bad rows skipped")
         self.assertIn('"skipped_rows": 13', Path("dispatch_report.json").read_text())
 
     def test_skipped_rows_are_counted_and_named_for_each_table(self):
-        tables = timed("9:00", *["soon"] * 12), DRIVERS + "Lost,18.5,-73.8,late"
+        tables = timed("9:00", *["soon"] * 12), roster("8:00,", "late").replace("D1", "Lost")
         _, out, err = self.run_on(*tables, "--skip-bad-rows")
         self.assertIn("13 bad rows skipped: 12 of the orders, 1 of the drivers\n", out)
         self.assertIn('drivers.csv: row 3, on_at "late"', err)
@@ -359,6 +341,12 @@ class Tables(ScratchTest):
 
     def test_limits_and_files_that_are_no_table(self):
         self.assert_refused("the file is empty", "")
+        self.assert_refused("orders.csv: the table has no rows", ORDERS.splitlines()[0] + "\n,,\n")
+        self.assert_refused("drivers.csv: the table has no rows", drivers=DRIVERS.splitlines()[0])
+        for title in "order_id", "placed_at", "due_at":
+            for more in "", 'O3,18.5,-73.8,18.502,-73.8,13:00,,"14:00"\n', ORDERS[82:] * 2000:
+                self.assert_refused("stray quote", ORDERS.replace(title, f'"{title}') + more)
+        self.assertEqual(self.load(ORDERS.replace("due_at", '"Due\nTime"')), self.load())
         self.assert_refused("save the table as CSV", b"PK\x03\x04\xff")
         self.assert_refused("64 MiB", b"\n" * (64 * 2**20 + 1))
         months = timed(*(f"2026-{month:02}-01 9:00" for month in (1, 7, 12)))
@@ -374,7 +362,7 @@ class Tables(ScratchTest):
             for table in "orders.csv", "drivers.csv":
                 self.assert_refused("overwrite the input", flags=[*FLAGS, flag, table])
 
-    def test_any_damage_gives_a_report_or_one_line(self):
+    def test_any_damage_gives_a_report_or_a_refusal(self):
         rng, statuses = random.Random(14), set()
         orders = (
             timed("3/4/2026 9:05 AM,9:10,2026-03-04T10:00+01:00").replace("3/4", "3/3").encode()
@@ -382,8 +370,8 @@ class Tables(ScratchTest):
         self.load()
         for _ in range(300):
             self.save(damage_bytes(orders, rng), "orders.csv")
-            self.save(DRIVERS.splitlines()[0], "drivers.csv")
+            self.save(DRIVERS.replace("22.5", "500"), "drivers.csv")
             status, _, err = call(extras, *FLAGS)
             statuses.add(status)
-            self.assertRegex(err, r"\Aorders.csv: .+\n\Z" if status else r"\A(.+warning.+\n)?\Z")
+            self.assertRegex(err, r"\Aorders.csv: .+\n" if status else r"\A\Z")
         self.assertEqual(statuses, {0, 1})

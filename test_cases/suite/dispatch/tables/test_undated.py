@@ -1,9 +1,7 @@
 """A seeded day gives the same times, and so the same figures, however its dates are left out."""
 
-import io
 import itertools
 import random
-from contextlib import redirect_stderr
 from datetime import datetime, timedelta, timezone
 
 from extras.dispatch.tables.load import read_table_day
@@ -47,7 +45,7 @@ def calendar_day(rng, edges):
 def table(header, place, rows, dates, zone):
     def cell(index, time):
         is_dated = dates == DATES[0] or (dates == DATES[1] and not index)
-        return time.strftime("%Y-%m-%d " * is_dated + "%H:%M" + "%z" * bool(zone))
+        return time.strftime("%Y-%m-%d " * is_dated + "%H:%M" + ":%S%z" * bool(zone))
 
     lines = [header]
     for number, row in enumerate(rows):
@@ -67,8 +65,7 @@ class Undated(ScratchTest):
                 table(ORDERS, "1,1,1,1", orders, way[0], way[2][0]),
                 table(DRIVERS, "1,1", shifts, way[1], way[2][1]),
             )
-            with redirect_stderr(io.StringIO()):
-                day = read_table_day(tuple(map(self.save, texts, "od")), {}, None, False).scenario
+            day = read_table_day(tuple(map(self.save, texts, "od")), [], None, False).scenario
             rows = [*day.times.values(), *(day.shifts[str(n)][0][1:3] for n in range(len(shifts)))]
             read = [time for row in rows for time in row]
             offsets = {found - time for found, time in zip(read, true)}
