@@ -53,9 +53,7 @@ class Format1(ScratchTest):
 
     def test_the_journal_replays_to_the_same_bytes(self):
         answers = (SAVED / "journal_answers.jsonl").read_text()
-        self.assertEqual(
-            call(extras, "replay", "--guards", SAVED / "journal.jsonl")[:2], (0, answers)
-        )
+        self.assertEqual(call(extras, "replay", SAVED / "journal.jsonl")[:2], (0, answers))
 
     def test_the_tables_give_every_saved_figure(self):
         tables = "--orders", SAVED / "orders.csv", "--drivers", SAVED / "drivers.csv"
@@ -76,7 +74,7 @@ class LaterJournals(ScratchTest):
 
     def assert_same_answers(self, folder):
         answers = (folder / "journal_answers.jsonl").read_text()
-        for flags in [], ["--guards"], ["--timeout=1", "--radius=0.001", "--lead-minutes=0"]:
+        for flags in [], ["--timeout=1", "--radius=0.001", "--lead-minutes=0"]:
             self.assertEqual(
                 call(extras, "replay", *flags, folder / "journal.jsonl")[:2], (0, answers)
             )

@@ -79,7 +79,7 @@ class Board:
             elif reason == _TIMED_OUT and self._is_waiting_at_pickup(self.orders.whole[name]):
                 self.start_timeout(self.orders.whole[name])
             else:
-                self.take_away(self.orders.whole[name], reason)
+                self.take_back_spending_a_retry(self.orders.whole[name], reason)
         if self.is_live:
             self.orders.forget(self.outbox.timetoken)
             self.watch.forget(self.outbox.timetoken)
@@ -174,16 +174,15 @@ class Board:
         self.drivers[order.attempt.driver].is_unreachable = True
         self.deadlines.start(order.attempt.driver, _SPARED, _UNREACHABLE_SECONDS)
         order.taken_away += (order.attempt,)
-        self.take_back(order, _UNREACHABLE)
+        self.take_back_spending_no_retry(order, _UNREACHABLE)
 
-    def take_back(self, order: Order, reason: str) -> None:
-        """Offer it again, using no retry."""
+    def take_back_spending_no_retry(self, order: Order, reason: str) -> None:
         self._note_parcel(order)
         self.move(order, "placed", None, reason=reason)
         self._release_holder(order, reason)
         self.queue(order)
 
-    def take_away(self, order: Order, reason: str) -> None:
+    def take_back_spending_a_retry(self, order: Order, reason: str) -> None:
         assert order.attempt  # An order's deadlines are cleared with its attempt.
         order.taken_away += (order.attempt,)
         self._note_parcel(order)
@@ -219,7 +218,7 @@ class Board:
             )
         elif order and order.attempt and self.rules.takes_back_on_removal:
             order.taken_away += (order.attempt,)
-            self.take_back(order, "driver-removed")
+            self.take_back_spending_no_retry(order, "driver-removed")
 
     def _note_parcel(self, order: Order) -> None:
         if order.attempt and order.is_picked_up:

@@ -129,7 +129,7 @@ class Dispatcher:
                 raise
             cause, message = str(error), values.unwrapped(event["message"])
         name, time = values.read_name(message, "orderId"), protocol.timetoken_or_zero(event)
-        in_use = self.orders.points(name, time) is not None and not self._may_correct(name, time)
+        in_use = self.orders.is_in_use(name, time) and not self._may_correct(name, time)
         if in_use or not time or protocol.asks_to_reassign(message):
             raise FastBoxError(f"order {name}: {cause}")
         raise Rejected(name, cause, time)
@@ -197,7 +197,7 @@ class Dispatcher:
                 if board.is_live:  # Its report may be in a feed that is behind.
                     board.deadlines.start(order.id, OFFLINE, 0)
                 else:
-                    board.take_away(order, OFFLINE)
+                    board.take_back_spending_a_retry(order, OFFLINE)
             elif driver.present:
                 board.deadlines.clear(order.id, OFFLINE)
                 if board.rules.heeds_signs_of_life and (presence.left or not was_present):
@@ -212,7 +212,7 @@ class Dispatcher:
         if board.rules.doubts_publishers and report.from_stranger:
             board.diagnostics.report_not_believed(report, "someone else published it")
         elif not order:
-            has_ended = board.orders.points(report.order, report.timetoken) is not None
+            has_ended = board.orders.is_in_use(report.order, report.timetoken)
             cause = "the order has already ended" if has_ended else "there is no such order"
             board.diagnostics.report_not_believed(report, cause)
         elif report in order.believed:
@@ -247,7 +247,7 @@ class Dispatcher:
             board.watch.forget_parcel(report)
         elif report.status == "declined" and not order.is_picked_up:
             order.declined_by |= {report.driver}
-            board.take_back(order, "declined")
+            board.take_back_spending_no_retry(order, "declined")
         else:
             if board.rules.accepts_late_delivery and report.status == "failed":
                 order.given_up += (attempt,)
@@ -275,7 +275,7 @@ class Dispatcher:
             board.watch.note_far_delivery(warning, report.timetoken)
 
     def _on_order(self, new: NewOrder) -> None:
-        if self.orders.points(new.order, new.timetoken) is None:
+        if not self.orders.is_in_use(new.order, new.timetoken):
             self._place(new)
         elif not self._board.rules.reads_whole_orders:
             pass
@@ -313,7 +313,7 @@ class Dispatcher:
     def _on_cancellation(self, cancellation: Cancellation) -> None:
         name, dated = cancellation.order, cancellation.timetoken
         order, early = self.orders.whole.get(name), self.orders.cancelled_early
-        is_unknown = self.orders.points(name, dated) is None
+        is_unknown = not self.orders.is_in_use(name, dated)
         if is_unknown or self._board.rules.remembers_cancellations:  # It may overtake a correction.
             early[name] = max(dated, early.get(name, 0))
         if is_unknown or (order and dated < order.age[0]):
@@ -379,7 +379,7 @@ class Dispatcher:
             if order.attempt:
                 order.taken_away += (order.attempt,)
                 order.declined_by |= {order.attempt.driver}
-                self._board.take_back(order, "reassigned")
+                self._board.take_back_spending_no_retry(order, "reassigned")
             if driver:
                 self._board.withdraw(order)
                 self._board.assign(order, driver)

@@ -106,7 +106,7 @@ class Track:
         self._ahead_ms: float = 0  # How fast the phone's clock is, by its promptest fix.
 
     def hear(self, fix: Fix) -> str | None:
-        """Take the fix, unless it is late or a guard refuses it. Returns that guard's objection."""
+        """Take the fix, unless it is late or in doubt. Returns any objection to tell the desk."""
         held, last = self._held_back, self.fix
         if fix.is_void and self.rules.judges_accuracy:
             return "has a negative accuracy, which means that the phone has no fix"

@@ -127,10 +127,8 @@ class Orders:
         order.is_correction, self.whole[new.order] = is_correction, order
         return order
 
-    def points(self, name: str, timetoken: int) -> int | None:
-        """A hash of the points of the order that has this ID then. None if the ID is free."""
-        found = self._in_use(name, timetoken)
-        return found.points if found else None
+    def is_in_use(self, name: str, timetoken: int) -> bool:
+        return self._in_use(name, timetoken) is not None
 
     def what_differs(self, new: NewOrder) -> str:
         """From the order that has its ID: "points", "details", or nothing."""

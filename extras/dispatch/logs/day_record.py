@@ -23,7 +23,7 @@ from extras.dispatch.core.protocol import (
 )
 from extras.dispatch.day.times import Span
 from extras.dispatch.reporting.report import OrderBook
-from extras.dispatch.reporting.summary import Fleet, day_summary
+from extras.dispatch.reporting.summary import FleetTable, day_summary
 from extras.files import safe_write
 from main import FastBoxError
 
@@ -77,7 +77,7 @@ class DayRecord:
         report = self._book.report(metres, self._duties, end, self._seen_at_work)
         with safe_write(path, source) as file:
             file.write(report_text({**report, "time_zone": "UTC"}))
-        summary = day_summary(None, report, Fleet(self._dispatcher.drivers), None)
+        summary = day_summary(None, report, FleetTable(self._dispatcher.drivers), None)
         return [*summary, "Times are in UTC.", f"Report: {path}"]
 
     def _follow_duty(self, driver: Driver) -> None:

@@ -46,7 +46,6 @@ class _Log(NamedTuple):
 
 def add_replay_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("log", metavar="FILE", help="JSON Lines, or - for stdin")
-    parser.add_argument("--guards", action="store_true", help="does nothing: they always apply")
     add_rules_arguments(parser)
     add = parser.add_argument_group("in place of the events").add_argument
     add("--status", action="store_true", help="show the drivers and open orders at the log's end")

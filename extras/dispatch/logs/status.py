@@ -20,7 +20,7 @@ from extras.dispatch.core.protocol import (
     Json,
     timetoken_or_zero,
 )
-from extras.dispatch.reporting.summary import Fleet
+from extras.dispatch.reporting.summary import FleetTable
 from extras.terminal import format_table
 from extras.text import age_text, clock_text
 
@@ -32,7 +32,7 @@ NOTES = CLOCK, MISSING, REFUSED, UNREADABLE  # The only lines with no answers th
 
 def status_lines(dispatcher: Dispatcher, notices: Notices) -> Iterator[str]:
     notices.forget(dispatcher.latest_time())
-    now, fleet = dispatcher.latest_time() // TICKS_PER_MS, Fleet(dispatcher.drivers)
+    now, fleet = dispatcher.latest_time() // TICKS_PER_MS, FleetTable(dispatcher.drivers)
     yield f"At {_utc_text(dispatcher.latest_time())}: {fleet.counts()}"
     if now:  # All else is as of then, so a journal whose `live` has died would look healthy.
         yield f"That was the last event, {age_text(time.time() * 1000 - now)} ago."

@@ -23,7 +23,7 @@ _MAX_ROWS = 8 * 24  # A week of nights touches eight dates.
 _WORST_HOURS, _LATEST_ORDERS = 3, 5
 
 
-class Fleet:
+class FleetTable:
     """By default, the drivers as the dispatcher believes them to be."""
 
     def __init__(self, drivers: Mapping[str, Driver]) -> None:
@@ -75,7 +75,7 @@ def state_word(is_present: bool, has_fix: bool, is_busy: bool, is_taking_orders:
 def day_summary(
     scenario: Scenario | None,
     report: Json,
-    fleet: Fleet,
+    fleet: FleetTable,
     at_ms: int | None,
 ) -> Iterator[str]:
     """A log has no scenario."""

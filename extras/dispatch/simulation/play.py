@@ -27,7 +27,7 @@ from extras.dispatch.core.protocol import (
 from extras.dispatch.core.rules import Rules
 from extras.dispatch.day.scenario import USUAL_KMH, Scenario
 from extras.dispatch.reporting.report import OrderBook
-from extras.dispatch.reporting.summary import Fleet, state_word
+from extras.dispatch.reporting.summary import FleetTable, state_word
 from extras.dispatch.simulation.bus import Bus, Clock, Listener
 from extras.dispatch.simulation.drivers import Luck, Pace, SimulatedDriver
 
@@ -138,7 +138,7 @@ def _place_orders(
         bring_on_duty(index + 1)
 
 
-class Monitor(Fleet):
+class Monitor(FleetTable):
     """The fleet table, built from nothing but what a subscriber can hear."""
 
     def __init__(self, bus: Bus, groups: Sequence[str]) -> None:

@@ -164,7 +164,6 @@ class Diagnostics(ScratchTest):
         ]
         self.assertIn("another attempt", self.stderr(events, "--timeout", 2)[0])
         self.assertNotIn("another attempt", self.stderr(events)[0])
-        self.assertEqual(self.stderr(events, "--guards"), self.stderr(events))
 
     def test_the_radius_and_the_lead_flags(self):
         far = at(0, *online("A", 100_100), order())

@@ -326,7 +326,7 @@ class Invariants(Model):
     def test_one_driver_an_order_always_the_nearest_and_nothing_waits_needlessly(self):
         self.play(VERSIONS[0])
 
-    def test_the_same_with_guards_and_nothing_overdue(self):
+    def test_the_same_with_deadlines_and_nothing_overdue(self):
         self.play(VERSIONS[1])
 
     def test_the_same_with_reassignment_and_reuse(self):

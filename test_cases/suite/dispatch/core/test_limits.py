@@ -17,7 +17,7 @@ from test_cases.suite.dispatch.events import (
 )
 
 
-class Guarded(DispatcherTest):
+class Limited(DispatcherTest):
     rules = Rules()
 
     def setUp(self):

@@ -1,4 +1,4 @@
-"""An order under the guards: reassigning it, its radius, its details, and its number's reuse."""
+"""An order: reassigning it, its radius, its details, and its number's reuse."""
 
 import json
 
