@@ -13,7 +13,7 @@ from extras.dispatch.core.drivers import Driver, Track
 from extras.dispatch.core.geo import haversine
 from extras.dispatch.core.matching import Matcher, Waiting
 from extras.dispatch.core.orders import TRANSITIONS, Attempt, Order, Orders
-from extras.dispatch.core.protocol import TICKS_PER_MS, Json, Presence, Reassignment
+from extras.dispatch.core.protocol import TICKS_PER_MS, Json, NewOrder, Presence, Reassignment
 from extras.dispatch.core.rules import Rules
 
 _MAX_RETRIES = 3
@@ -64,7 +64,16 @@ class Board:
         """Fixes that would have shown progress may have been lost, so the time does not count."""
         if self.is_held and self.rules.leaves_out_time_away:
             self.deadlines.leave_out(self.held_since, self.outbox.timetoken, _ATTEMPTS_DEADLINES)
+        if self.is_held and self.rules.doubts_positions_from_before:
+            self._doubt_positions_from_before()
         self.is_held = False
+
+    def _doubt_positions_from_before(self) -> None:
+        now = self.outbox.timetoken
+        if now - self.held_since > self.rules.stale_minutes * 60_000 * TICKS_PER_MS:
+            for driver in self.drivers.values():
+                driver.track.doubt_if_stale(now)
+                self.update_matcher(driver)
 
     def let_time_pass(self) -> None:
         for name, reason in self.deadlines.passed(self.outbox.timetoken):
@@ -103,6 +112,11 @@ class Board:
     def offer_bookings(self, before: int) -> None:
         for name, _ in self.bookings.passed(before):
             self.queue(self.orders.whole[name])
+
+    def ignore_order(self, new: NewOrder, cause: str) -> None:
+        warning = f"ignored order {new.order}: {cause}"
+        self.diagnostics.order_ignored(new, warning)
+        self.watch.note_ignored(new, warning)
 
     def withdraw(self, order: Order) -> None:
         self.matcher.withdraw_order(order.id)
@@ -143,11 +157,23 @@ class Board:
         order.is_at_pickup = track.may_be_within(_PICKUP_METRES, order.pickup)
         if order.is_at_pickup:
             self.watch.begin_wait_at_pickup(order, self.deadlines.latest_time)
+            self._reach_pickup(order)
             if order.status == "dispatched" and track.is_within(_PICKUP_METRES, order.pickup):
                 self.move(order, "driver-arrived-pickup", driver.id)
 
-    def _is_waiting_at_pickup(self, order: Order) -> bool:
+    def _reach_pickup(self, order: Order) -> None:
+        """A driver who is offline, and yet is heard to be there, gets the longer grace."""
+        is_news, order.has_reached_pickup = not order.has_reached_pickup, True
+        if is_news and self.rules.waits_from_the_pickup and (order.id, OFFLINE) in self.deadlines:
+            self.start_grace(order)
+
+    def count_fix_at_pickup(self, driver: Driver) -> None:
         """For a kitchen that is slow, another driver would only wait in its turn."""
+        order = driver.order
+        if order and order.is_at_pickup and not driver.is_on_break:
+            self.start_timeout(order)
+
+    def _is_waiting_at_pickup(self, order: Order) -> bool:
         if not (order.is_at_pickup and order.attempt and self.rules.lets_drivers_wait):
             return False
         return self.drivers[order.attempt.driver].present
@@ -234,7 +260,7 @@ class Board:
         assert order.attempt
         driver = self.drivers[order.attempt.driver]
         driver.order = order.attempt = None
-        order.is_at_pickup = False
+        order.is_at_pickup = order.has_reached_pickup = False
         order.changed_hands = max(order.changed_hands, self.outbox.timetoken)
         for reason in _ATTEMPTS_DEADLINES:
             self.deadlines.clear(order.id, reason)
@@ -254,7 +280,8 @@ class Board:
     def start_timeout(self, order: Order) -> None:
         """An attempt's time counts only once its driver could have been told."""
         if self.rules.has_deadlines and not self.is_unsent(order):
-            self.deadlines.start(order.id, _TIMED_OUT, self.rules.timeout_minutes * 60)
+            not_before = order.ready_at if self.rules.times_out_from_ready else 0
+            self.deadlines.start(order.id, _TIMED_OUT, self.rules.timeout_minutes * 60, not_before)
 
     def start_grace(self, order: Order) -> None:
         rules = self.rules
@@ -262,7 +289,9 @@ class Board:
         self.deadlines.start(order.id, OFFLINE, seconds)
 
     def awaits_parcel(self, order: Order) -> bool:
-        """Another driver would be sent for a parcel that is not there."""
+        """Another driver would be sent for a parcel that is not there. Signals fail indoors."""
+        if order.has_reached_pickup and self.rules.waits_from_the_pickup:
+            return True
         return order.is_picked_up and self.rules.waits_for_the_parcel
 
 

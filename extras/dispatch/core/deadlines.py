@@ -21,10 +21,10 @@ class Deadlines:
     def __contains__(self, order_and_reason: tuple[str, str]) -> bool:
         return order_and_reason in self._due
 
-    def start(self, order: str, reason: str, seconds: float) -> None:
+    def start(self, order: str, reason: str, seconds: float, not_before: int = 0) -> None:
         """Counted from the latest time heard, or a late event would begin with its time used up."""
         length = self._lengths[order, reason] = round(seconds * 1000) * TICKS_PER_MS
-        self.set(order, reason, self.latest_time + length)
+        self.set(order, reason, max(self.latest_time, not_before) + length)
 
     def leave_out(self, since: int, until: int, reasons: Container[str]) -> None:
         """Give each as long at `until` as it had left at `since`."""

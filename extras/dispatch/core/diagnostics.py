@@ -49,7 +49,7 @@ _HINDRANCES: dict[_Words, Callable[[Driver], bool]] = {
         lambda driver: not driver.track.fix
     ),
     ("no driver is taking orders", "is not taking orders", "are not taking orders"): (
-        lambda driver: not driver.taking_orders or driver.was_on_break
+        lambda driver: driver.is_on_break
     ),
     ("no driver can be sent an assignment", "is unreachable", "are unreachable"): (
         lambda driver: driver.is_unreachable
@@ -112,9 +112,9 @@ class Diagnostics:
         warning = f"cannot cancel {cancellation.order}: no such order had been placed"
         self._warn("cancellation", cancellation.order, warning)
 
-    def order_ignored(self, order: NewOrder, cause: str) -> None:
+    def order_ignored(self, order: NewOrder, warning: str) -> None:
         if self._count(order, "order", "ignored"):
-            self.tell(f"ignored order {order.order}: {cause}")
+            self.tell(warning)
 
     def order_placed_after_all(self) -> None:
         self._counts -= Counter([("order", "ignored")])
@@ -124,9 +124,10 @@ class Diagnostics:
             waited = f"{order.id} has waited {_LONG_WAIT_MINUTES} minutes for a driver"
             self._warn("long wait", str(order.age), f"{waited}: {why(order)}")
 
-    def waited_at_pickup(self, order: Order, attempt: Attempt) -> None:
-        waited = f"{attempt.driver} has waited {_LONG_WAIT_MINUTES} minutes at the pickup"
-        self._warn("at the pickup", order.id, f"{waited} of {order.id}, and keeps it meanwhile")
+    def waited_at_pickup(self, order: Order, attempt: Attempt, minutes: int) -> None:
+        """We cannot tell a slow kitchen from an idle driver, but the desk can ring either."""
+        waited = f"{attempt.driver} has waited {minutes} minutes at the pickup of {order.id}"
+        self.tell(f"{waited}, and has not collected it")
 
     def tell(self, warning: str) -> None:
         """For what the desk must hear of every time."""
@@ -180,12 +181,13 @@ def describe(update: Json, width: int = 0) -> str:
 
 
 class Watch:
-    """What the desk should not lose sight of: long waits, stray parcels and far deliveries."""
+    """What the desk should not lose sight of: long waits, stray parcels, and odd events."""
 
     def __init__(self) -> None:
         self._waits = Deadlines()
         self._parcels: dict[tuple[str, str], int] = {}  # When each driver lost each order.
         self._far: list[tuple[int, str]] = []
+        self._ignored: dict[Hashable, tuple[int, str]] = {}  # By the order's ID and points.
 
     def begin_wait(self, order: Order) -> None:
         since = max(order.offered_at, order.status_since)
@@ -195,24 +197,27 @@ class Watch:
     def begin_wait_at_pickup(self, order: Order, now: int) -> None:
         """A wait for a booking is long only once its time has come."""
         if (order.id, _AT_THE_PICKUP) not in self._waits:
-            self._waits.set(order.id, _AT_THE_PICKUP, max(now, order.ready_at) + _LONG_WAIT_TICKS)
+            order.waits_since = max(now, order.ready_at)
+            self._waits.set(order.id, _AT_THE_PICKUP, order.waits_since + _LONG_WAIT_TICKS)
 
     def is_any_wait_due(self, now: int) -> bool:
         """Asked after every event, and nearly always false."""
         due = self._waits.earliest()
         return due is not None and due < now
 
-    def long_waits(self, orders: Orders, now: int) -> Iterator[Order]:
-        """Those with no driver, each once, and those whose driver still stands at the pickup."""
+    def long_waits(self, orders: Orders, now: int) -> Iterator[tuple[Order, int]]:
+        """With their minutes. A wait for a driver is told once, and one at the pickup recurs."""
         for name, wait in self._waits.passed(now):
             order = orders.whole.get(name)
             if not (order and order.is_open):
                 continue
             if wait == _AT_THE_PICKUP and order.is_at_pickup:
-                yield order
+                spells = (now - order.waits_since) // _LONG_WAIT_TICKS
+                self._waits.set(name, wait, order.waits_since + (spells + 1) * _LONG_WAIT_TICKS)
+                yield order, spells * _LONG_WAIT_MINUTES
             elif wait == _FOR_A_DRIVER and not (order.attempt or order.has_waited_long):
                 order.has_waited_long = True
-                yield order
+                yield order, _LONG_WAIT_MINUTES
 
     def note_parcel(self, driver: str, order: str, now: int) -> None:
         self._parcels[driver, order] = now
@@ -224,6 +229,9 @@ class Watch:
     def forget(self, now: int) -> None:
         self._parcels = self.stray_parcels(now)
         self._far = self.far_deliveries(now)
+        self._ignored = {
+            k: each for k, each in self._ignored.items() if now - each[0] < SHOWN_TICKS
+        }
 
     def stray_parcels(self, now: int) -> dict[tuple[str, str], int]:
         return {key: lost for key, lost in self._parcels.items() if now - lost < SHOWN_TICKS}
@@ -233,6 +241,16 @@ class Watch:
 
     def far_deliveries(self, now: int) -> list[tuple[int, str]]:
         return [each for each in self._far if now - each[0] < SHOWN_TICKS]
+
+    def note_ignored(self, new: NewOrder, warning: str) -> None:
+        self._ignored[new.order, new.pickup, new.dropoff] = new.timetoken, warning
+
+    def forget_ignored(self, new: NewOrder) -> None:
+        """It has been placed after all."""
+        self._ignored.pop((new.order, new.pickup, new.dropoff), None)
+
+    def ignored_orders(self, now: int) -> list[tuple[int, str]]:
+        return [each for each in self._ignored.values() if now - each[0] < SHOWN_TICKS]
 
 
 class Reasons:
@@ -264,8 +282,7 @@ class Reasons:
             doing = "is waiting at the pickup" if order.is_at_pickup else "has not reported its end"
             return f"{order.attempt.driver} holds it, and {doing}"
         if self._is_booked(order):
-            ready, offered = _minute_text(order.ready_at), _minute_text(order.offered_at)
-            return f"it is booked for {ready}, and is offered from {offered} UTC"
+            return why_booked(order)
         if not self._has_taker(self._able, order, order.declined_by):
             return self._why_nobody_could(order)
         if not self._has_taker(self._free, order, order.declined_by):
@@ -292,6 +309,11 @@ class Reasons:
         if len(found) < 2:
             return found[0][0] if found else "no driver is present"
         return ", and ".join(of_some for _, of_some in found)
+
+
+def why_booked(order: Order) -> str:
+    ready, offered = _minute_text(order.ready_at), _minute_text(order.offered_at)
+    return f"it is booked for {ready}, and is offered from {offered} UTC"
 
 
 def _minute_text(timetoken: int) -> str:

@@ -7,7 +7,7 @@ from typing import Any
 
 from extras.dispatch.core import protocol, values
 from extras.dispatch.core.board import OFFLINE, Board, Outbox
-from extras.dispatch.core.diagnostics import Reasons
+from extras.dispatch.core.diagnostics import Reasons, why_booked
 from extras.dispatch.core.drivers import Driver
 from extras.dispatch.core.geo import haversine
 from extras.dispatch.core.orders import Attempt, Order, Orders
@@ -49,6 +49,8 @@ class Dispatcher:
         """Return what to publish in answer. A bad event raises FastBoxError and changes nothing."""
         board, heard = self._board, self._read(event)
         channel = event["channel"]
+        if board.is_live and channel in (protocol.HIRED, protocol.REMOVED):
+            values.read_name(event, "driverId")  # Before anything changes.
         if channel in (protocol.SETTINGS, protocol.SIMULATION):
             self._on_settings(protocol.read_settings(event, board.rules))
         event_time = heard.timetoken if heard else protocol.timetoken_or_zero(event)
@@ -113,6 +115,10 @@ class Dispatcher:
         """When each recent one was reported, and the warning that it got."""
         return self._board.watch.far_deliveries(self.latest_time())
 
+    def ignored_orders(self) -> list[tuple[int, str]]:
+        """When each recent one was sent, and the warning that it got."""
+        return self._board.watch.ignored_orders(self.latest_time())
+
     def next_deadline(self) -> int | None:
         """On a quiet feed, hand in a CLOCK that is dated after this timetoken."""
         deadline, booking = self._board.deadlines.earliest(), self._board.bookings.earliest()
@@ -129,7 +135,8 @@ class Dispatcher:
                 raise
             cause, message = str(error), values.unwrapped(event["message"])
         name, time = values.read_name(message, "orderId"), protocol.timetoken_or_zero(event)
-        in_use = self.orders.is_in_use(name, time) and not self._may_correct(name, time)
+        is_free = self._may_correct(name, time) or self._may_reuse(name, time)
+        in_use = self.orders.is_in_use(name, time) and not is_free
         if in_use or not time or protocol.asks_to_reassign(message):
             raise FastBoxError(f"order {name}: {cause}")
         raise Rejected(name, cause, time)
@@ -183,6 +190,8 @@ class Dispatcher:
             if order and board.rules.counts_progress and driver.has_come_nearer(order):
                 board.start_timeout(order)
             board.check_fences(driver)
+            if order and board.rules.counts_fixes_at_pickup and driver.track.is_newer_than(before):
+                board.count_fix_at_pickup(driver)
 
     def _on_presence(self, presence: Presence) -> None:
         board = self._board
@@ -209,6 +218,7 @@ class Dispatcher:
     def _on_report(self, report: Report) -> None:
         board = self._board
         order = board.orders.meant_by(report)
+        was_open = order and order.is_open
         if board.rules.doubts_publishers and report.from_stranger:
             board.diagnostics.report_not_believed(report, "someone else published it")
         elif not order:
@@ -226,12 +236,16 @@ class Dispatcher:
             board.watch.forget_parcel(report)
         elif not order.already_knows(report):
             board.diagnostics.report_not_believed(report, order.why_not_believed(report))
+        if order and was_open and not order.is_open and board.rules.reuses_ids_at_once:
+            self._place_overtaker(order)
 
     def _on_holders_report(self, order: Order, attempt: Attempt, report: Report) -> None:
         board = self._board
         if report.status == "picked-up" and order.is_picked_up:
             return
         order.believed.append(report)
+        if report.status == "declined" and board.rules.accepts_delivery_after_decline:
+            order.given_up += (attempt,)
         if report.status == "picked-up":
             order.given_up = tuple(old for old in order.given_up if old.driver == report.driver)
             board.has_been_told(order)
@@ -280,13 +294,25 @@ class Dispatcher:
         elif not self._board.rules.reads_whole_orders:
             pass
         elif differences := self.orders.what_differs(new):
-            if self._may_correct(new.order, new.timetoken):
+            if self._is_another_order(new):
                 self._place(new)
             else:
                 self._ignore(new, differences)
         elif self.orders.was_cancelled_before(new.order, new.timetoken):
             cause = "it repeats one that was cancelled; to place it again, give it another ID"
-            self._board.diagnostics.order_ignored(new, cause)
+            self._board.ignore_order(new, cause)
+
+    def _is_another_order(self, new: NewOrder) -> bool:
+        """Under an ID that is in use. After a delivery, other details alone may be a late edit."""
+        differences = self.orders.what_differs(new)
+        if differences == "points" and self._may_reuse(new.order, new.timetoken):
+            return True
+        return bool(differences) and self._may_correct(new.order, new.timetoken)
+
+    def _may_reuse(self, name: str, timetoken: int) -> bool:
+        return self._board.rules.reuses_ids_at_once and self.orders.had_ended_before(
+            name, timetoken
+        )
 
     def _may_correct(self, name: str, timetoken: int) -> bool:
         """A shop mends an order by cancelling it, and sending it again."""
@@ -296,6 +322,7 @@ class Dispatcher:
     def _place(self, new: NewOrder) -> None:
         board, order = self._board, self.orders.add(new)
         board.outbox.status(order.id, order.status, None, 0)
+        board.watch.forget_ignored(new)
         board.queue(order)
         if self.orders.cancelled_early.get(order.id, -1) >= new.timetoken:
             board.end(order, "cancelled", None, reason="customer-cancelled")
@@ -303,12 +330,21 @@ class Dispatcher:
             self.orders.cancelled_early.pop(order.id, None)
 
     def _ignore(self, new: NewOrder, differences: str) -> None:
-        cause = f"an order with other {differences} has that ID"
+        cause = f"an order with other {differences} has that ID; send this one under a new ID"
         order = self.orders.whole.get(new.order)
         if order and order.is_open:
-            cause += "; to change it, cancel it and send it again"
+            cause += (
+                " or, if it is that order and you want to change it, cancel it and send it again"
+            )
             order.early_correction = max(new, order.early_correction or new)  # The latest.
-        self._board.diagnostics.order_ignored(new, cause)
+        self._board.ignore_order(new, cause)
+
+    def _place_overtaker(self, ended: Order) -> None:
+        """An order that was sent after this one's end, but was heard before it."""
+        new, ended.early_correction = ended.early_correction, None
+        if new and self._is_another_order(new):
+            self._board.diagnostics.order_placed_after_all()
+            self._place(new)
 
     def _on_cancellation(self, cancellation: Cancellation) -> None:
         name, dated = cancellation.order, cancellation.timetoken
@@ -320,9 +356,7 @@ class Dispatcher:
             self._board.diagnostics.nothing_to_cancel(cancellation)
         elif order and order.is_open:
             self._board.end(order, "cancelled", None, reason="customer-cancelled")
-            if order.early_correction and self._may_correct(name, order.early_correction.timetoken):
-                self._board.diagnostics.order_placed_after_all()
-                self._on_order(order.early_correction)
+            self._place_overtaker(order)
 
     def _on_note(self, channel: str, note: Json) -> None:
         """What `live` knows and no feed says."""
@@ -356,9 +390,9 @@ class Dispatcher:
             self._board.assign(self.orders.whole[match[0]], self.drivers[match[1]])
 
     def _warn_of_long_waits(self) -> None:
-        for order in self._board.watch.long_waits(self.orders, self.latest_time()):
+        for order, minutes in self._board.watch.long_waits(self.orders, self.latest_time()):
             if order.attempt:
-                self._board.diagnostics.waited_at_pickup(order, order.attempt)
+                self._board.diagnostics.waited_at_pickup(order, order.attempt, minutes)
             elif not self._board.is_booked(order):
                 self._board.diagnostics.waited_long(order, lambda o: self.reasons().why_open(o))
 
@@ -368,6 +402,8 @@ class Dispatcher:
             return
         if not (order and order.is_open and wish.timetoken >= order.age[0]):
             cause = "no such order is open"
+        elif self._board.is_booked(order) and self._board.rules.keeps_bookings_back:
+            cause = why_booked(order)
         elif wish.driver and not (driver and driver.offered_position and not driver.order):
             cause = f"{wish.driver} is not available"
         elif not (order.attempt or driver):

@@ -42,6 +42,10 @@ class Driver:
             fix.position if fix and self.present and self.taking_orders and not is_barred else None
         )
 
+    @property
+    def is_on_break(self) -> bool:
+        return not self.taking_orders or self.was_on_break
+
     def is_sending(self, timetoken: int) -> bool:
         return timetoken - self.heard_at <= _SENDING_TICKS
 
@@ -143,6 +147,10 @@ class Track:
             return f"comes from a phone whose clock is {age} behind"
         return f"is {age} old"
 
+    def is_newer_than(self, earlier: Fix | None) -> bool:
+        """A repeat is taken again, but shows nothing new."""
+        return bool(self.fix and (not earlier or self.fix.timestamp > earlier.timestamp))
+
     def is_coarse(self, fix: Fix | None) -> bool:
         return bool(fix and fix.accuracy > _COARSE_METRES and self.rules.judges_accuracy)
 
@@ -171,6 +179,12 @@ class Track:
         self._late_before = max(self._late_before, self._fresh_since(timetoken))
         if self.fix and self.fix.timestamp < self._late_before:
             self.fix = None
+
+    def doubt_if_stale(self, timetoken: int) -> None:
+        """We were not listening, so the driver may be anywhere, as a very coarse fix would say."""
+        self._late_before = max(self._late_before, self._fresh_since(timetoken))
+        if self.fix and self.fix.timestamp < self._fresh_since(timetoken):
+            self.fix = self.fix._replace(accuracy=math.inf)
 
     def may_be_within(self, metres: float, place: Position) -> bool:
         """Indoors, a fix is often vaguer than a fence is wide."""

@@ -58,13 +58,15 @@ class Order:
     failed_by: tuple[str, ...] = ()
     declined_by: frozenset[str] = frozenset()
     believed: list[Report | Reassignment] = field(default_factory=list)
-    given_up: tuple[Attempt, ...] = ()  # Reported failed, with nobody else's pickup since.
+    given_up: tuple[Attempt, ...] = ()  # Failed or declined, with nobody else's pickup since.
     is_told: bool = False  # Its holder is known to have been sent the `assign`.
     least_metres: float = 0  # The nearest that its holder has been to the next stop.
     is_at_pickup: bool = False  # By its holder's last fix, and without the parcel.
+    has_reached_pickup: bool = False  # By any fix of this attempt.
     status_since: int = 0
-    is_correction: bool = False  # It follows a cancelled order with the same ID.
-    early_correction: NewOrder | None = None  # Heard before the cancellation that it follows.
+    is_correction: bool = False  # It closely follows an ended order with the same ID.
+    early_correction: NewOrder | None = None  # Heard before the end that it follows.
+    waits_since: int = 0  # When its holder began to wait at the pickup.
     has_waited_long: bool = False  # And the desk has been told.
 
     @property
@@ -117,7 +119,7 @@ class Orders:
         self._count = 0
 
     def add(self, new: NewOrder) -> Order:
-        is_correction = self.was_cancelled_before(new.order, new.timetoken)
+        is_correction = self.had_ended_before(new.order, new.timetoken)
         if old := self.whole.pop(new.order, None):
             self._earlier[old.status] += 1
         self._over.pop(new.order, None)
@@ -136,6 +138,10 @@ class Orders:
         if not found or found.points != _points_of(new):
             return "points"
         return "details" if found.details != _digest(new.details) else ""
+
+    def had_ended_before(self, name: str, timetoken: int) -> bool:
+        order, found = self.whole.get(name), self._in_use(name, timetoken)
+        return bool(found and not (order and order.is_open) and found.ended < timetoken)
 
     def was_cancelled_before(self, name: str, timetoken: int) -> bool:
         found = self._in_use(name, timetoken)

@@ -182,7 +182,7 @@ def _read_request(timetoken: int, message: Any, rules: Rules) -> NewOrder | Reas
     order = _read_order(timetoken, message, rules)
     if rules.rejects_far_dropoffs:
         check_trip(order.pickup, order.dropoff)
-    ready_at = _read_ready_at(timetoken, message) if rules.takes_bookings else 0
+    ready_at = _read_ready_at(timetoken, message, rules) if rules.takes_bookings else 0
     return order._replace(details=_read_details(message, rules), ready_at=ready_at)
 
 
@@ -192,7 +192,7 @@ def check_trip(pickup: Position, dropoff: Position) -> None:
         raise FastBoxError(f"{far}; are latitude and longitude swapped?")
 
 
-def _read_ready_at(timetoken: int, message: Json) -> int:
+def _read_ready_at(timetoken: int, message: Json, rules: Rules) -> int:
     now, found = timetoken // TICKS_PER_MS, set()
     for key in filter(message.get, ("readyAt", "ready_at")):  # 0 and "" stand for no time.
         ready = values.read_milliseconds(message[key], key)
@@ -200,6 +200,10 @@ def _read_ready_at(timetoken: int, message: Json) -> int:
             ready *= 1000
         if ready - now > YEAR_MS:
             raise FastBoxError(f"{key} is over a year ahead: {quote(message[key])}")
+        # A date as old as 0001-01-01 stands for no time, in any zone.
+        if rules.needs_a_zone and values.lacks_a_zone(message[key]) and now - ready < YEAR_MS:
+            advice = "end it with Z for UTC, or with an offset such as +05:30"
+            raise FastBoxError(f"{key} has no time zone: {quote(message[key])}; {advice}")
         found.add(round(ready) * TICKS_PER_MS)
     if len(found) > 1:
         raise FastBoxError("readyAt and ready_at disagree")

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-LATEST = 5
+LATEST = 6
 
 
 @dataclass
@@ -15,7 +15,7 @@ class Rules:
     lead_minutes: float = 30  # A booking is offered so long before it is ready.
     is_simulated: bool = False  # Its fixes are exact, however fast or far they jump.
     rejoin_seconds: float = 60  # A driver who leaves with an order has so long to come back.
-    parcel_minutes: float = 15  # And one who has the parcel, so long.
+    parcel_minutes: float = 15  # And one who may have the parcel, so long.
     stale_minutes: float = 15  # An older position is not trusted.
     top_speed_kmh: float = 250  # A fix that implies more waits for the next one to agree.
 
@@ -47,9 +47,18 @@ class Rules:
         self.remembers_cancellations = version >= 4
 
         self.takes_bookings = version >= 5
-        self.lets_drivers_wait = version >= 5
+        self.lets_drivers_wait = version == 5  # At the pickup, even in silence.
         self.waits_for_the_parcel = version >= 5
         self.rejects_far_dropoffs = version >= 5
         self.remembers_breaks = version >= 5
         self.ignores_case_of_states = version >= 5
         self.quotes_no_address = version >= 5
+
+        self.counts_fixes_at_pickup = version >= 6
+        self.waits_from_the_pickup = version >= 6
+        self.times_out_from_ready = version >= 6
+        self.keeps_bookings_back = version >= 6
+        self.needs_a_zone = version >= 6
+        self.reuses_ids_at_once = version >= 6
+        self.accepts_delivery_after_decline = version >= 6
+        self.doubts_positions_from_before = version >= 6

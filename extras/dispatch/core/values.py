@@ -87,6 +87,11 @@ def read_milliseconds(value: Any, key: str) -> float:
     return milliseconds
 
 
+def lacks_a_zone(value: Any) -> bool:
+    match = _ISO_TIME.fullmatch(value.strip()) if type(value) is str else None
+    return bool(match and not match[8] and not match[0].upper().endswith("Z"))
+
+
 def _iso_milliseconds(text: str) -> float:
     """Respelt first, as fromisoformat takes only one spelling before Python 3.11."""
     match = _ISO_TIME.fullmatch(text.strip())

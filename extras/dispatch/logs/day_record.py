@@ -17,6 +17,7 @@ from extras.dispatch.core.protocol import (
     SIMULATION,
     STATUS_UPDATES,
     TICKS_PER_MS,
+    Fix,
     Json,
     driver_of,
     timetoken_or_zero,
@@ -36,10 +37,12 @@ _BEST_ACCURACY = 5  # In metres, even for a phone that claims better or says not
 class _Spot(NamedTuple):
     position: Position
     drift: float  # So many metres from it, a fix may be of the same place.
+    seen_at: float  # The time of the last fix that was, in ms.
 
 
 class _Job(NamedTuple):
     least_metres: float  # What its driver must have gone in all, once it is delivered.
+    pickup: Position
     dropoff: Position
 
 
@@ -63,6 +66,8 @@ class DayRecord:
         if driver := self._dispatcher.drivers.get(name or str(event.get("driverId"))):
             self._follow_duty(driver)
             self._follow_position(driver, timetoken_or_zero(event))
+        if event["channel"] == CLOCK:
+            self._forget_doubted_spots()
         for update in updates:
             self._follow_job(update["message"])
 
@@ -91,27 +96,52 @@ class DayRecord:
         if driver.has_joined and not (driver.present or driver.order):
             self._last_stood.pop(name, None)  # The way home and back is not the day's work.
         elif fix and fix.timetoken == timetoken and not driver.track.is_coarse(fix):
-            is_exact = self._dispatcher.rules().is_simulated
-            drift = 0 if is_exact else _DRIFT_PER_ACCURACY * max(fix.accuracy, _BEST_ACCURACY)
-            metres = haversine(last.position, fix.position) if last else 0
-            if not last or metres > last.drift + drift:
-                self._metres[name] += metres
-                self._last_stood[name] = _Spot(fix.position, drift)
-                self._book.moved_at[name] = self._dispatcher.latest_time() // TICKS_PER_MS
+            self._follow_fix(driver, fix, last)
             if driver.order and (name, driver.order.id) in self._jobs:
                 self._seen_at_work.add(name)
+
+    def _follow_fix(self, driver: Driver, fix: Fix, last: _Spot | None) -> None:
+        rules, name = self._dispatcher.rules(), driver.id
+        drift = 0 if rules.is_simulated else _DRIFT_PER_ACCURACY * max(fix.accuracy, _BEST_ACCURACY)
+        metres = haversine(last.position, fix.position) if last else 0
+        if last and metres <= last.drift + drift:
+            self._last_stood[name] = last._replace(seen_at=fix.timestamp)
+            return
+        # The dispatcher believes a jump once a second fix agrees, but nobody drove it.
+        most = rules.top_speed_kmh * (fix.timestamp - last.seen_at) / 3600 if last else 0
+        if last and not rules.is_simulated and metres > most + last.drift + drift:
+            self._shorten_job(driver, fix.position)
+        else:
+            self._metres[name] += metres
+            self._book.moved_at[name] = self._dispatcher.latest_time() // TICKS_PER_MS
+        self._last_stood[name] = _Spot(fix.position, drift, fix.timestamp)
+
+    def _shorten_job(self, driver: Driver, position: Position) -> None:
+        """Its way to the pickup may have been measured from the false end of a jump."""
+        if driver.order and (job := self._jobs.get(key := (driver.id, driver.order.id))):
+            least = self._least_metres(driver.id, position, job.pickup, job.dropoff)
+            self._jobs[key] = job._replace(least_metres=min(least, job.least_metres))
+
+    def _least_metres(self, driver: str, *stops: Position) -> float:
+        return sum(map(haversine, stops, stops[1:]), self._metres[driver])
+
+    def _forget_doubted_spots(self) -> None:
+        """Where a driver went while `live` was away, such as home, is not the day's work."""
+        for name, driver in self._dispatcher.drivers.items():
+            if driver.track.fix and driver.track.fix.accuracy == math.inf and not driver.order:
+                self._last_stood.pop(name, None)
 
     def _follow_job(self, update: Json) -> None:
         """However few fixes came, a delivery counts for at least its two straight legs."""
         name, key = update["driverId"], (update["driverId"], update["orderId"])
         if update["status"] == "dispatched":
             order, last = self._dispatcher.orders.whole[key[1]], self._last_stood.get(name)
-            fetch = haversine(last.position, order.pickup) if last else 0
-            least = self._metres[name] + fetch + haversine(order.pickup, order.dropoff)
-            self._jobs[key] = _Job(least, order.dropoff)
+            start = last.position if last else order.pickup
+            least = self._least_metres(name, start, order.pickup, order.dropoff)
+            self._jobs[key] = _Job(least, order.pickup, order.dropoff)
         elif update["status"] == "delivered":
             job = self._jobs.pop(key)
             if self._metres[name] < job.least_metres:
                 self._metres[name] = job.least_metres
-                drift = self._last_stood[name].drift if name in self._last_stood else 0
-                self._last_stood[name] = _Spot(job.dropoff, drift)
+                last = self._last_stood.get(name, _Spot(job.dropoff, 0, 0))
+                self._last_stood[name] = last._replace(position=job.dropoff)

@@ -57,6 +57,7 @@ def status_lines(dispatcher: Dispatcher, notices: Notices) -> Iterator[str]:
         yield f"{name} still has {lost}'s parcel: it lost the order at {_utc_text(when)}."
     yield from _latest([_gap_text(gap) for gap in notices.gaps])
     for kind in (
+        dispatcher.ignored_orders(),
         notices.rejected.values(),
         notices.unreadable.values(),
         notices.set_aside,

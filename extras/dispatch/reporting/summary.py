@@ -57,9 +57,7 @@ def _believed_state(driver: Driver) -> str:
     if driver.is_removed or driver.is_unreachable:
         return "removed" if driver.is_removed else "unreachable"
     has_fix, is_busy = bool(driver.track.fix), bool(driver.order)
-    return state_word(
-        driver.present, has_fix, is_busy, driver.taking_orders and not driver.was_on_break
-    )
+    return state_word(driver.present, has_fix, is_busy, not driver.is_on_break)
 
 
 def state_word(is_present: bool, has_fix: bool, is_busy: bool, is_taking_orders: bool) -> str:

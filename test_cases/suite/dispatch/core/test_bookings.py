@@ -29,6 +29,7 @@ class Bookings(DispatcherTest):
 
     def test_placed_at_once_and_offered_30_minutes_ahead_in_any_form(self):
         forms = IN_TWO_HOURS, str(IN_TWO_HOURS), START + 7200, "2026-09-21T21:43:20+05:30"
+        forms += "2026-09-21T16:13:20z", "2026-09-21 11:13:20 -05"
         for key, form in product(["readyAt", "ready_at"], forms):
             self.setUp()
             self.assertEqual(self.statuses(*at(0, order(**{key: form})), *clock(5399)), ["placed"])
@@ -43,6 +44,8 @@ class Bookings(DispatcherTest):
     def test_a_time_that_cannot_be_meant_is_rejected(self):
         for fields, cause in [
             ({"readyAt": "14:00"}, "readyAt must be milliseconds"),
+            ({"readyAt": "2026-09-21T16:13:20"}, "readyAt has no time zone"),
+            ({"ready_at": "2026-09-21 09:00"}, "ready_at has no time zone"),
             ({"ready_at": IN_TWO_HOURS * 1000}, "ready_at is over a year ahead"),
             ({"readyAt": IN_TWO_HOURS, "ready_at": IN_TWO_HOURS + 1}, "disagree"),
         ]:
@@ -60,11 +63,20 @@ class Bookings(DispatcherTest):
         off = [presence(name, "state-change", state={"status": "off"}) for name in "AB"]
         self.assertEqual(self.assigned(*at(5400, *off), *clock(5400)), [])
 
-    def test_it_can_be_cancelled_or_given_to_a_driver_ahead_of_time(self):
-        for early, statuses in (cancel(), ["cancelled"]), (reassign(driverId="A"), ["dispatched"]):
-            self.setUp()
-            self.send(*at(0, order(readyAt=IN_TWO_HOURS), *online("B")))
-            self.assertEqual(self.statuses(*at(5000, early), *clock(5401)), statuses)
+    def test_it_can_be_cancelled_ahead_of_time(self):
+        self.send(*at(0, order(readyAt=IN_TWO_HOURS)))
+        self.assertEqual(self.statuses(*at(5000, cancel()), *clock(5401)), ["cancelled"])
+
+    def test_it_cannot_be_given_to_a_driver_before_it_is_offered(self):
+        self.send(*at(0, order(readyAt=IN_TWO_HOURS), *online("B", 900)))
+        self.assertEqual(self.send(*at(5000, reassign(driverId="B"))), [])
+        self.assertIn("cannot reassign O1: it is booked for", *self.dispatcher.take_warnings())
+        self.assertEqual(self.assigned(*clock(5400)), ["O1 A"])
+        self.assertEqual(self.assigned(*at(5401, reassign(driverId="B"))), ["O1 B"])
+
+    def test_its_timeout_runs_from_its_ready_time(self):
+        self.send(*at(0, order(readyAt=IN_TWO_HOURS)), *clock(5400))
+        self.assertEqual([self.statuses(*clock(s))[:1] for s in (10_799, 10_801)], [[], ["failed"]])
 
     def test_the_desk_is_told_why_it_waits_and_warned_only_15_minutes_after_the_offer(self):
         self.send(*at(0, presence("A", "leave"), order(readyAt=IN_TWO_HOURS)), *clock(5000))

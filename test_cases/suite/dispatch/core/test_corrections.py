@@ -10,6 +10,7 @@ from test_cases.suite.dispatch.events import (
     DispatcherTest,
     at,
     cancel,
+    north,
     on,
     online,
     order,
@@ -46,6 +47,17 @@ class Corrections(DispatcherTest):
         self.assertEqual(self.statuses(*at(1, order(flat=2)), *at(2, cancel())), ["cancelled"])
         self.send(*at(3, order(2), report("A", "delivered", 2)))
         self.assertEqual(self.send(*at(4, order(2, flat=2))), [])
+
+    def test_other_points_after_a_delivery_are_a_new_order_that_old_reports_do_not_end(self):
+        done = at(2, report("A", "delivered", retryCount=0))
+        self.send(*done)
+        self.assertEqual(self.send(*at(1, order(dropoff=north(900)))), [])
+        self.assertEqual(self.assigned(*at(3, order(dropoff=north(900)))), ["O1 A"])
+        self.assertEqual((self.send(*done), self.dispatcher.ignored_orders()), ([], []))
+
+    def test_a_bad_order_after_a_delivery_is_rejected(self):
+        self.send(*at(1, report("A", "delivered")))
+        self.assertRaises(Rejected, self.send, *at(2, order(pickup=None)))
 
     def test_a_bad_correction_is_rejected(self):
         self.send(*at(1, cancel()))

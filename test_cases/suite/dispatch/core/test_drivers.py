@@ -102,7 +102,7 @@ class Patience(DispatcherTest):
         super().setUp()
         self.send(*at(0, *online("A", 100), *online("B", 2000), order()))
 
-    def test_waiting_at_the_pickup_is_no_stall_and_standing_elsewhere_is(self):
+    def test_a_fix_at_the_pickup_is_progress_and_one_elsewhere_is_not(self):
         for metres, accuracy, is_there in (
             (49, 5, True),
             (51, 5, False),
@@ -110,16 +110,24 @@ class Patience(DispatcherTest):
             (0, 501, False),
         ):
             self.setUp()
-            self.send(*at(1000, fix("A", metres, accuracy=accuracy)))
-            self.assertEqual("failed" in self.statuses(*clock(4601), *clock(9000)), not is_there)
+            for second in 1000, 3000:
+                self.send(*at(second, fix("A", metres, accuracy=accuracy)))
+            self.assertEqual("failed" in self.statuses(*clock(6599)), not is_there)
+
+    def test_silence_at_the_pickup_times_out_as_it_would_anywhere(self):
+        self.send(*at(10, fix("A", 0)), *at(3000, fix("A", 0)), *at(3500, fix("A", 60)))
+        self.assertEqual([self.statuses(*clock(s))[:1] for s in (6599, 6601)], [[], ["failed"]])
+
+    def test_a_fix_from_a_break_or_one_sent_again_is_no_progress(self):
+        again = fix("A", 0, timestamp=(START + 10) * 1000)
+        for later in [presence("A", "state-change", state={"status": "break"}), fix("A")], [again]:
+            self.setUp()
+            self.send(*at(10, again), *at(500, *later))
+            self.assertEqual(self.statuses(*clock(3611))[:1], ["failed"])
 
     def test_nor_is_the_door_a_place_to_wait(self):
         self.send(*at(10, fix("A", 0), report("A", "picked-up")))
         self.assertEqual(self.statuses(*clock(3611))[0], "failed")
-
-    def test_the_timeout_runs_from_when_it_leaves_the_pickup(self):
-        self.send(*at(10, fix("A", 0)), *at(3500, fix("A", 60)))
-        self.assertEqual([self.statuses(*clock(s))[:1] for s in (7099, 7101)], [[], ["failed"]])
 
     def test_one_who_is_absent_is_not_waiting(self):
         self.send(*at(10, fix("A", 0)), *at(3590, presence("A", "leave")))
@@ -134,6 +142,36 @@ class Patience(DispatcherTest):
             "A has waited 15 minutes at the pickup of O1", *self.dispatcher.take_warnings()
         )
         self.assertIn("A holds it, and is waiting at the pickup", self.dispatcher.summary()[0])
+
+    def test_the_desk_is_reminded_every_15_minutes_until_the_parcel_is_collected(self):
+        told = []
+        for minute in range(1, 100):
+            self.send(*at(60 * minute + 1, report("A", "picked-up") if minute == 80 else fix("A")))
+            told += [(minute, int(each.split()[3])) for each in self.dispatcher.take_warnings()]
+        self.assertEqual(told, [(17, 15), (32, 30), (47, 45), (62, 60), (77, 75)])
+
+    def test_the_15_minutes_to_come_back_begin_at_the_pickup(self):
+        there, indoors, gone = fix("A", 0), fix("A", 70, accuracy=80), presence("A", "timeout")
+        for events in (
+            at(10, there) + at(100, gone),
+            at(10, indoors) + at(50, fix("A", 300)) + at(100, gone),
+            at(90, presence("A", "leave")) + at(100, there),
+        ):
+            self.setUp()
+            self.send(*events)
+            self.assertEqual([self.statuses(*clock(s))[:1] for s in (999, 1001)], [[], ["failed"]])
+        self.assertEqual(self.statuses(*at(1002, presence("B", "timeout")))[:1], ["failed"])
+
+    def test_a_delivery_counts_after_a_decline_until_another_driver_picks_up(self):
+        declined, delivered = report("A", "declined"), report("A", "delivered", retryCount=0)
+        for events, statuses in [
+            ([declined], ["delivered"]),
+            ([report("A", "picked-up"), declined], ["delivered"]),
+            ([declined, report("B", "picked-up")], []),
+        ]:
+            self.setUp()
+            self.send(*at(1, *events))
+            self.assertEqual(self.statuses(*at(2, delivered)), statuses)
 
     def test_the_next_drivers_wait_is_counted_afresh(self):
         self.send(*at(10, fix("A", 0)), *at(500, report("A", "declined")), *at(600, fix("B", 0)))

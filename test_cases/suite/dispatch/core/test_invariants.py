@@ -12,6 +12,7 @@ from test_cases.suite.dispatch.events import (
     at,
     cancel,
     chord_metres,
+    clock,
     fix,
     on,
     order,
@@ -79,6 +80,7 @@ class Model(unittest.TestCase):
         self.taken_from, self.cancelled = defaultdict(set), set()
         self.is_from_version_2 = rules.version >= 2
         self.others, self.corrections = {}, 0
+        self.reached = {}
         self.at_pickup, self.unsure = {}, {}  # The last are back from a break, or may not be.
         self.ended_at, self.least, self.reuses = {}, {}, 0
 
@@ -110,7 +112,8 @@ class Model(unittest.TestCase):
                 self.others[name] = self.now, pickup
 
     def correct(self, name, dated, pickup):
-        if self.version >= 3 and self.status[name] == "cancelled" and dated > self.ended_at[name]:
+        is_free = self.version >= (3 if self.status[name] == "cancelled" else 6)
+        if is_free and dated > self.ended_at[name]:
             self.corrections += 1
             self.forget(name)
             self.pickups[name] = pickup
@@ -134,10 +137,14 @@ class Model(unittest.TestCase):
         message = self.fixes.get(self.holder[name], {}).get("message")
         reach = message and max(message["accuracy"], 50)
         self.at_pickup[name] = message and chord_metres(message, self.pickups[name]) <= reach
+        if self.at_pickup[name] and self.status[name] not in STEPS[3:] and self.version >= 6:
+            if not self.reached[name]:
+                self.left_at[self.holder[name]] = self.clock
+            self.reached[name] = True
 
     def is_waiting_at_pickup(self, name):
         is_there = self.at_pickup[name] and self.status[name] in STEPS[1:3]
-        return self.version >= 5 and is_there and self.holder[name] in self.present
+        return self.version == 5 and is_there and self.holder[name] in self.present
 
     def is_newest(self, *key):
         newest, self.latest[key] = self.now > self.latest[key], max(self.now, self.latest[key])
@@ -163,6 +170,11 @@ class Model(unittest.TestCase):
                     if self.is_waiting_at_pickup(name):
                         self.changed_at[name] = self.clock
                     self.note_place(name)
+                    is_fresh = not last or self.now > seconds(last)
+                    is_there = self.at_pickup[name] and self.status[name] in STEPS[1:3]
+                    is_resting = driver in self.resting or driver in self.unsure
+                    if self.version >= 6 and is_fresh and is_there and not is_resting:
+                        self.changed_at[name] = self.clock
         if is_next:
             self.doubted[driver] = None if self.fixes[driver] is event else event
 
@@ -192,7 +204,8 @@ class Model(unittest.TestCase):
 
     def is_overdue(self, name):
         driver = self.holder[name]
-        grace = PARCEL if self.version >= 5 and self.status[name] in STEPS[3:5] else GRACE
+        has_parcel = self.version >= 5 and self.status[name] in STEPS[3:5]
+        grace = PARCEL if has_parcel or self.reached[name] else GRACE
         away = driver not in self.present and self.now > self.left_at[driver] + grace
         return self.version and (away or self.now > self.changed_at[name] + TIMEOUT)
 
@@ -218,6 +231,8 @@ class Model(unittest.TestCase):
             if reason:
                 self.assertEqual(self.event["message"]["status"], "declined")
                 self.declined_by[name].add(self.holder[name])
+                if self.version >= 6:
+                    self.taken_from[name].add(self.holder[name])
         elif status == "cancelled":
             exhausted = before == "failed" and len(self.failed_by[name]) == 4
             self.assertTrue(exhausted if reason == "retries-exhausted" else name in self.cancelled)
@@ -244,7 +259,8 @@ class Model(unittest.TestCase):
             self.note_progress(name)
         if status in ("delivered", "cancelled"):
             self.ended_at[name] = self.now
-        if reason == "customer-cancelled" and name in self.others:
+        is_by_report = self.version >= 6 and name in self.ended_at and status not in STEPS[:5]
+        if (reason == "customer-cancelled" or is_by_report) and name in self.others:
             self.correct(name, *self.others[name])
 
     def check_assignment(self, name, driver, retry_count):
@@ -257,7 +273,7 @@ class Model(unittest.TestCase):
         spots = {each: self.fixes[each]["message"] for each in candidates}
         gaps = {each: chord_metres(spots[each], self.pickups[name]) for each in spots}
         self.assertEqual(driver, min(d for d in gaps if gaps[d] < min(gaps.values()) + 1e-6))
-        self.holder[name] = driver
+        self.holder[name], self.reached[name] = driver, False
         self.note_place(name)
 
     def check_failure(self, name, driver, reason):
@@ -302,7 +318,7 @@ class Invariants(Model):
             2: ["timed-out", "reassigned", "reused"],
             4: ["timed-out", "reassigned", "reused", "corrected"],
         }
-        more[5] = more[4]
+        more[5] = more[6] = more[4]
         self.assertEqual(
             seen, {*STEPS, "failed", "cancelled", None, *REASONS, *more[rules.version]}
         )
@@ -337,6 +353,24 @@ class Invariants(Model):
 
     def test_the_same_with_waits_parcels_and_breaks(self):
         self.play(VERSIONS[5])
+
+    def test_the_same_with_fixes_at_the_pickup_and_ids_that_are_free_at_once(self):
+        self.play(VERSIONS[6])
+
+    def test_when_every_driver_falls_silent_no_order_stays_with_one(self):
+        """An order has four attempts, and each of the twelve orders may wait for the others."""
+        rng, held = random.Random(7), 0
+        for _ in range(100):
+            dispatcher = Dispatcher(VERSIONS[-1])
+            events = random_events(rng, VERSIONS[-1], count=rng.randint(20, 150))
+            for event in events:
+                dispatcher.handle(event)
+            held += any(driver.order for driver in dispatcher.drivers.values())
+            for turn in range(1, 4 * 12 + 1):
+                second = int(seconds(events[-1])) - START + turn * (TIMEOUT + 1)
+                dispatcher.handle(*clock(second))
+            self.assertFalse([each.id for each in dispatcher.drivers.values() if each.order])
+        self.assertGreater(held, 30)
 
     def test_any_earlier_event_heard_again_changes_nothing(self):
         rng = random.Random(6)

@@ -64,6 +64,12 @@ class Notes(DispatcherTest):
         self.assertNotIn(b"O1", pickle.dumps(self.dispatcher.orders))
         self.assertEqual(self.dispatcher.status_counts(), {"delivered": 1})
 
+    def test_a_note_of_hiring_with_no_driver_changes_nothing(self):
+        before = pickle.dumps(self.dispatcher)
+        for channel in "fastbox.hired", "fastbox.removed":
+            self.assertRaisesRegex(FastBoxError, "driverId", self.send, *at(9000, event(channel)))
+        self.assertEqual(pickle.dumps(self.dispatcher), before)
+
     def test_a_journal_from_later_rules_is_refused(self):
         with self.assertRaisesRegex(FastBoxError, "needs a later FastBox"):
             self.send({"channel": "fastbox.timeout", "minutes": 60, "rules": LATEST + 1})

@@ -19,6 +19,7 @@ from test_cases.suite.dispatch.events import (
     online,
     order,
     presence,
+    reassign,
     report,
 )
 
@@ -141,6 +142,7 @@ class Switches(BothVersions):
 
     def test_lets_drivers_wait(self):
         self.assert_switch(5, at(60, fix("A", 0)) + clock(661), RETRIED, [])
+        self.assert_switch(6, at(60, fix("A", 0)) + clock(661), [], RETRIED)
 
     def test_waits_for_the_parcel(self):
         events = at(1, report("A", "picked-up"), presence("A", "leave")) + clock(62)
@@ -165,3 +167,44 @@ class Switches(BothVersions):
             with self.assertRaises(Rejected) as caught:
                 self.under_each(*at(1, order("O2", dropoff="7 Elm Road")), versions=[version])
             self.assertEqual("Elm" in str(caught.exception.answers), version == 4)
+
+    def test_counts_fixes_at_pickup(self):
+        # The driver is absent, and so was not waiting by version 5, but its fixes keep coming.
+        events = at(60, fix("A", 0), presence("A", "leave"))
+        events += [each for second in range(100, 701, 50) for each in at(second, fix("A", 0))]
+        self.assert_switch(6, events + clock(701), RETRIED, [])
+
+    def test_waits_from_the_pickup(self):
+        self.assert_switch(6, at(60, fix("A", 0), presence("A", "leave")) + clock(121), RETRIED, [])
+
+    def test_times_out_from_ready(self):
+        sent = event("fastbox.sent", orderId="O2", driverId="B", retryCount=0)
+        events = at(1, order("O2", readyAt=(START + 100) * 1000), sent, report("A", "delivered"))
+        self.assert_switch(6, events + clock(699), RETRIED, [])
+
+    def test_keeps_bookings_back(self):
+        events = at(1, order("O2", readyAt=(START + 7200) * 1000), reassign("O2", driverId="B"))
+        self.assert_switch(6, events, ["dispatched"], [])
+
+    def test_needs_a_zone(self):
+        local = at(1, order("O2", readyAt="2026-09-21T14:20:00"))
+        self.assertEqual(self.under_each(*local, versions=[5]), [PLACED])
+        self.assertRaises(Rejected, self.under_each, *local, versions=[6])
+
+    def test_reuses_ids_at_once(self):
+        another = order(dropoff=north(900))
+        self.assert_switch(6, at(1, report("A", "delivered")) + at(2, another), [], PLACED)
+        overtaken = at(2, another) + at(1, report("A", "delivered"))
+        self.assert_switch(6, overtaken, ["delivered"], ["delivered", *PLACED])
+
+    def test_accepts_delivery_after_decline(self):
+        events = at(1, report("A", "declined")) + at(2, report("A", "delivered"))
+        self.assert_switch(6, events, [], ["delivered"])
+
+    def test_doubts_positions_from_before(self):
+        events = [
+            *at(1, cancel(), fix("A", 99.5)),
+            *at(9, fix("A", 0)),
+            {"channel": "fastbox.hold"},
+        ]
+        self.assert_switch(6, events + clock(910) + at(911, order("O2")), PLACED + ARRIVED, PLACED)

@@ -3,7 +3,11 @@
 from test_cases.suite.dispatch.core.versions import BothVersions
 from test_cases.suite.dispatch.events import (
     at,
+    cancel,
+    clock,
     event,
+    fix,
+    order,
     presence,
 )
 
@@ -35,3 +39,20 @@ class TimeAway(BothVersions):
         self.assertIn("A has gone offline with O1", self.dispatcher.take_warnings())
         found = [self.statuses(*at(second, event("fastbox.clock"))) for second in (559, 561)]
         self.assertEqual(found, [[], ["failed", "dispatched"]])
+
+    def test_after_over_15_minutes_away_a_position_from_before_is_a_last_resort(self):
+        """A is the nearer, but only B has sent a fix since."""
+        for away, second, winner in ([HOLD], 902, "B"), ([HOLD], 900, "A"), ([], 9000, "A"):
+            events = [*at(1, cancel()), *away, *at(second, fix("B", 500)), *clock(second)]
+            self.under_each(*events, *at(second, order("O2")), versions=[6])
+            self.assertEqual(self.updates[-1]["driverId"], winner)
+
+    def test_its_next_fix_makes_a_driver_as_good_as_any_again(self):
+        events = [*at(1, cancel()), HOLD, *clock(9000), *at(9001, fix("B", 500), fix("A", 100))]
+        self.under_each(*events, *at(9002, order("O2")), versions=[6])
+        self.assertEqual(self.updates[-1]["driverId"], "A")
+
+    def test_a_short_absence_leaves_a_parked_driver_its_position(self):
+        events = [*at(1, cancel()), *clock(5000), HOLD, *at(5100, fix("B", 500)), *clock(5100)]
+        self.under_each(*events, *at(5100, order("O2")), versions=[6])
+        self.assertEqual(self.updates[-1]["driverId"], "A")

@@ -98,6 +98,14 @@ class Views(ScratchTest):
         later = [is_listed(*corrected, *at(HOUR + s, event("chat"))) for s in (21_601, 21_602)]
         self.assertEqual(later, [True, False])
 
+    def test_the_status_lists_an_ignored_order_until_it_is_placed(self):
+        events = at(0, order()) + at(60, order(dropoff=north(900)))
+        listed = "14:14:20 UTC, ignored order O1: an order with other points has that ID; send this"
+        self.assertIn(listed, self.replay(events, "--status"))
+        self.assertNotIn(listed, self.replay(events + clock(60 + 6 * 3600), "--status"))
+        events += at(61, cancel()) + at(62, order(dropoff=north(900)))
+        self.assertNotIn("ignored", self.replay(events, "--status"))
+
     def test_the_report_says_that_it_is_in_utc(self):
         self.assertIn("Times are in UTC.", self.replay([order()], "--report", "out"))
         self.assertEqual(json.loads(Path("out").read_text())["time_zone"], "UTC")
@@ -178,6 +186,27 @@ class Views(ScratchTest):
             saved = self.saved(*events, *at(1440, fix("A", 2000), report("A", "delivered")))
             self.assertEqual(saved["agents"]["A"]["total_distance"], 2)
             self.assertEqual(list(saved["mean_minutes"].values()), [0, 0, 4, 20])
+
+    def test_a_jump_that_two_fixes_agree_on_is_no_distance(self):
+        """A goes 1 km to the pickup, and 5 km on. Each jump is over 5 km in 10 s."""
+
+        def jump(second, metres):
+            return at(second, fix("A", metres)) + at(second + 5, fix("A", metres))
+
+        trip = at(200, fix("A", 0), report("A", "picked-up")) + at(700, fix("A", 5000))
+        trip += at(701, report("A", "delivered"))
+        parked = at(4000, fix("A", 5000)) + jump(4010, 11_000) + jump(4025, 5000)
+        for start in (
+            at(0, *online("A", 1000), order()),
+            at(0, *online("A", 40_000), order()) + jump(10, 1000),
+        ):
+            self.assertEqual(self.saved(*start, *trip, *parked)["agents"]["A"]["total_distance"], 6)
+
+    def test_where_a_driver_went_while_live_was_away_is_no_distance(self):
+        events = [{"channel": "fastbox.timeout", "minutes": 60, "rules": 6}, *clock(0)]
+        events += [*at(0, *online("A", 0)), {"channel": "fastbox.hold"}, *clock(40_000)]
+        events += at(40_010, fix("A", 9000)) + at(40_200, fix("A", 8000))
+        self.assertEqual(self.saved(*events)["agents"]["A"]["total_distance"], 1)
 
     def test_a_silent_phone_counts_its_straight_legs_once_and_wins_nothing(self):
         # A goes 0.1 + 1 km, and then 1 + 1 km. B goes 0.2 km, and 6 km for a leg of 5.
