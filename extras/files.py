@@ -13,6 +13,7 @@ from extras.terminal import STREAMS
 from main import FastBoxError
 
 JOURNAL_OPENING = b'{"channel": "fastbox.timeout"'  # How every journal of `live` begins.
+PRIVATE = 0o600  # Windows ignores it.
 
 
 @contextmanager
@@ -77,6 +78,11 @@ def _is_journal(path: str) -> bool:
     with suppress(FileNotFoundError), open(path, "rb") as file:
         return file.read(len(JOURNAL_OPENING)) == JOURNAL_OPENING
     return False
+
+
+def open_private(path: str, flags: int) -> int:
+    """An `opener` for `open`."""
+    return os.open(path, flags, PRIVATE)
 
 
 def try_lock(descriptor: int, path: str) -> bool:

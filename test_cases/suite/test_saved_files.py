@@ -1,7 +1,8 @@
 """What releases read and wrote still means the same.
 
 c2fd4eb and ac3e46e wrote the files in format_1/, 44c9730 those in format_2/, af23115 those in
-format_3/, 455ed11 those in format_4/, and release 2.0.0 those in format_5/.
+format_3/, 455ed11 those in format_4/, 6b00489 those in format_5/, and release 3.0.0
+those in format_6/.
 """
 
 import json
@@ -94,3 +95,7 @@ class LaterJournals(ScratchTest):
     def test_version_5(self):
         """A booking, a long wait at the pickup, a dead zone, a break and a far drop-off."""
         self.assert_same_answers(SAVED.with_name("format_5"))
+
+    def test_version_6(self):
+        """A wait at the pickup, silence there, bookings, an ID used again, and a night away."""
+        self.assert_same_answers(SAVED.with_name("format_6"))

@@ -24,8 +24,8 @@ FAILED_DELIVERIES = "dispatch.failed-deliveries"
 ORDER_CHANNELS = NEW_ORDERS, DRIVER_REPORTS, CANCELLED_ORDERS
 SETTINGS = "fastbox.timeout"  # A journal's note of the settings in force from there on.
 SIMULATION = "fastbox.simulation"  # The same, at the head of a simulated day's log.
-# A journal's other notes. live/RECOVERY.md says what each one means.
-STARTED = "fastbox.started"
+# A journal's other notes. live/REFERENCE.md says what each one means.
+STARTED, KEYSET = "fastbox.started", "fastbox.keyset"
 CLOCK, HOLD, CURSOR = "fastbox.clock", "fastbox.hold", "fastbox.cursor"
 SENT, REFUSED = "fastbox.sent", "fastbox.refused"
 HIRED, REMOVED = "fastbox.hired", "fastbox.removed"

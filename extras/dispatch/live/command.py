@@ -3,24 +3,20 @@
 from __future__ import annotations
 
 import gc
-import hashlib
 import os
 import signal
-import tempfile
 import time
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from contextlib import closing, suppress
 from dataclasses import replace
-from typing import BinaryIO
 from urllib.parse import SplitResult, urlsplit
 
 from extras import STARTED_NS
 from extras.dispatch.core.protocol import settings_note
 from extras.dispatch.core.rules import Rules
 from extras.dispatch.flags import add_rules_arguments, read_rules
+from extras.dispatch.live.keyset import Keyset
 from extras.dispatch.logs.journal import Journal
-from extras.files import try_lock
-from extras.terminal import show
 from extras.text import count_text, number_text
 from main import FastBoxError
 
@@ -80,10 +76,12 @@ def run_live(args: Namespace) -> int:
     gc.enable()  # A shift can run for days.
     account = Account(args.origin, *_keys(), args.uuid)
     threads, channels = Threads(account), name_channels(args.drivers, args.group_size)
-    keyset = _lock_keyset(args.origin, account.subscribe_key, args.log)
-    with keyset, closing(Journal(args.log)) as journal:
+    keyset = Keyset(args.origin, account.subscribe_key, args.log)
+    with closing(keyset), closing(Journal(args.log)) as journal:
         dispatcher, ledger = journal.dispatcher, journal.ledger
-        loop, last = Loop(journal, threads), dispatcher.rules()
+        keyset.refuse_another(ledger.keyset)
+        journal.checkpoint()
+        loop, last, before = Loop(journal, threads, keyset), dispatcher.rules(), journal.mark()
         if "orders" in ledger.cursors:
             unsent = count_text(len(ledger.unsent), "answer")
             say(f"Resuming {args.log}, with {unsent} still to send")
@@ -91,18 +89,21 @@ def run_live(args: Namespace) -> int:
         say(_settings_text(last if ledger.lines else None, rules))
         loop.hear([settings_note(rules)])
         journal.mark_first_start(time.time_ns() - (time.monotonic_ns() - STARTED_NS))
-        journal.checkpoint()
         for each in _stop_signals():  # Not by an exception, which could land mid-decision.
             signal.signal(each, lambda *_: threads.tell(Stop()))
-        stopped = False
+        is_undone = False
         try:
             loop.run(channels, args.group_size)
-            stopped = True
+        except FastBoxError as error:
+            # A start that is refused keeps nothing. If it has heard orders, those alone must stay.
+            if loop.is_refusal_of_start(error) and not (
+                is_undone := journal.close_as_it_was(before)
+            ):
+                loop.hear([settings_note(replace(_remembered(last), version=rules.version))])
+            raise
         finally:
-            loop.finish()
-            if stopped or dispatcher.status_counts():  # A bad key needs no summary of nothing.
-                with suppress(OSError):
-                    show(dispatcher.summary())
+            if ledger.keyset and not is_undone:
+                keyset.confirm()
         journal.checkpoint(after_lines=1)
     return 130
 
@@ -124,38 +125,6 @@ def _settings_text(last: Rules | None, rules: Rules) -> str:
             is_kept = text(last, name) == text(rules, name)
             parts[-1] += " (kept)" if is_kept else f" (was {text(last, name)})"
     return f"Settings: {', '.join(parts)}"
-
-
-def _lock_keyset(origin: SplitResult, subscribe_key: str, journal: str) -> BinaryIO:
-    """Two runs on one keyset would each dispatch every order. The file names the run's journal."""
-    path, own = keyset_lock_path(origin, subscribe_key), os.fsencode(os.path.abspath(journal))
-    try:
-        with suppress(FileExistsError), open(path, "xb"):
-            os.chmod(path, 0o666)  # The next run may be another user's.
-        # The folder is everyone's, so a link there could lead to any file of ours.
-        file = os.fdopen(os.open(path, os.O_RDWR | getattr(os, "O_NOFOLLOW", 0)), "r+b", 0)
-        if try_lock(file.fileno(), path):
-            file.truncate(0)
-            file.write(own)
-            return file
-        with file:
-            other = file.read(4096)
-    except OSError as error:
-        raise FastBoxError(f"{path}: cannot lock the keyset: {error.strerror}") from None
-    if other == own:
-        raise FastBoxError(f"{journal}: another `live` is already using this journal")
-    raise FastBoxError(
-        f"another `live` is already running on this keyset, with the journal {os.fsdecode(other)}; "
-        "stop it first, or every order would be dispatched twice"
-    )
-
-
-def keyset_lock_path(origin: SplitResult, subscribe_key: str) -> str:
-    """The same for every user, folder and TMPDIR. A digest stands for the key."""
-    port = None if origin.port in (80, 443) else origin.port
-    keyset = repr((origin.hostname, port, origin.path.rstrip("/"), subscribe_key))
-    folder = "/tmp" if os.access("/tmp", os.W_OK) and os.name == "posix" else tempfile.gettempdir()
-    return os.path.join(folder, f"fastbox-{hashlib.sha256(keyset.encode()).hexdigest()[:32]}.lock")
 
 
 def _stop_signals() -> list[signal.Signals]:

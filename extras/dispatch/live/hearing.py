@@ -60,7 +60,7 @@ class Hearing:
         self._keep_up()
 
     def losses(self) -> int:
-        return sum(feed.losses() for feed in self._feeds)
+        return sum(feed.losses() for feed in self._feeds) + self._threads.clock.sleeps
 
     def review_soon(self) -> None:
         self.fleet.review_soon()

@@ -15,10 +15,12 @@ from extras.dispatch.core.protocol import ORDER_CHANNELS, TICKS_PER_SECOND, Json
 from extras.dispatch.live import wire
 from extras.dispatch.live.fleet import Staff, owner
 from extras.dispatch.live.hearing import Hearing, missing_note, missing_warning
+from extras.dispatch.live.keyset import Keyset
 from extras.dispatch.live.publishing import Publisher
 from extras.dispatch.live.threads import CaughtUp, Heard, InboxItem, Roster, Stop, Threads
 from extras.dispatch.live.wire import Cursor
-from extras.dispatch.logs.journal import Entry, Journal, identity, note_entry
+from extras.dispatch.logs.journal import Entry, Journal, note_entry
+from extras.dispatch.logs.ledger import identity
 from extras.terminal import show, warn
 from extras.text import count_text
 from main import FastBoxError
@@ -30,7 +32,8 @@ _KEPT_TICKS = 86_400 * TICKS_PER_SECOND  # The least for which PubNub keeps hist
 
 
 class Loop:
-    def __init__(self, journal: Journal, threads: Threads) -> None:
+    def __init__(self, journal: Journal, threads: Threads, keyset: Keyset) -> None:
+        self._has_caught_up, self._keyset = False, keyset
         self._journal, self._dispatcher, self._threads = journal, journal.dispatcher, threads
         self._hearing, self._publisher = Hearing(threads), Publisher(threads, journal.mark_sent)
         self._warned: set[str] = set()
@@ -42,7 +45,23 @@ class Loop:
             self._publisher.send(number, answer)
 
     def run(self, channels: dict[str, str], group_size: int) -> None:
-        """Until asked to stop. An error in any thread is raised here."""
+        """Until asked to stop. An error in any thread is raised here, after the summary."""
+        stopped = False
+        try:
+            self._work(channels, group_size)
+            stopped = True
+        finally:
+            self._finish()
+            if stopped or self._dispatcher.status_counts():  # A bad key needs no empty summary.
+                with suppress(OSError):
+                    show(self._dispatcher.summary())
+
+    def is_refusal_of_start(self, error: FastBoxError) -> bool:
+        """A start ends once we have caught up. But only an answer can try the publish key."""
+        is_of_key = isinstance(error, wire.Refused) and error.is_of_key
+        return not self._has_caught_up or (is_of_key and not self._publisher.has_published)
+
+    def _work(self, channels: dict[str, str], group_size: int) -> None:
         cursors = {feed: Cursor(*at) for feed, at in self._journal.ledger.cursors.items()}
         self._threads.spawn(partial(self._connect, channels, group_size, cursors))
         say(f"Times here are local (UTC{time.strftime('%z')}); --status and --report give UTC")
@@ -52,10 +71,11 @@ class Loop:
             if self._whole_after is None or (due is not None and self._threads.clock.now() > due):
                 self._hearing.wants_news.set()
             self._journal.checkpoint()
+            self._keyset.keep_fresh()
         self._threads.stop_listening()
         self._take_in(self._collect(0))
 
-    def finish(self) -> None:
+    def _finish(self) -> None:
         """Send what is queued, for a few seconds at most, then leave."""
         self._threads.stop_listening()
         self._publisher.wait_until_sent(_LAST_SENDS_SECONDS)
@@ -73,6 +93,8 @@ class Loop:
         first_start = time.monotonic_ns() - (time.time_ns() - self._journal.ledger.first_start)
         self._hearing.resume(cursors, min(first_start, STARTED_NS))
         groups = self._hearing.fleet.fill_groups(channels, size)
+        if not self._journal.ledger.keyset:  # Only now has PubNub accepted the key.
+            self._threads.tell(self._keyset.note())
         self._publisher.start()
         self._hearing.listen(groups)
 
@@ -114,11 +136,13 @@ class Loop:
 
     def _take_in(self, items: list[InboxItem]) -> bool:
         """Hear the feeds before anything that rests on them. False if the run should end."""
+        heard = [item for item in items if isinstance(item, Heard)]
+        times = (protocol.timetoken_or_zero(e) for item in heard for e in item.batch.events)
+        self._threads.clock.check_for_sleep(max(times, default=0))
         if self._whole_after not in (None, self._hearing.losses()):
             self._whole_after = None
             self.hear([{"channel": protocol.HOLD}])
             say("Assigning is held until the lost feed is back, and history and presence are read")
-        heard = [item for item in items if isinstance(item, Heard)]
         events = [event for item in heard for event in item.batch.events if self._is_news(event)]
         events += [item for item in items if isinstance(item, dict)]
         # A cursor must not reach the journal before the events that it follows.
@@ -151,6 +175,7 @@ class Loop:
         if self._whole_after is None:
             say("Caught up: assigning resumes")
         self._whole_after, self._heard_until = news.losses, news.timetoken
+        self._has_caught_up = True
         self.hear([protocol.make_event(news.timetoken, protocol.CLOCK)])
 
     def _is_news(self, event: Json) -> bool:

@@ -30,6 +30,7 @@ class _Doubtful(Fault):
 class Publisher:
     def __init__(self, threads: Threads, on_sent: Callable[[int], None]) -> None:
         self.unsent: set[int] = set()
+        self.has_published = False
         self._threads, self._on_sent = threads, on_sent
         self._health = Health("publishing", threads.tell)
         self._links = [
@@ -81,7 +82,7 @@ class Publisher:
             wire.publish(link, channel, answer["message"])
         except Refused as refusal:
             # A bad key or an expired token is no channel's fault. It ends the run, losing nothing.
-            if re.search(r"invalid (\w+ )?key", str(refusal), re.IGNORECASE):
+            if refusal.is_of_key:
                 raise
             if refusal.status == 413 or re.search("too (large|big)", str(refusal), re.IGNORECASE):
                 return self._on_done(number, answer, str(refusal), is_too_large=True)
@@ -90,6 +91,7 @@ class Publisher:
                 raise _Doubtful(str(refusal)) from None
             return self._on_done(number, answer, str(refusal))
         with self._changed:
+            self.has_published = True
             self._hurry(self._refused.accept(channel, began))
         self._on_done(number, answer, "")
 

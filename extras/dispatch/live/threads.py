@@ -10,7 +10,7 @@ from queue import SimpleQueue
 from typing import Any, NamedTuple, Union
 from weakref import WeakSet
 
-from extras.dispatch.core.protocol import ORDER_CHANNELS, Json
+from extras.dispatch.core.protocol import ORDER_CHANNELS, TICKS_PER_SECOND, Json
 from extras.dispatch.live import wire
 from extras.dispatch.live.wire import (
     Account,
@@ -25,6 +25,7 @@ from extras.dispatch.live.wire import (
 )
 
 _QUIET_SECONDS = 20  # Well under the time between reviews, so that the next one sees it.
+_JUMP_SECONDS = 15  # More than any answer takes to come, and well under a driver's shortest grace.
 
 
 class Heard(NamedTuple):
@@ -65,7 +66,7 @@ class Threads:
         self._account, self.network = account, Network()
         self._listening: WeakSet[Connection] = WeakSet()  # So that a replaced feed's is freed.
         self._lock = threading.Lock()
-        self.clock = _Clock(self.link("the time"))
+        self.clock = _Clock(self.link("the time"), self.tell)
 
     def sending_link(self, purpose: str, retries: bool = True) -> Connection:
         """One that outlasts `stop_listening`."""
@@ -97,19 +98,47 @@ class Threads:
 
 
 class _Clock:
-    """PubNub's time. This machine's date plays no part."""
+    """PubNub's time. This machine's date plays no part in it.
 
-    def __init__(self, link: Connection) -> None:
-        self._link = link
+    A machine that sleeps has lost its connections, though none of them shows it. time.monotonic
+    stands still meanwhile, so PubNub's time then seems to jump.
+    """
+
+    def __init__(self, link: Connection, say: Callable[[str], None]) -> None:
+        self.sleeps = 0
+        self._link, self._say, self._lock = link, say, threading.Lock()
         self._offset = 0  # PubNub's clock less ours.
+        self._is_in_step = False  # So that one sleep is counted once.
+        self._checked_at = time.time()
 
     def set(self) -> int:
         now = wire.time_now(self._link)
-        self._offset = now - time.monotonic_ns() // 100
+        with self._lock:
+            if self._has_jumped_to(now):
+                self._count_sleep()
+            self._offset, self._is_in_step = now - time.monotonic_ns() // 100, True
         return now
 
+    def check_for_sleep(self, latest_timetoken: int) -> None:
+        """Called many times a second, before any event is heard.
+
+        A pause in the calls shows a sleep sooner, and shows one that time.monotonic has counted.
+        """
+        with self._lock:
+            last, self._checked_at = self._checked_at, time.time()
+            has_paused = self._is_in_step and self._checked_at - last > _JUMP_SECONDS
+            if has_paused or self._has_jumped_to(latest_timetoken):
+                self._count_sleep()
+
+    def _has_jumped_to(self, timetoken: int) -> bool:
+        return self._is_in_step and timetoken - self.now() > _JUMP_SECONDS * TICKS_PER_SECOND
+
+    def _count_sleep(self) -> None:
+        self.sleeps, self._is_in_step = self.sleeps + 1, False
+        self._say("warning: the time has jumped, as it does when this machine has been asleep")
+
     def losses(self) -> int:
-        return self._link.health.losses
+        return self._link.health.losses + self.sleeps
 
     def now(self) -> int:
         """Never ahead of PubNub, since its answer took time to come."""

@@ -92,6 +92,10 @@ class Refused(FastBoxError):
         self.status, self.channels = status, channels  # Those that it names as refused.
 
     @property
+    def is_of_key(self) -> bool:
+        return bool(re.search(r"invalid (\w+ )?key", str(self), re.IGNORECASE))
+
+    @property
     def is_of_empty_group(self) -> bool:
         return self.status == 400 and "empty" in str(self).lower()
 

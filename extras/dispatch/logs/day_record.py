@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections import defaultdict
+from datetime import date, datetime, time, timedelta
 from typing import NamedTuple
 
 from extras.days import report_text
@@ -22,7 +23,7 @@ from extras.dispatch.core.protocol import (
     driver_of,
     timetoken_or_zero,
 )
-from extras.dispatch.day.times import Span
+from extras.dispatch.day.times import Span, overlaps
 from extras.dispatch.reporting.report import OrderBook
 from extras.dispatch.reporting.summary import FleetTable, day_summary
 from extras.files import safe_write
@@ -47,12 +48,19 @@ class _Job(NamedTuple):
 
 
 class DayRecord:
-    def __init__(self, dispatcher: Dispatcher) -> None:
+    def __init__(self, dispatcher: Dispatcher, day: date | None) -> None:
+        """With a `day`, the report covers the orders offered on it, and the work that they took."""
+        self._day = day
+        self._span: Span = (-math.inf, math.inf)
+        if day:
+            self._span = _midnight(day).timestamp() * 1000, _midnight(day, 1).timestamp() * 1000
         self._dispatcher, self._book = dispatcher, OrderBook(dispatcher.orders, {})
         self._has_events = False
-        self._metres: dict[str, float] = defaultdict(float)
+        self._metres: dict[str, float] = defaultdict(float)  # In the whole log.
+        self._counted: dict[str, float] = defaultdict(float)  # Those that the report covers.
         self._last_stood: dict[str, _Spot] = {}
         self._jobs: dict[tuple[str, str], _Job] = {}  # By driver and order.
+        self._given_orders: set[str] = set()
         self._seen_at_work: set[str] = set()
         self._duties: dict[str, list[Span]] = defaultdict(list)
 
@@ -77,16 +85,39 @@ class DayRecord:
             raise FastBoxError(
                 f"{source}: it holds no events, so no report is written; is it a log?"
             )
-        metres = {name: self._metres[name] for name in self._dispatcher.drivers}
-        end = self._dispatcher.latest_time() // TICKS_PER_MS  # Nothing is known beyond it.
+        drivers, end = self._dispatcher.drivers, self._now()  # Nothing is known beyond it.
+        notes = ["Times are in UTC.", f"Report: {path}"]
+        if self._day:
+            day = f"{self._day} in this machine's time zone, {_midnight(self._day):%Z (UTC%z)}"
+            if not self._book.keep_only(self._span[0], min(self._span[1], end + 1)):
+                raise FastBoxError(f"{source}: no order was offered on {day}; no report is written")
+            drivers = {name: driver for name, driver in drivers.items() if self._worked(name)}
+            notes.insert(0, f"These are the orders offered on {day}.")
+        metres = {name: self._counted[name] for name in drivers}
         report = self._book.report(metres, self._duties, end, self._seen_at_work)
         with safe_write(path, source) as file:
             file.write(report_text({**report, "time_zone": "UTC"}))
-        summary = day_summary(None, report, FleetTable(self._dispatcher.drivers), None)
-        return [*summary, "Times are in UTC.", f"Report: {path}"]
+        # How the drivers stand at the log's end says nothing of an earlier day.
+        fleet = None if self._day else FleetTable(drivers)
+        return [*day_summary(None, report, fleet, None), *notes]
+
+    def _worked(self, name: str) -> bool:
+        return name in self._given_orders or any(overlaps(self._duties[name], [self._span]))
+
+    def _now(self) -> int:
+        return self._dispatcher.latest_time() // TICKS_PER_MS
+
+    def _covers(self, order: str | None) -> bool:
+        """Work on an order counts on that order's day, and any other on the day that it is done."""
+        moment = self._book.offered_at(order) if order else self._now()
+        return self._span[0] <= moment < self._span[1]
+
+    def _add_metres(self, driver: str, order: str | None, metres: float) -> None:
+        self._metres[driver] += metres
+        self._counted[driver] += metres if self._covers(order) else 0
 
     def _follow_duty(self, driver: Driver) -> None:
-        now, spans = self._dispatcher.latest_time() // TICKS_PER_MS, self._duties[driver.id]
+        now, spans = self._now(), self._duties[driver.id]
         was_on_duty = bool(spans) and spans[-1][1] == math.inf
         if was_on_duty != (driver.present and driver.taking_orders and not driver.is_removed):
             spans.append((spans.pop()[0], now) if was_on_duty else (now, math.inf))
@@ -97,7 +128,11 @@ class DayRecord:
             self._last_stood.pop(name, None)  # The way home and back is not the day's work.
         elif fix and fix.timetoken == timetoken and not driver.track.is_coarse(fix):
             self._follow_fix(driver, fix, last)
-            if driver.order and (name, driver.order.id) in self._jobs:
+            if (
+                driver.order
+                and (name, driver.order.id) in self._jobs
+                and self._covers(driver.order.id)
+            ):
                 self._seen_at_work.add(name)
 
     def _follow_fix(self, driver: Driver, fix: Fix, last: _Spot | None) -> None:
@@ -112,8 +147,8 @@ class DayRecord:
         if last and not rules.is_simulated and metres > most + last.drift + drift:
             self._shorten_job(driver, fix.position)
         else:
-            self._metres[name] += metres
-            self._book.moved_at[name] = self._dispatcher.latest_time() // TICKS_PER_MS
+            self._add_metres(name, driver.order.id if driver.order else None, metres)
+            self._book.moved_at[name] = self._now()
         self._last_stood[name] = _Spot(fix.position, drift, fix.timestamp)
 
     def _shorten_job(self, driver: Driver, position: Position) -> None:
@@ -139,9 +174,16 @@ class DayRecord:
             start = last.position if last else order.pickup
             least = self._least_metres(name, start, order.pickup, order.dropoff)
             self._jobs[key] = _Job(least, order.pickup, order.dropoff)
+            if self._covers(order.id):
+                self._given_orders.add(name)
         elif update["status"] == "delivered":
             job = self._jobs.pop(key)
             if self._metres[name] < job.least_metres:
-                self._metres[name] = job.least_metres
+                self._add_metres(name, key[1], job.least_metres - self._metres[name])
                 last = self._last_stood.get(name, _Spot(job.dropoff, 0, 0))
                 self._last_stood[name] = last._replace(position=job.dropoff)
+
+
+def _midnight(day: date, days_later: int = 0) -> datetime:
+    """In this machine's zone, where a day may have 23 or 25 hours."""
+    return datetime.combine(day + timedelta(days_later), time()).astimezone()

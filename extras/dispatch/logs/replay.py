@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import gc
 import os
-from argparse import ArgumentParser, Namespace
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from datetime import date, datetime
 from itertools import chain, count
 from typing import NamedTuple
 
@@ -25,9 +26,9 @@ from extras.dispatch.core.protocol import (
 )
 from extras.dispatch.core.rules import Rules
 from extras.dispatch.flags import add_rules_arguments, read_rules
+from extras.dispatch.logs.checkpoint import read_checkpoint
 from extras.dispatch.logs.day_record import DayRecord
 from extras.dispatch.logs.eventlog import answer_line, is_blank, parse_line, read_lines
-from extras.dispatch.logs.journal import read_checkpoint
 from extras.dispatch.logs.status import NOTES, Notices, status_lines
 from extras.terminal import show, warn
 from main import FastBoxError
@@ -50,13 +51,24 @@ def add_replay_arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument_group("in place of the events").add_argument
     add("--status", action="store_true", help="show the drivers and open orders at the log's end")
     add("--report", metavar="OUT", help="write the day's report, and show its summary")
+    summary = "with --report: only the orders offered on this date, in this machine's time zone"
+    add("--day", type=_date, metavar="DATE", help=summary)
+
+
+def _date(text: str) -> date:
+    with suppress(ValueError):
+        if 1971 <= (day := datetime.strptime(text, "%Y-%m-%d").date()).year < 2200:
+            return day
+    raise ArgumentTypeError(f"expected a date such as 2026-03-31, found {text!r}")
 
 
 def run_replay(args: Namespace) -> int:
     rules = read_rules(args, Rules())
+    if args.day and args.report is None:
+        raise FastBoxError("--day goes with --report")
     gc.enable()  # A feed can run for days.
     if args.status or args.report is not None:
-        return _show_desk(args.log, rules, args.status, args.report)
+        return _show_desk(args.log, rules, args.status, args.report, args.day)
     return _replay(args.log, rules)
 
 
@@ -106,7 +118,7 @@ class _Published:
         _print("", [answer] if self._was_sent.pop(number, True) else [])
 
 
-def _show_desk(path: str, rules: Rules, status: bool, report: str | None) -> int:
+def _show_desk(path: str, rules: Rules, status: bool, report: str | None, day: date | None) -> int:
     dispatcher, record, notices = Dispatcher(rules), None, Notices()
 
     def note(line: str, answers: list[Json]) -> None:
@@ -123,7 +135,7 @@ def _show_desk(path: str, rules: Rules, status: bool, report: str | None) -> int
                 log = log._replace(lines=read_lines(path, path, start), skipped=ledger.lines)
                 notices = ledger.notices
             log = log._replace(lines=_without_torn_end(log.lines))
-        record = None if report is None else DayRecord(dispatcher)
+        record = None if report is None else DayRecord(dispatcher, day)
         result = _feed(dispatcher, log, note, quiet=log.is_journal)  # `live` warned at the time.
     except KeyboardInterrupt:
         result = 130

@@ -33,6 +33,7 @@ _PARTS = "booked_ahead", "waiting", "travelling", "standing"
 
 @dataclass
 class _Outcome:
+    name: str
     placed: int  # Times are in ms.
     offered: int
     since: int  # Its last change of status.
@@ -94,7 +95,7 @@ class OrderBook:
             return
         if not order or order.status in _ENDS:
             offered = max(now, self._known.whole[name].offered_at // TICKS_PER_MS)
-            self._open(name, _Outcome(now, offered, offered, due=times.due_ms if times else None))
+            self._open(_Outcome(name, now, offered, offered, due=times.due_ms if times else None))
             return
         if now < order.offered and not order.attempts:  # Cancelled or given out ahead of its time.
             order.offered = order.since = max(now, order.placed)
@@ -115,6 +116,17 @@ class OrderBook:
             order.failures.append({**failure, "at": now})
         elif order.status == "delivered":
             order.driver = update.get("driverId", order.driver)
+
+    def offered_at(self, name: str) -> int:
+        return self._latest[name].offered
+
+    def keep_only(self, since: float, until: float) -> int:
+        """The orders offered in that time. Their IDs' uses are counted afresh. Returns how many."""
+        kept = [order for order in self._orders.values() if since <= order.offered < until]
+        self._orders, self._uses = {}, Counter()
+        for order in kept:
+            self._open(order)
+        return len(kept)
 
     def report(
         self,
@@ -143,7 +155,8 @@ class OrderBook:
             "hours": list(self._hours(duties, end_ms)),
         }
 
-    def _open(self, name: str, order: _Outcome) -> None:
+    def _open(self, order: _Outcome) -> None:
+        name = order.name
         if not self._orders or order.placed < self._midnight_ms:
             self._midnight_ms = midnight_before(order.placed)
         key = name

@@ -73,7 +73,7 @@ def state_word(is_present: bool, has_fix: bool, is_busy: bool, is_taking_orders:
 def day_summary(
     scenario: Scenario | None,
     report: Json,
-    fleet: FleetTable,
+    fleet: FleetTable | None,
     at_ms: int | None,
 ) -> Iterator[str]:
     """A log has no scenario."""
@@ -82,10 +82,11 @@ def day_summary(
     if scenario and scenario.is_dated:
         midnight_ms = scenario.midnight_ms  # Once, as it looks at every order.
         hours = [{**hour, "hour": _label(hour["hour"], midnight_ms)} for hour in hours]
-    yield ""
-    if scenario and at_ms is not None:
-        yield f"At {time_text(at_ms, scenario.midnight_ms)}: {fleet.counts()}"
-    yield from fleet.table()
+    if fleet:
+        yield ""
+        if scenario and at_ms is not None:
+            yield f"At {time_text(at_ms, scenario.midnight_ms)}: {fleet.counts()}"
+        yield from fleet.table()
     if hours:
         yield ""
         yield from _hourly_table(hours, has_due_times)

@@ -97,36 +97,37 @@ def write_journal(path, minutes):
                     )
 
 
-def time_restart(journal):
-    with StandIn() as hub:
-        began = time.monotonic()
-        live = Live(hub.origin, *(f"D{n}" for n in range(1000)), "--log", journal, hurried=False)
-        while "Listening" not in live.output and live.process.poll() is None:
-            time.sleep(0.005)
-        seconds = time.monotonic() - began
-        memory = subprocess.check_output(["ps", "-o", "rss=", "-p", str(live.process.pid)])
-        live.kill()
-    return f"{seconds:.1f} s and {int(memory) / 1000:.0f} MB"
+def time_restart(hub, journal):
+    """Until it assigns again. It is then stopped, and so writes a checkpoint of its own."""
+    began = time.monotonic()
+    live = Live(hub.origin, *(f"D{n}" for n in range(1000)), "--log", journal, hurried=False)
+    while "Caught up" not in live.output and live.process.poll() is None:
+        time.sleep(0.005)
+    seconds = time.monotonic() - began
+    memory = subprocess.check_output(["ps", "-o", "rss=", "-p", str(live.process.pid)])
+    if live.stop() != 130 or "bug" in live.output:
+        sys.exit(live.output)
+    return seconds, int(memory) / 1000
 
 
 def benchmark_restart(journal, minutes):
-    """At its worst: killed just before the next checkpoint."""
+    """Returns the seconds of a restart from a checkpoint that `live` wrote at a clean stop."""
     subprocess.run([sys.executable, "-m", __spec__.name, journal, str(minutes)], check=True)
-    with open(journal, "r+b") as file:
-        file.seek(-4_000_000, os.SEEK_END)
-        tail = b"".join(file.readlines()[-19_900:])
-        file.truncate(file.tell() - len(tail))
-    end, first = os.path.getsize(journal), time_restart(journal)
-    with open(journal, "r+b") as file:  # The checkpoint follows that run's line of settings.
-        file.seek(end)
-        file.truncate(end + len(file.readline()))
-        file.write(b'{"channel": "fastbox.clock"}\n' + tail)
-    began = time.monotonic()
-    if run("-m", "extras", "replay", "--status", journal)[0]:
-        sys.exit("replay --status failed")
-    status = time.monotonic() - began
-    print(f"Restart after {minutes:,} minutes: {time_restart(journal)} (target: 3 s)")
-    print(f"    with no checkpoint {first}; replay --status {status:.1f} s (target: 2 s)")
+    with StandIn() as hub:
+        whole, _ = time_restart(hub, journal)
+        seconds, megabytes = sorted(time_restart(hub, journal) for _ in range(3))[1]
+        with open(journal, "a") as file:  # At its worst: killed just before the next checkpoint.
+            for n in range(19_900):
+                fix = {"channel": f"driver.D{n % 1000}.location", "message": somewhere(random)}
+                print(json.dumps({"timetoken": str(hub.timetoken()), **fix}), file=file)
+        began = time.monotonic()
+        if run("-m", "extras", "replay", "--status", journal)[0]:
+            sys.exit("replay --status failed")
+        status, worst = time.monotonic() - began, time_restart(hub, journal)[0]
+    print(f"Restart after {minutes:,} minutes: {seconds:.1f} s and {megabytes:.0f} MB")
+    print(f"    after a crash {worst:.1f} s (target: 3 s), and with no checkpoint {whole:.1f} s")
+    print(f"    replay --status after a crash {status:.1f} s (target: 2 s)", flush=True)
+    return seconds
 
 
 def benchmark_day():
@@ -147,6 +148,8 @@ if __name__ == "__main__":
         write_journal(sys.argv[1], int(sys.argv[2]))
     else:
         benchmark_day()
-        for minutes in 72, 720:
+        restarts = []
+        for minutes in 1, 720:
             with tempfile.TemporaryDirectory() as folder:
-                benchmark_restart(f"{folder}/journal", minutes)
+                restarts.append(benchmark_restart(f"{folder}/journal", minutes))
+        print(f"The long journal against the short: x{restarts[1] / restarts[0]:.2f} (target: x2)")

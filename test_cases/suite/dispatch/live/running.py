@@ -12,15 +12,18 @@ KEYS = {
     "PUBNUB_SUBSCRIBE_KEY": SUBSCRIBE_KEY,
     "PUBNUB_TOKEN": "",
 }
-# The same command with its fixed waits cut short.
+# The same command with its fixed waits cut short. It takes no jump of the stand-in's clock for a
+# sleep, as that is how a test lets time pass, unless it is patched with SLEEPS.
+SLEEPS = "threads._JUMP_SECONDS = usual_jump"
 HURRIED = """
 import sys
 from extras.__main__ import main
-from extras.dispatch.live import fleet, hearing, loop, publishing, threads, wire
+from extras.dispatch.live import fleet, hearing, keyset, loop, publishing, threads, wire
 from extras.dispatch.logs import journal
 fleet._CACHE_SECONDS, hearing._IN_FLIGHT_SECONDS, hearing._LAG_SECONDS = 0.05, 0.02, 0.05
 wire._FIRST_WAIT, wire._LONGEST_WAIT, wire._HELD_SECONDS = 0.01, 0.05, 0.1
 loop._WAKE_SECONDS, loop._LAST_SENDS_SECONDS = 0.01, 0.1
+usual_jump, threads._JUMP_SECONDS = threads._JUMP_SECONDS, float("inf")
 {}
 sys.exit(main())
 """

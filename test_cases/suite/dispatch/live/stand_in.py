@@ -11,9 +11,9 @@ from pathlib import Path
 from socketserver import TCPServer
 from urllib.parse import parse_qsl, unquote, urlsplit
 
-from extras.dispatch.live.command import keyset_lock_path
+from extras.dispatch.live.keyset import keyset_digest, lock_path
 
-PUBLISH_KEY, SUBSCRIBE_KEY = "pub-c-secret", "sub-c-secret"
+PUBLISH_KEY, SUBSCRIBE_KEY, WRONG_KEY = "pub-c-secret", "sub-c-secret", "wrong secret"
 EMPTY = 400, {"message": "Channel group or groups result in empty subscription set"}, {}
 
 
@@ -51,7 +51,11 @@ class StandIn(ThreadingHTTPServer):
             self.changed.notify_all()
         self.shutdown()
         self.server_close()
-        Path(keyset_lock_path(urlsplit(self.origin), SUBSCRIBE_KEY)).unlink(missing_ok=True)
+        for key in SUBSCRIBE_KEY, WRONG_KEY:
+            self.lock(key).unlink(missing_ok=True)
+
+    def lock(self, key=SUBSCRIBE_KEY):
+        return Path(lock_path(keyset_digest(urlsplit(self.origin), key)))
 
     def drop_in_silence(self, pattern=""):
         """Each open connection whose last URL has this pattern will never answer again."""

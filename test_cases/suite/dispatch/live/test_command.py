@@ -13,6 +13,7 @@ from test_cases.suite.dispatch.live.case import (
     REVIEWING,
     LiveTest,
 )
+from test_cases.suite.dispatch.live.stand_in import WRONG_KEY
 from test_cases.suite.support import SAMPLE
 
 
@@ -62,7 +63,7 @@ class Running(LiveTest):
         self.assertFalse([url for url in self.hub.requests if "add=" in url])
 
     def test_a_bad_key_or_a_refused_subscribe_ends_the_run(self):
-        self.assert_refused("Invalid Key", "A", env={"PUBNUB_SUBSCRIBE_KEY": "wrong secret"})
+        self.assert_refused("Invalid Key", "A", env={"PUBNUB_SUBSCRIBE_KEY": WRONG_KEY})
         self.start(env={"PUBNUB_PUBLISH_KEY": "wrong secret"})
         self.order()
         self.assertEqual(self.live.status(), 1)

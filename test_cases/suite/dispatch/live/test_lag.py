@@ -84,7 +84,7 @@ class History(LiveTest):
         self.assertEqual(JOURNAL.read_text().count('"pickup"'), 150)
 
     def test_a_gap_is_read_again_without_waiting_for_a_review(self):
-        self.start()
+        self.start(patch="fleet._REVIEW_SECONDS = 86_400")
         self.burst()
         self.hub.history_lag = 0
         self.live.wait_for("  placed", 150)

@@ -54,3 +54,14 @@ class Restarts(LiveTest):
         self.order("O2")
         self.assertEqual(self.commands("A", 1), ["assign O2"])
         self.assertEqual((self.statuses("O1", 1), self.commands("B", 0)), (["delivered A"], []))
+
+    def test_a_version_5_journal_left_in_mid_shift_resumes_and_its_order_is_delivered_once(self):
+        saved = (CASES / "suite/format_5/mid_shift.jsonl").read_text()
+        JOURNAL.write_text(saved.replace('"1798', '"1700'))  # Whatever the date is.
+        self.presence("A")
+        self.presence("B")
+        self.start().wait_for("Caught up")
+        self.report("A", "delivered", retryCount=0)
+        self.order("O2")
+        self.assertEqual(self.commands("A", 1), ["assign O2"])
+        self.assertEqual((self.statuses("O1", 1), self.commands("B", 0)), (["delivered A"], []))

@@ -5,14 +5,11 @@ import os
 import re
 import time
 from datetime import datetime, timezone
-from pathlib import Path
-from urllib.parse import urlsplit
 
 from extras.__main__ import main as extras
-from extras.dispatch.live.command import keyset_lock_path
 from test_cases.suite.dispatch.live.case import JOURNAL, LiveTest
 from test_cases.suite.dispatch.live.running import Live
-from test_cases.suite.dispatch.live.stand_in import SUBSCRIBE_KEY, StandIn
+from test_cases.suite.dispatch.live.stand_in import StandIn
 from test_cases.suite.support import call
 
 GROUPS = "channel-registration"
@@ -104,12 +101,12 @@ class Starting(LiveTest):
         second = self.launch("--log", "elsewhere/log", env={"TMPDIR": os.path.abspath("elsewhere")})
         self.assertEqual((second.status(), os.listdir("elsewhere")), (1, []))
         self.assertIn(f"this keyset, with the journal {JOURNAL.absolute()};", second.output)
-        lock = Path(keyset_lock_path(urlsplit(self.hub.origin), SUBSCRIBE_KEY))
+        lock = self.hub.lock()
         self.assertNotIn("secret", lock.name + lock.read_text())
         with StandIn() as other:
             Live(other.origin, "A", "--log", "other").wait_for("Listening").kill()
         first.kill()
-        self.start("--log", "elsewhere/log")
+        self.start()
 
     def status(self):
         return call(extras, "replay", "--status", JOURNAL)[1]

@@ -5,14 +5,17 @@ import shutil
 from contextlib import closing
 from pathlib import Path
 
-from extras.dispatch.logs.journal import Journal, Ledger, read_checkpoint
+from extras.dispatch.logs.checkpoint import read_checkpoint, write_checkpoint
+from extras.dispatch.logs.journal import Journal
+from extras.dispatch.logs.ledger import Ledger
 from test_cases.suite.dispatch.events import clock, fix, online, order, report
-from test_cases.suite.support import ROOT, ScratchTest, run
+from test_cases.suite.support import ROOT, ScratchTest, call, run
 
 START = """
-from extras.dispatch.logs.journal import Journal, read_checkpoint
+from extras.dispatch.logs.checkpoint import read_checkpoint
+from extras.dispatch.logs.journal import Journal
 print(int(bool(read_checkpoint("journal"))))
-Journal("journal")._save_checkpoint()
+Journal("journal").checkpoint(after_lines=-1)
 """
 OPENING = '{"channel": "fastbox.timeout", "minutes": 60, "rules": 4, "radius": 5}\n'
 
@@ -34,7 +37,7 @@ class Checkpoint(ScratchTest):
         with closing(Journal("journal")) as journal:
             journal.record(list(map(journal.decide, events)))
             journal.ledger.cursors = cursors or {}
-            journal._save_checkpoint()
+            write_checkpoint("journal", journal.dispatcher, journal.ledger)
 
     def test_it_brings_back_the_whole_state(self):
         self.checkpoint(*clock(0), *online("A"), fix("B"), order(), report("A", "failed"), order(2))
@@ -43,9 +46,12 @@ class Checkpoint(ScratchTest):
         self.assertEqual(dispatcher.orders.whole["O1"].attempt[:2], ("A", 1))
 
     def test_it_calls_nothing_but_our_own_classes(self):
-        for call in (os.mkdir, ("made",)), (Path, ("made",)), (Ledger, (1, 2)):
-            self.checkpoint(cursors=Calls(*call))
-            self.assertEqual((read_checkpoint("journal"), os.path.exists("made")), (None, False))
+        for named in (os.mkdir, ("made",)), (Path, ("made",)), (Ledger, (1, 2)):
+            Path("journal.checkpoint").unlink(missing_ok=True)
+            self.checkpoint(cursors=Calls(*named))
+            found, _, err = call(lambda: read_checkpoint("journal"))
+            self.assertEqual((found, os.path.exists("made")), (0, False))
+            self.assertIn("is sound but cannot be used, which is a bug in FastBox", err)
 
     def test_it_is_for_one_journal_which_may_have_grown(self):
         self.checkpoint()

@@ -10,6 +10,7 @@ from pathlib import Path
 from unittest import mock
 
 from extras.__main__ import main as extras
+from extras.dispatch.logs.checkpoint import write_checkpoint
 from extras.dispatch.logs.journal import Journal
 from main import FastBoxError
 from test_cases.suite.dispatch.events import (
@@ -70,11 +71,11 @@ class Checkpoints(ScratchTest):
     def test_one_that_fails_in_use_falls_back_too(self):
         def spoil(journal):
             del journal.dispatcher._board.deadlines
-            journal._save_checkpoint()
+            write_checkpoint("journal", journal.dispatcher, journal.ledger)
 
         self.restart(spoil)
         self.save(self.whole + json.dumps(fix("A", 500)).encode() + b"\n", "journal")
-        self.assertEqual(self.restart(), "")
+        self.assertIn("a bug in FastBox", self.restart())
         self.assert_restored()
 
     def test_one_that_cannot_be_written_is_only_a_warning(self):
@@ -108,7 +109,7 @@ class Checkpoints(ScratchTest):
         self.assertEqual(modes(), {0o600})
         for path in Path().glob("journal*"):
             path.unlink()
-        self.restart(Journal._save_checkpoint)
+        self.restart(lambda journal: journal.checkpoint(after_lines=-1))  # Even with no lines.
         self.assertEqual((modes(), len(os.listdir())), ({0o600}, 2))
         self.assertRaises(FastBoxError, Journal, self.save("{}"))
         self.assertEqual(stat.S_IMODE(os.stat("day.json").st_mode), 0o666)

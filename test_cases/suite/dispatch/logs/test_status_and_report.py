@@ -3,6 +3,8 @@
 import json
 import random
 import re
+import time
+import unittest
 from pathlib import Path
 from unittest import mock
 
@@ -260,3 +262,42 @@ class Views(ScratchTest):
             for name, row in own["agents"].items():
                 found = replayed["agents"][name]["total_distance"]
                 self.assertAlmostEqual(found, row["total_distance"], delta=0.1)
+
+
+@unittest.skipUnless(hasattr(time, "tzset"), "needs to set the time zone")
+class OneDay(ScratchTest):
+    """START is 19:43:20 on 21 September in India, so second 15,400 is midnight there."""
+
+    def report(self, day, zone="IST-5:30"):
+        events = at(0, *online("A", 1000), *online("B", 90_000), order(dropoff=north(1000)))
+        events += at(100, order("Booked", readyAt=(START + 15_400 + 3600) * 1000))
+        events += at(600, report("A", "delivered"), presence("B", "leave"))
+        events += at(15_399, order("Last", dropoff=north(2000)))
+        events += at(15_600, fix("A", 0)) + at(
+            15_900, fix("A", 2000), report("A", "delivered", "Last")
+        )
+        events += clock(17_200) + at(18_000, report("A", "delivered", "Booked"))
+        events += at(30_000, order(dropoff=north(3000))) + at(31_000, report("A", "delivered"))
+        events += at(32_000, order("Later", readyAt=(START + 2 * 86_400) * 1000))
+        log = self.save("".join(json.dumps(each) + "\n" for each in events), "log")
+        arguments = "replay", log, "--report", "out", "--day", day
+        return run("-m", "extras", *arguments, env={"TZ": zone})
+
+    def assert_day(self, day, orders, kilometres):
+        status, out, _ = self.report(day)
+        saved = json.loads(Path("out").read_text())
+        self.assertEqual((status, list(saved["orders"])), (0, orders))
+        self.assertEqual({n: r["total_distance"] for n, r in saved["agents"].items()}, kilometres)
+        self.assertIn(f"on {day} in this machine's time zone, IST (UTC+0530).", out.decode())
+
+    def test_an_order_and_its_way_count_on_the_day_that_it_was_offered(self):
+        self.assert_day("2026-09-21", ["O1", "Last"], {"A": (1 + 1) + (1 + 2), "B": 0})
+        self.assert_day("2026-09-22", ["Booked", "O1"], {"A": (2 + 5) + (5 + 3)})
+
+    def test_a_date_with_no_order_is_refused(self):
+        for day, zone in ("2026-09-20", "UTC"), ("2026-09-22", "XYZ+3"), ("2026-09-23", "UTC"):
+            status, _, err = self.report(day, zone)
+            self.assertEqual((status, Path("out").exists()), (1, False))
+            self.assertIn(f"no order was offered on {day}", err.decode())
+        self.assertEqual(self.report("21/09/2026")[0], 2)
+        self.assertIn("with --report", call(extras, "replay", "log", "--day", "2026-09-21")[2])
