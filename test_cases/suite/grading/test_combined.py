@@ -34,6 +34,11 @@ class Combined(Submission):
             self.assertEqual(self.status, status, more)
         self.assertIn('For another day: summary.json["case_3"]', self.out)
 
+    def test_rows_beside_the_sections_are_a_report_too(self):
+        document = {"case_1": RIGHT, "case_2": SHORT, **WRONG}
+        verdicts = self.check({**DAYS, "all.json": document}, "in")
+        self.assertEqual(verdicts, ["same values", "different", "same values"])
+
     def test_one_day_against_the_one_file(self):
         both = self.save({"case_1": WRONG, "case_2": SHORT}, "all.json")
         for name, day, status in ("case_1.json", DAY, 1), ("case_2.json", SHORT_DAY, 0):

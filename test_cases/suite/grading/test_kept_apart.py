@@ -159,7 +159,8 @@ class KeptApart(Submission):
 
     def test_the_name_of_a_project_is_no_label(self):
         files = {"test 4/data.json": DAY, "test 4/b.json": SHORT_DAY, "data_out.json": RIGHT}
-        self.check({**files, "test 4/report.json": {"A1": row(3, 1, 1)}}, "test 4/data.json")
+        files["in/data.json"] = DAY
+        self.check({**files, "test 4/report.json": {"A1": row(3, 1, 1)}}, "in")
         self.assertEqual((self.status, "For another day" in self.out), (1, False))
 
     def test_a_day_below_the_graders_own_needs_no_report_but_a_wrong_one_fails(self):

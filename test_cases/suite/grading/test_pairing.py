@@ -168,6 +168,11 @@ class Pairing(Submission):
             files.update(zip(map(form.format, names), [SHORT, RIGHT]))
             self.assertEqual(self.check(files), ["different"] * 2, files)
 
+    def test_a_days_number_is_a_label_beside_the_number_of_a_run(self):
+        files = {"case_1.json": DAY, "case_2.json": SHORT_DAY}
+        files.update({"report_1_run2.json": SHORT, "report_2_run1.json": RIGHT})
+        self.assertEqual(self.check(files), ["different"] * 2)
+
     def test_of_two_days_with_one_name_the_one_in_the_same_folder(self):
         files = {"a/day.json": DAY, "b/day.json": SHORT_DAY}
         files.update({"a/day_report.json": SHORT, "b/day_report.json": RIGHT})

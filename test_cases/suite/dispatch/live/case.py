@@ -32,8 +32,8 @@ class LiveTest(ScratchTest):
         self.hub = StandIn().__enter__()
         self.addCleanup(self.hub.__exit__)
 
-    def launch(self, *arguments, **options):
-        self.live = Live(self.hub.origin, *arguments, **options)
+    def launch(self, *arguments, hub=None, **options):
+        self.live = Live((hub or self.hub).origin, *arguments, **options)
         self.addCleanup(self.live.kill)
         return self.live
 

@@ -13,11 +13,13 @@ from extras.dispatch.core import protocol
 from extras.dispatch.logs.checkpoint import read_checkpoint
 from test_cases.suite.dispatch.events import north
 from test_cases.suite.dispatch.live.case import DRIVERS, JOURNAL, PATIENT, REVIEWING, LiveTest
-from test_cases.suite.dispatch.live.running import SLEEPS, Live, wait_for
+from test_cases.suite.dispatch.live.running import SLEEPS, wait_for
 from test_cases.suite.dispatch.live.stand_in import WRONG_KEY, StandIn
 from test_cases.suite.support import call
 
 FORBIDDEN = 403, {"message": "Forbidden", "error": True}, {}
+# The run has no cause of its own to ask PubNub for the time.
+NEVER_ASKS = "fleet._REVIEW_SECONDS = 1e5; hearing.Gaps.seconds_to_next_reading = lambda _: 1e5"
 # After each of its checkpoints, the run says how many lines it can read back, and of how many.
 READS_BACK = """
 from extras.dispatch.logs import checkpoint
@@ -94,16 +96,13 @@ class Keysets(LiveTest):
         before = JOURNAL.read_bytes()
         self.assertNotIn(b"secret", before)
         with StandIn() as real:
-            for origin, key in (
-                (real.origin, {}),
-                (self.hub.origin, {"PUBNUB_SUBSCRIBE_KEY": WRONG_KEY}),
-            ):
-                live = Live(origin, "A", env=key)
+            for hub, key in (real, {}), (self.hub, {"PUBNUB_SUBSCRIBE_KEY": WRONG_KEY}):
+                live = self.launch("A", hub=hub, env=key)
                 self.assertEqual((live.status(), JOURNAL.read_bytes()), (1, before))
                 self.assertIn("belongs to another keyset", live.output)
             self.assertEqual((real.requests, real.lock().read_text()), ([], ""))
             JOURNAL.rename("test_journal")
-            Live(real.origin, "A").wait_for("Caught up").kill()
+            self.launch("A", hub=real).wait_for("Caught up").kill()
         self.start("--log", "test_journal")  # The lock's path now holds the other's journal.
 
     def test_an_older_journal_takes_the_keyset_that_first_resumes_it(self):
@@ -112,7 +111,7 @@ class Keysets(LiveTest):
         self.assertEqual(self.hub.lock(WRONG_KEY).read_text(), "")
         self.start().wait_for("Caught up").kill()
         with StandIn() as other:
-            self.assertEqual(Live(other.origin, "A").status(), 1)
+            self.assertEqual(self.launch("A", hub=other).status(), 1)
 
     def test_a_second_journal_is_refused_while_the_first_exists(self):
         for end in "stop", "kill":
@@ -154,7 +153,7 @@ class Sleep(LiveTest):
         self.assert_it_still_delivers()
 
     def test_an_order_that_shows_the_jump_first_is_held(self):
-        self.carry_the_parcel(f"{SLEEPS}\nfleet._REVIEW_SECONDS = 86_400")
+        self.carry_the_parcel(f"{SLEEPS}\n{NEVER_ASKS}")
         self.presence("B", "leave", announce=False)
         self.let_pass(3000)
         self.hub.publish(
@@ -169,7 +168,7 @@ class Sleep(LiveTest):
 import signal, time
 real = time.time
 signal.signal(signal.SIGUSR1, lambda *_: setattr(time, "time", lambda: real() + 7200))"""
-        self.carry_the_parcel(f"{SLEEPS}\nfleet._REVIEW_SECONDS = 86_400{wakes}")
+        self.carry_the_parcel(f"{SLEEPS}\n{NEVER_ASKS}{wakes}")
         self.hub.drop_in_silence("/subscribe/")
         self.let_pass(7200)
         self.live.process.send_signal(signal.SIGUSR1)

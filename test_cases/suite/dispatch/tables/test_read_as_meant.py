@@ -1,6 +1,7 @@
 """Sheets as people keep them give the day that a clean one does."""
 
 import json
+from itertools import permutations
 from pathlib import Path
 
 from test_cases.suite.dispatch.tables.case import TwoTables
@@ -161,8 +162,9 @@ class Orders(TwoTables):
         )
         self.assertIn("4 of 4 orders delivered", self.out)
         for second in "2026-03-13 10:00", "13/03/2026 10:00", "10:00":
-            orders = ["placed_at", "7: 2026-03-13 9:00", f"7: {second}"]
-            self.assert_refused("repeated ID, first in row 2; change the ID.*--skip", orders)
+            for rows in permutations(["7: 2026-03-13 9:00", f"7: {second}"]):
+                advice = "repeated ID, first in row 2; change the ID.*--skip"
+                self.assert_refused(advice, ["placed_at", *rows])
 
     def test_the_five_latest_are_named(self):
         """One driver, who needs no travel, takes 10 minutes over each order in turn."""
