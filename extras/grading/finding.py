@@ -180,7 +180,8 @@ def _kind_of(document: Any) -> str:
         return DAY  # Even with its expected report inside.
     if has_agents_rows(document):
         return REPORT
-    return DAY if "warehouses" in keys or {"agents", "packages"} <= keys else OTHER
+    is_part_of_a_day = "warehouses" in keys or {"agents", "packages"} <= keys
+    return DAY if is_part_of_a_day and "best_agent" not in keys else OTHER
 
 
 def days_not_given(files: list[File]) -> dict[str, Day | None]:

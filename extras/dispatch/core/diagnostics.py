@@ -83,8 +83,8 @@ class Diagnostics:
 
     def delivered_far_away(self, report: Report, metres: float, age_ms: float) -> str:
         warning = (
-            f"{report.driver} reported {report.order} delivered {metres / 1000:,.1f} km from its "
-            f"drop-off, by a fix {age_text(age_ms)} old"
+            f"{report.driver} reported {report.order} delivered {metres / 1000:,.1f} "
+            f"km from its drop-off, by a fix {age_text(age_ms)} old"
         )
         self._warn("far delivery", str(report), warning)
         return warning

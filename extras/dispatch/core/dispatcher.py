@@ -310,9 +310,8 @@ class Dispatcher:
         return bool(differences) and self._may_correct(new.order, new.timetoken)
 
     def _may_reuse(self, name: str, timetoken: int) -> bool:
-        return self._board.rules.reuses_ids_at_once and self.orders.had_ended_before(
-            name, timetoken
-        )
+        is_allowed = self._board.rules.reuses_ids_at_once
+        return is_allowed and self.orders.had_ended_before(name, timetoken)
 
     def _may_correct(self, name: str, timetoken: int) -> bool:
         """A shop mends an order by cancelling it, and sending it again."""

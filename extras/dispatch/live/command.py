@@ -95,11 +95,10 @@ def run_live(args: Namespace) -> int:
         try:
             loop.run(channels, args.group_size)
         except FastBoxError as error:
-            # A start that is refused keeps nothing. If it has heard orders, those alone must stay.
-            if loop.is_refusal_of_start(error) and not (
-                is_undone := journal.close_as_it_was(before)
-            ):
-                loop.hear([settings_note(replace(_remembered(last), version=rules.version))])
+            if loop.is_refusal_of_start(error):  # It keeps nothing, but for orders that it heard.
+                is_undone = journal.close_as_it_was(before)
+                if not is_undone:
+                    loop.hear([settings_note(replace(_remembered(last), version=rules.version))])
             raise
         finally:
             if ledger.keyset and not is_undone:

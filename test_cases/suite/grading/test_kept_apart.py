@@ -257,6 +257,11 @@ class KeptApart(Submission):
         files = {"in/a.json": DAY, "a.json": RIGHT, "out.json": wordy}
         self.assertEqual(self.check(files, "in"), ["same values", "different"])
 
+    def test_a_report_with_other_fields_and_a_list_of_packages_is_no_day(self):
+        wordy = {"agents": {"A1": {"km": 1}}, "packages": DAY["packages"], "best_agent": "A1"}
+        files = {"in/a.json": DAY, "a.json": RIGHT, "out.json": wordy}
+        self.assertEqual(self.check(files, "in"), ["same values", "different"])
+
     def test_reports_are_found_at_any_depth(self):
         self.assertEqual(
             self.check({"a.json": DAY, "v/w/x/y/z/a.json": RIGHT}, "a.json"), ["same values"]
