@@ -1,1 +1,1 @@
-"""A GPS dispatcher, and three ways to feed it. README.md in this folder is the manual."""
+"""A GPS dispatcher, and three ways to feed it. README.md in this folder is the guide."""

@@ -8,6 +8,7 @@ import random
 import re
 import sys
 import types
+import unicodedata  # noqa: F401 (Python can crash if `change` loads this, and then unloads it)
 from decimal import Decimal
 from pathlib import Path
 from unittest import mock
@@ -182,6 +183,18 @@ class Recipes(Changed):
         self.assertEqual(
             call(self.main, alone)[2], "day.json: package P2: nobody on duty may take it\n"
         )
+
+    def test_each_gives_the_distances_that_the_manual_expects(self):
+        page = (ROOT / "extras/CHANGING_A_RULE.md").read_text("utf-8")
+        sections = [each for each in page.split("\n## ") if "distances become" in each]
+        self.assertEqual(len(sections), 5)
+        for section in sections:
+            day = re.search(r"On `(\S+json)`|```json(.*?)```", section, re.S)
+            day = json.loads(day[2] or (ROOT / day[1]).read_text())
+            after, _, before = section.partition("distances become")[2].partition("they were")
+            for said, edits in (after, recipe(section.splitlines()[0])), (before, []):
+                if figures := [float(each) for each in re.findall(r"\d+\.\d\d", said)]:
+                    self.assertEqual(self.figures(day, *edits), figures)
 
     def test_each_on_a_large_day(self):
         day = large_day()

@@ -1,1 +1,1 @@
-"""The `live` command: the dispatcher on PubNub. README.md in this folder is the manual."""
+"""The `live` command: the dispatcher on PubNub. README.md in this folder is the guide."""

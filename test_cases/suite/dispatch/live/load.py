@@ -98,14 +98,14 @@ def write_journal(path, minutes):
 
 
 def time_restart(hub, journal):
-    """Until it assigns again. It is then stopped, and so writes a checkpoint of its own."""
+    """Until it listens. Once it has caught up it is stopped, and so writes a checkpoint of its own."""
     began = time.monotonic()
     live = Live(hub.origin, *(f"D{n}" for n in range(1000)), "--log", journal, hurried=False)
-    while "Caught up" not in live.output and live.process.poll() is None:
+    while "Listening" not in live.output and live.process.poll() is None:
         time.sleep(0.005)
     seconds = time.monotonic() - began
     memory = subprocess.check_output(["ps", "-o", "rss=", "-p", str(live.process.pid)])
-    if live.stop() != 130 or "bug" in live.output:
+    if live.wait_for("Caught up").stop() != 130 or "bug" in live.output:
         sys.exit(live.output)
     return seconds, int(memory) / 1000
 
