@@ -98,7 +98,7 @@ def write_journal(path, minutes):
 
 
 def time_restart(hub, journal):
-    """Until it listens. Once it has caught up it is stopped, and so writes a checkpoint of its own."""
+    """Until it listens. Once it has caught up it is stopped, and so writes its own checkpoint."""
     began = time.monotonic()
     live = Live(hub.origin, *(f"D{n}" for n in range(1000)), "--log", journal, hurried=False)
     while "Listening" not in live.output and live.process.poll() is None:
