@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 from collections.abc import Iterator
 from typing import Any, SupportsFloat
 
@@ -47,6 +48,11 @@ def age_text(milliseconds: float) -> str:
     if seconds >= 2 * 86_400:
         return f"{seconds // 86_400} days"
     return f"{seconds} s" if seconds < 120 else f"{seconds // 60} min"
+
+
+def spaced(text: str) -> str:
+    """In lower case, with bestAgent as two words."""
+    return re.sub("(?<=[a-z])(?=[A-Z])", " ", text).lower()
 
 
 def short_name(name: str) -> str:

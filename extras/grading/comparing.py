@@ -22,9 +22,8 @@ from extras.grading.reports import (
     is_row,
     read_report,
     says_best,
-    spaced,
 )
-from extras.text import count_text, list_text, quote
+from extras.text import count_text, list_text, quote, spaced
 from main import Day, FastBoxError, Trip, build_report, score_agents
 
 _MAX_SHOWN = 10

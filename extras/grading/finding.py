@@ -67,8 +67,13 @@ def _submission(folder: str) -> Found:
         is_like_one = name == ("data",) or (is_usual and any(map(str.isdecimal, name)))
         return is_like_one and name not in names
 
-    days = _some(folder, [file.path for file in files if is_day(file)])
-    return Found(days, [file for file in files if not is_day(file)], {})
+    days, rest = [], []
+    for file in files:
+        if is_day(file):
+            days.append(file.path)
+        else:
+            rest.append(file)
+    return Found(_some(folder, days), rest, {})
 
 
 def _days_in(path: str) -> list[str]:

@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 import json
-import re
 from collections.abc import Callable, Collection, Iterator
 from typing import Any
 
 from extras.grading.labels import DAY_WORDS, words
-from extras.text import quote
+from extras.text import quote, spaced
 from main import FastBoxError, without_repeats
 
 FIELDS = COUNT, DISTANCE, EFFICIENCY = "packages_delivered", "total_distance", "efficiency"
@@ -92,10 +91,6 @@ def sections(
 def says_best(key: str) -> bool:
     """Such as top_performer or bestAgent."""
     return not _BEST_WORDS.isdisjoint(_key_words(key))
-
-
-def spaced(key: str) -> str:
-    return re.sub("(?<=[a-z])(?=[A-Z])", " ", key).lower()
 
 
 def _key_words(key: str) -> tuple[str, ...]:

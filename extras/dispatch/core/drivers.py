@@ -37,10 +37,8 @@ class Driver:
     @property
     def offered_position(self) -> Position | None:
         """Where it would take an order from, once free. None if it would take none."""
-        fix, is_barred = self.track.fix, self.is_removed or self.is_unreachable or self.was_on_break
-        return (
-            fix.position if fix and self.present and self.taking_orders and not is_barred else None
-        )
+        fix, is_barred = self.track.fix, self.is_removed or self.is_unreachable or self.is_on_break
+        return fix.position if fix and self.present and not is_barred else None
 
     @property
     def is_on_break(self) -> bool:

@@ -107,13 +107,12 @@ def day_summary(
 
 
 def _latest_orders(orders: Json, scenario: Scenario) -> Iterator[str]:
+    midnight_ms = scenario.midnight_ms
     late = [name for name in orders if orders[name]["late"]]
     rows = [["Order", "Due", "Minutes late", "Waiting", "Travelling", "Standing"]]
     for name in sorted(late, key=lambda name: -orders[name]["minutes_late"])[:_LATEST_ORDERS]:
         order, split = orders[name], orders[name]["split"]
-        due = (
-            _label(order["due_at"], scenario.midnight_ms) if scenario.is_dated else order["due_at"]
-        )
+        due = _label(order["due_at"], midnight_ms) if scenario.is_dated else order["due_at"]
         minutes = order["minutes_late"], split["waiting"], split["travelling"], split["standing"]
         rows.append([name, due, *(f"{each:.2f}" for each in minutes)])
     yield "The latest deliveries, and where their minutes went:"

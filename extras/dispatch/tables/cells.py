@@ -39,6 +39,7 @@ DRIVER_COLUMNS = {
     "date": "shift date, work date",
 }
 EMPTY = "", "null", "nan", "n/a", "#n/a", "-"
+EMPTY_CELL = "the cell is empty; fill it in"
 _MAX_MIB = 64
 _MAX_TITLE_ROWS = 100
 _MAX_SHOWN = 10  # Bad rows of each table.
@@ -74,7 +75,7 @@ class Row(NamedTuple):
 
     def read(self, column: str, reader: Callable[[str], _T], or_else: str = "") -> _T:
         if not self.has(column):
-            raise self.error(column, "the cell is empty; fill it in")
+            raise self.error(column, EMPTY_CELL)
         try:
             return reader(self.cells[column])
         except FastBoxError as error:

@@ -109,7 +109,8 @@ def _by_name(orders: list[Timed], bad: BadRows) -> dict[str, Timed]:
         while uses[entry.name] > 1 and (name := f"{entry.name} ({uses[entry.name]})") in taken:
             uses[entry.name] += 1
         try:
-            status_channel(name)
+            if name != entry.name:  # The ID as written has been checked with its row.
+                status_channel(name)
             names[entry.row.number] = name
         except FastBoxError:
             bad.add(entry.row.error("order_id", "the ID is too long to be used again; shorten it"))

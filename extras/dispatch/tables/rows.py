@@ -10,7 +10,7 @@ from extras.dispatch.core.geo import Position, haversine
 from extras.dispatch.core.protocol import check_trip, location_channel, status_channel
 from extras.dispatch.core.values import OFF_THE_GLOBE, as_number, check_position
 from extras.dispatch.day.scenario import MAX_RANGE_KM, check_range
-from extras.dispatch.tables.cells import BadRow, BadRows, Row, Table
+from extras.dispatch.tables.cells import EMPTY_CELL, BadRow, BadRows, Row, Table
 from extras.dispatch.tables.columns import Habits, check_units
 from extras.dispatch.tables.spellings import Written, is_left_out, is_played, parse_date, parse_time
 from extras.text import quote
@@ -46,9 +46,10 @@ def read_orders(table: Table, bad: BadRows) -> tuple[list[Entry], int]:
     check_units(table, ORDER_TIMES)
     _fill_merged_dates(table, ORDER_TIMES)
     rows, cancelled = [], 0
+    advice = _status_advice(table) if "status" in table.columns else ""
     for row in table.rows:
         try:
-            if _went_out(row):
+            if _went_out(row, advice):
                 rows.append(row)
             else:
                 cancelled += 1
@@ -57,14 +58,17 @@ def read_orders(table: Table, bad: BadRows) -> tuple[list[Entry], int]:
     return list(_without_repeats(_entries(table, rows, ORDER_TIMES, bad), bad)), cancelled
 
 
-def _went_out(row: Row) -> bool:
+def _went_out(row: Row, advice: str) -> bool:
     """In a row with too many cells, the status may be some other cell, and that is the fault."""
     if not row.has("status") or (row.surplus and not is_left_out(row.cells["status"])):
         return True
-    index = row.table.columns["status"]
-    flag = f"--ignore {row.table.as_argument(index)}" + " again" * (index in row.table.spared)
-    advice = f"; write delivered or cancelled, or add {flag} to play every order"
     return row.read("status", is_played, advice)
+
+
+def _status_advice(table: Table) -> str:
+    index = table.columns["status"]
+    flag = f"--ignore {table.as_argument(index)}" + " again" * (index in table.spared)
+    return f"; write delivered or cancelled, or add {flag} to play every order"
 
 
 def _without_repeats(orders: Iterator[Entry], bad: BadRows) -> Iterator[Entry]:
@@ -154,9 +158,7 @@ def _entries(
 def _name(row: Row, column: str) -> str:
     name = row.cells.get(column, str(row.number))
     if not (name and name.isprintable()):
-        cause = (
-            "an ID must be printable text; retype it" if name else "the cell is empty; fill it in"
-        )
+        cause = "an ID must be printable text; retype it" if name else EMPTY_CELL
         raise row.error(column, cause)
     try:
         (status_channel if column == "order_id" else location_channel)(name)

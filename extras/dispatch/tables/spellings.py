@@ -9,6 +9,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from extras.dispatch.day.times import DAY_MS
+from extras.text import spaced
 from main import FastBoxError
 
 _MONTHS = "jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"
@@ -101,7 +102,7 @@ def is_played(status: str) -> bool:
 
 def spaced_words(text: str) -> str:
     """The same for "Order cancelled", ORDER_CANCELLED and orderCancelled, and without digits."""
-    return " ".join(re.findall(r"[^\W\d_]+", re.sub("(?<=[a-z])(?=[A-Z])", " ", text))).lower()
+    return " ".join(re.findall(r"[^\W\d_]+", spaced(text)))
 
 
 def typed_time_advice(text: str) -> str:
