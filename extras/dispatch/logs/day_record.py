@@ -163,7 +163,9 @@ class DayRecord:
     def _forget_doubted_spots(self) -> None:
         """Where a driver went while `live` was away, such as home, is not the day's work."""
         for name, driver in self._dispatcher.drivers.items():
-            if driver.track.fix and driver.track.fix.accuracy == math.inf and not driver.order:
+            # An order that it is given only now, as `live` comes back, has no job here yet.
+            was_at_work = driver.order and (name, driver.order.id) in self._jobs
+            if driver.track.fix and driver.track.fix.accuracy == math.inf and not was_at_work:
                 self._last_stood.pop(name, None)
 
     def _follow_job(self, update: Json) -> None:

@@ -192,7 +192,7 @@ class Table:
             listed = list_text([quote(title) for title in self.titles if title], 30)
             advice = f'Say which is which, as in --column {missing[0]}="Its header"'
             if any(title.count('"') % 2 for title in self.titles):
-                advice = "The header has a stray quote; remove it"
+                advice += "; or look for a stray quote in the header"
             advice += f", and {_ENCODING_ADVICE}" if _UNDECODED.search(listed) else ""
             raise FastBoxError(
                 f"missing {', '.join(missing)}; columns found in {where}: {listed}. {advice}"

@@ -210,6 +210,13 @@ class Views(ScratchTest):
         events += at(40_010, fix("A", 9000)) + at(40_200, fix("A", 8000))
         self.assertEqual(self.saved(*events)["agents"]["A"]["total_distance"], 1)
 
+    def test_nor_is_it_when_the_nights_order_goes_out_as_live_comes_back(self):
+        events = [{"channel": "fastbox.timeout", "minutes": 60, "rules": 6}, *clock(0)]
+        events += [*at(0, *online("A", 8000)), {"channel": "fastbox.hold"}, *at(9000, order())]
+        events += clock(40_000) + at(40_010, fix("A", 1000)) + at(40_200, fix("A", 0))
+        events += at(40_900, fix("A", 5000), report("A", "delivered"))
+        self.assertEqual(self.saved(*events)["agents"]["A"]["total_distance"], 1 + 5)
+
     def test_a_silent_phone_counts_its_straight_legs_once_and_wins_nothing(self):
         # A goes 0.1 + 1 km, and then 1 + 1 km. B goes 0.2 km, and 6 km for a leg of 5.
         events = at(0, *online("A", 100), *online("B", 200), order(dropoff=north(1000)), order(2))

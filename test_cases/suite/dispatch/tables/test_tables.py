@@ -298,6 +298,10 @@ class Tables(ScratchTest):
         self.save(drivers, "drivers.csv")
         return call(extras, *FLAGS, *flags)
 
+    def test_a_quote_for_inches_hides_no_advice_on_a_missing_column(self):
+        orders = ORDERS.replace("placed_at", "Rung Up").replace("due_at", '12" pizzas')
+        self.assert_refused('--column placed_at="Its header"', orders)
+
     def test_own_headers(self):
         orders, drivers = (
             ORDERS.replace("placed_at", "Rung Up"),
