@@ -57,25 +57,42 @@ class Loader(ScratchTest):
         self.assertNotIn("stray", err)
 
     def test_a_joiner_under_agents_points_to_new_agents(self):
-        for key in "joins_after", "join_after", "JoinsAt":
+        for key in "joins_after", "join_time", "JoinsAt", "availableAfter":
             late = {"id": "A2", "location": [3, 4], key: 1}
-            self.assert_refused(sample(agents=[late]), "A2", "belongs in new_agents")
+            self.assert_refused(sample(agents=[late]), "A2", repr(key), "belongs in new_agents")
 
     def test_joiners_under_an_unknown_key_are_refused(self):
-        late = {"id": "A9", "location": [3, 4], "joins_after": 1}
+        late = {"id": "A9", "location": [3, 4], "starts_after": 1}
         for key, section in [
             ("new_agent", [late]),
             ("late", [7, late]),
             ("late", late),
-            ("late", {"A9": {"location": [3, 4], "joinsAfter": 1}}),
-            ("extraAgents", {"A9": [3, 4]}),
-            ("joins_after", {"A2": 1}),
-            ("Join", 2),
-            ("zones", ["joins_after"]),
+            ("shifts", {"noon": [{"A9": {"position": [3.5, 4]}}]}),
+            ("extra", {"A9": [3, 4]}),
         ]:
             self.assert_refused(sample(**{key: section}), repr(key), "belongs in new_agents")
-        harmless = sample(num_agents=3, note="no joins_after", zones=[{"id": "Z"}, "north"])
-        self.assertEqual(call(main.main, self.save(harmless))[0], 0)
+
+    def test_no_word_changes_the_report(self):
+        agents = [
+            {"id": name, "location": start, "date_joined": "2020", "afternoons": True}
+            for name, start in sample()["agents"].items()
+        ]
+        for key, value in [
+            ("notes", ["A4 may join next week"]),
+            ("agent_speeds", {"A1": 30, "A2": 22.5}),
+            ("size", [100, 100]),
+            ("plan", {"A1": ["P1", "P4"], "A2": [1, 2, 3], "A3": [True, False], "A4": [1, "P2"]}),
+        ]:
+            day = self.save(sample(agents=agents, **{key: value}))
+            status, out, err = call(main.main, day, "-o", "-")
+            self.assertEqual((status, out), (0, (ROOT / "report.json").read_text()))
+            self.assertIn(f"ignored the unknown key {key!r}", err)
+
+    def test_a_point_is_found_at_any_depth(self):
+        nested = {"A9": [3, 4]}
+        for _ in range(5000):
+            nested = [nested]
+        self.assertTrue(main.holds_a_point(nested))
 
     def test_a_misspelt_section_shows_the_keys_that_the_file_has(self):
         self.assert_refused(TEXT.replace('"packages"', '"pakages"'), "'packages'", "'pakages'")
