@@ -12,8 +12,15 @@ from itertools import product
 from typing import Any
 
 from extras.days import score_of, trips_of
-from extras.grading.readings import Scores, readings
+from extras.grading.readings import (
+    Scores,
+    fleet_distance,
+    readings,
+    shortest_scores,
+    why_no_shortest_day,
+)
 from extras.grading.reports import COUNT, DISTANCE, EFFICIENCY, FIELDS, Report, is_number
+from extras.text import quote
 from main import Day, Score, Trip, best_agent, score_agents
 
 _Fit = tuple[str, ...]  # The departures that together give the figures. Our own way is "".
@@ -68,7 +75,9 @@ def is_unrounded(scores: Scores, agent: str, field: str, value: Any) -> bool:
 
 def causes(day: Day, trips: list[Trip], theirs: Report) -> Iterator[str]:
     """A line for each fit that has no needless part."""
-    fits = list(dict.fromkeys(_fits(day, trips, theirs)))
+    fits = list(dict.fromkeys(_fits(day, _travels(day, trips), theirs)))
+    if not fits and _is_shorter(day, trips, theirs) and not why_no_shortest_day(day):
+        fits = list(_fits(day, [(("the shortest chained day",), shortest_scores(day))], theirs))
     needed = [fit for fit in fits if fit and not any(set(other) < set(fit) for other in fits)]
     if ("rounding to one decimal",) in needed:
         yield "The figures agree to one decimal."
@@ -76,13 +85,21 @@ def causes(day: Day, trips: list[Trip], theirs: Report) -> Iterator[str]:
         yield f"It {'also fits' if number else 'fits'} {', with '.join(fit)}."
 
 
-def _fits(day: Day, trips: list[Trip], theirs: Report) -> Iterator[_Fit]:
+def _is_shorter(day: Day, trips: list[Trip], theirs: Report) -> bool:
+    """Whether their fleet travels less than ours. Only then is the slow search worth making."""
+    ours = fleet_distance(score_agents(day, trips))
+    lengths = [_given(theirs, agent).get(DISTANCE, 0) for agent in day.agents]
+    return all(is_near(length, 0, ours) for length in lengths) and sum(lengths) < ours
+
+
+def _fits(day: Day, travels: Iterable[tuple[_Fit, Scores]], theirs: Report) -> Iterator[_Fit]:
     rows = {agent: _given(theirs, agent) for agent in day.agents}
-    for (travel, scores), (writing, shows) in product(_travels(day, trips), _WRITINGS):
+    for (travel, scores), (writing, shows) in product(travels, _WRITINGS):
         if all(_travels_as(rows[agent], score, shows) for agent, score in scores.items()):
             rest = product(_efficiencies(rows, scores, shows), _best_rules(theirs, scores))
+            idle = _idle_efficiency(rows, scores)
             for efficiency, best in rest:
-                yield tuple(filter(None, [*travel, writing, efficiency, best]))
+                yield tuple(filter(None, [*travel, writing, efficiency, idle, best]))
 
 
 def _travels(day: Day, trips: list[Trip]) -> Iterator[tuple[_Fit, Scores]]:
@@ -117,13 +134,26 @@ def _efficiencies(rows: _Rows, scores: Scores, shows: _Shows) -> Iterator[str]:
     def gives(formula: Callable[[int, float, float], float], row: Report, score: Score) -> bool:
         count, total, _ = score
         if EFFICIENCY not in row or not (count and total):
-            return not row.get(EFFICIENCY)
+            return not row.get(EFFICIENCY) or (not count and _is_no_number(row[EFFICIENCY]))
         figure = formula(count, total, row.get(DISTANCE, total))
         return is_number(row[EFFICIENCY]) and shows(row[EFFICIENCY], figure)
 
     for name, formula in _EFFICIENCIES.items():
         if all(gives(formula, rows[agent], score) for agent, score in scores.items()):
             yield name
+
+
+def _idle_efficiency(rows: _Rows, scores: Scores) -> str:
+    """The phrase for an idle agent's efficiency that is text or infinite, or "" if none is."""
+    for agent, score in scores.items():
+        value = rows[agent].get(EFFICIENCY)
+        if not score.packages_delivered and _is_no_number(value):
+            return f"giving an idle agent the efficiency {quote(value)}"
+    return ""
+
+
+def _is_no_number(value: Any) -> bool:
+    return type(value) is str or (type(value) is float and not math.isfinite(value))
 
 
 def _best_rules(theirs: Report, scores: Scores) -> Iterator[str]:

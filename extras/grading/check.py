@@ -10,7 +10,7 @@ from typing import NamedTuple
 from extras.days import read_day
 from extras.files import file_identity, safe_write
 from extras.grading.comparing import Played, Verdict, grade, play
-from extras.grading.finding import File, Found, find, is_pipe, may_be_replaced
+from extras.grading.finding import DAY, UNREAD, File, Found, find, is_pipe, may_be_replaced
 from extras.grading.pairing import Pairing, Pairs
 from extras.terminal import format_table, show, warn
 from extras.text import INDEPENDENT_NOTE, count_text, list_text, quote
@@ -19,6 +19,7 @@ from main import Day, FastBoxError
 _RAN = Verdict("", True, [])
 _ERROR = Verdict("error", False, [])
 _NO_REPORT = Verdict("no report", False, [])
+_NOTES = {UNREAD: " (unreadable)", DAY: " (refused as a day)"}
 
 
 class _Row(NamedTuple):
@@ -40,7 +41,9 @@ def run_check(args: Namespace) -> int:
     targets = _targets(args.output, found)
     days = {path: _load(path, args) for path in found.days}
     pairs, pairing = _pair(days, found, args)
-    days.update({path: day for path, day in found.deeper.items() if path in pairs.reports})
+    for path in pairs.reports:
+        if path not in days:  # It is graded only because it has a report.
+            days[path] = found.deeper.get(path) or _load(path, args)
     rows = []
     for path, day in days.items():
         name, reports = _short_path(path, args.path), pairs.reports[path]
@@ -64,7 +67,7 @@ def _pair(
     roots = [_folder_of(args.against), _folder_of(args.path)]
     pairing = Pairing(days, found, roots, args.independent)
     are_files = found.days == [args.path] and not os.path.isdir(args.against)
-    if are_files and pairing.reports_in(found.files[0]) == found.files:
+    if are_files and not any(r.keys for r in pairing.recogniser.reports_in(found.files[0])):
         return Pairs({args.path: found.files}, [], [], []), None  # The grader has paired them.
     return pairing.pair(), pairing
 
@@ -95,8 +98,7 @@ def _closing(rows: list[_Row], pairs: Pairs, args: Namespace) -> Iterator[str]:
     if pairs.others:
         count = count_text(len(pairs.others), "other JSON file")
         names = ", ".join(
-            _report_name(file, args) + (" (unreadable)" if file.fault else "")
-            for file in pairs.others
+            _report_name(file, args) + _NOTES.get(file.kind, "") for file in pairs.others
         )
         yield f"{count}, neither day nor report: {names}"
     yield f"{passed} of {days} ran and matched"

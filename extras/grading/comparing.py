@@ -220,6 +220,10 @@ def _is_numeral(value: Any) -> bool:
 def _remarks(ours: Report, theirs: Report) -> Iterator[str]:
     if idle := [name for name, row in _strangers(ours, theirs).items() if not _worked(row)]:
         yield f"Not in this day, but idle, so no difference: {list_text(idle)}."
+    rows = {name: row for name, row in theirs.items() if is_row(row) and is_row(ours.get(name))}
+    nulls = [name for name, row in rows.items() if row.get(EFFICIENCY, 0) is None]
+    if idle := [name for name in nulls if not _worked(ours[name])]:
+        yield f"An idle agent's efficiency of null counts as 0: {list_text(idle)}."
 
 
 def _deliveries(day: Day, theirs: Report) -> int | None:

@@ -11,12 +11,13 @@ from typing import Any, NamedTuple
 
 from extras.days import read_day
 from extras.files import naming_file, read_bytes
-from extras.grading.labels import DAY_WORDS, plain_words, way_down, words
-from extras.grading.reports import has_agents_rows, parse_json
+from extras.grading.labels import DAY_WORDS, has_report_word, plain_words, way_down, words
+from extras.grading.reports import has_briefs_rows, is_row, parse_json
 from main import Day, FastBoxError
 
 DAY, REPORT, OTHER, UNREAD, LOCKED = "day", "report", "other", "unread", "locked"
 _MAX_REPORT_MIB = 64
+_EXERCISES_DAYS = ("data",), ("base", "case")  # The others are numbered.
 _INSTALLED = "node_modules", "site-packages"
 
 
@@ -26,13 +27,15 @@ class File(NamedTuple):
     data: bytes | None = None  # Kept, unless it is a day, so that no report is read again.
     document: Any = None
     fault: str = ""  # Why it is unread.
-    keys: tuple[str, ...] = ()  # The way to this report, in a file that holds several.
+    keys: tuple[str | int, ...] = ()  # The way to this report, in a file that holds several.
+    label: str = ""  # The day's name that it goes by there.
 
 
 class Found(NamedTuple):
     days: list[str]  # Those that the grader gave.
     files: list[File]  # All else where the reports lie. Some may be days that were not given.
     deeper: dict[str, Day]  # Below the grader's own days. They need no report, but any is graded.
+    are_theirs: bool = False  # The days are the candidate's own, so those not given are bad.
 
 
 def find(path: str, against: str | None) -> Found:
@@ -52,20 +55,27 @@ def find(path: str, against: str | None) -> Found:
 
 
 def _submission(folder: str) -> Found:
-    """A broken file may be a day, if it is named like one, and loading it then names the fault."""
+    """Take as days the sound ones, and any bad file that is named like one.
+
+    Loading a bad one then names its fault. Other bad files may be fixtures for their own tests.
+    """
     files = [_read_listed(path) for path in _json_files(folder)]
-    names = {words(Path(file.path).stem) for file in files if file.kind == DAY}
+    sound = {path for path, day in days_not_given(files).items() if day}
+    names = {words(Path(path).stem) for path in sound}
     usual = DAY_WORDS.union(*names)
 
     def is_day(file: File) -> bool:
         name = words(Path(file.path).stem)
-        if file.kind != UNREAD or _is_report_json(file):
-            return file.kind == DAY
+        if file.path in sound:
+            return True
+        if file.kind not in (DAY, UNREAD) or (file.kind == UNREAD and _is_report_json(file)):
+            return False
         if _is_too_large(file) or not names:
             return True
+        if name in names:
+            return file.kind == DAY  # A broken file under a day's name is that day's report.
         is_usual = all(word.isdecimal() or word in usual for word in name)
-        is_like_one = name == ("data",) or (is_usual and any(map(str.isdecimal, name)))
-        return is_like_one and name not in names
+        return name in _EXERCISES_DAYS or (is_usual and any(map(str.isdecimal, name)))
 
     days, rest = [], []
     for file in files:
@@ -73,7 +83,7 @@ def _submission(folder: str) -> Found:
             days.append(file.path)
         else:
             rest.append(file)
-    return Found(_some(folder, days), rest, {})
+    return Found(_some(folder, days), rest, {}, are_theirs=True)
 
 
 def _days_in(path: str) -> list[str]:
@@ -120,8 +130,10 @@ def may_be_replaced(path: str) -> bool:
     if not os.path.exists(path):
         return True
     file = _read_listed(path)
-    is_report = file.kind == REPORT or file.document == {"best_agent": None}
-    return file.data == b"" or (is_report and _names_a_best_agent(file))
+    if file.kind != REPORT or not _names_a_best_agent(file):
+        return file.data == b"" or file.document == {"best_agent": None}
+    best = file.document["best_agent"]
+    return best is None or is_row(file.document.get(str(best)))
 
 
 def _deeper_days(path: str, days: set[str], against: str) -> dict[str, Day]:
@@ -176,17 +188,18 @@ def _read(path: str, limit_mib: int = _MAX_REPORT_MIB) -> File:
         # What we may not open could hold anything, so it is not passed over as a broken file is.
         is_locked = isinstance(error.__context__, PermissionError)
         return File(path, LOCKED if is_locked else UNREAD, data, fault=str(error))
-    return File(path, _kind_of(document), data, document)
+    return File(path, _kind_of(document, Path(path).stem), data, document)
 
 
-def _kind_of(document: Any) -> str:
+def _kind_of(document: Any, name: str) -> str:
     keys = {key.lower() for key in document} if isinstance(document, dict) else set()
     if {"warehouses", "agents", "packages"} <= keys:
         return DAY  # Even with its expected report inside.
-    if has_agents_rows(document):
+    if has_briefs_rows(document):
         return REPORT
     is_part_of_a_day = "warehouses" in keys or {"agents", "packages"} <= keys
-    return DAY if is_part_of_a_day and "best_agent" not in keys else OTHER
+    may_be_report = "best_agent" in keys or has_report_word(name)
+    return DAY if is_part_of_a_day and not may_be_report else OTHER
 
 
 def days_not_given(files: list[File]) -> dict[str, Day | None]:

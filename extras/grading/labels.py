@@ -11,6 +11,8 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
 
+from extras.text import spaced
+
 _REPORT_WORDS = {"report", "result", "output", "out", "answer", "expected"}
 _REPORT_WORDS |= {word + "s" for word in _REPORT_WORDS}
 DAY_WORDS = {"test", "case", "testcase", "day", "input"}
@@ -31,6 +33,11 @@ def words(name: str) -> Words:
 def plain_words(name: str) -> Words:
     """Without a date stamp or a copy's mark."""
     return words(_MARKS.sub(" ", name.lower()))
+
+
+def has_report_word(name: str) -> bool:
+    """Whether a word says so, as in delivery_report. "Out" says too little: see out_of_range."""
+    return any(word in _REPORT_WORDS and word != "out" for word in words(spaced(name)))
 
 
 def way_down(root: str, path: str) -> Trail:
@@ -101,7 +108,9 @@ class Labels:
         return bool(numbers) and numbers[-1] not in self._given_numbers
 
     def says_report(self, name: str) -> bool:
-        """Whether the name is a word such as report, a day's name, or both, and nothing else."""
+        """Whether the name has a word such as report, or is a day's name."""
+        if has_report_word(name):
+            return True
         rest = [word for word in plain_words(name) if word not in _REPORT_WORDS]
         if len(rest) < len(plain_words(name)) and all(map(str.isdecimal, rest)):
             return True

@@ -11,10 +11,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from extras.grading.comparing import grade, play
-from extras.grading.finding import LOCKED, REPORT, File, Found, days_not_given
+from extras.grading.finding import LOCKED, File, Found, days_not_given
 from extras.grading.labels import Labels, Trail, key_trail, way_down, words
 from extras.grading.readings import readings
-from extras.grading.reports import DISTANCE, Report, is_number, read_report, sections
+from extras.grading.recognising import Recogniser
+from extras.grading.reports import DISTANCE, Report, is_number, read_report
 from extras.text import list_text
 from main import Day, FastBoxError
 
@@ -48,23 +49,27 @@ class Pairing:
         self._original = _originals(self._days, given)
         self._distinct = [path for path in given if self._original[path] == path]
         self._labels = Labels(self._original, given, self._theirs, roots)
-        self._agents = {agent for day in self._days.values() if day for agent in day.agents}
+        days = [day for day in {**self._theirs, **given}.values() if day]
+        self.recogniser = Recogniser(days, self._labels)
 
     def pair(self) -> Pairs:
         pairs = Pairs({day: [] for day in self._given}, [], [], [])
         for file in self._found.files:
             if file.path in self._theirs:
                 continue
-            reports = self.reports_in(file)
+            reports = self.recogniser.reports_in(file)
             if not reports:
                 pairs.others.append(file)
             for report in reports:
                 place = self._place(report)
                 for day in place.days:
-                    pairs.reports[day].append(report)
+                    pairs.reports.setdefault(day, []).append(report)
                 if not place.days:
                     listed = pairs.elsewhere if place.is_elsewhere else pairs.unplaced
                     listed.append((report, place.why))
+        if self._found.are_theirs:
+            fixtures = self._theirs.keys() - pairs.reports.keys()
+            pairs.others.extend(file for file in self._found.files if file.path in fixtures)
         # A day with no report of its own has those of the first of its copies that has some.
         lent: dict[str, list[File]] = {}
         for day, own in pairs.reports.items():
@@ -80,14 +85,6 @@ class Pairing:
         sharing = self._figures.days_sharing_most(self._rows(report))
         others = [each for each in sharing if each != self._original[day]]
         return [self._labels.name_of(each) for each in self._right_for(report, others)]
-
-    def reports_in(self, file: File) -> list[File]:
-        """A file is a report by its rows or by its name, or it holds several under days' names."""
-        found = sections(file.document, lambda key: self._labels.is_day_name(key_trail(key)[-1]))
-        if several := [File(file.path, REPORT, document=each, keys=keys) for keys, each in found]:
-            return several
-        is_report = file.kind in (REPORT, LOCKED) or self._labels.says_report(Path(file.path).stem)
-        return [file] if is_report else []
 
     def _place(self, report: File) -> Place:
         trail = self._trail(report)
@@ -115,8 +112,8 @@ class Pairing:
         return self._usual_day
 
     def _trail(self, report: File) -> Trail:
-        """A report under a key has that key for its name, and its file for a folder."""
-        return self._labels.trail(report.path) + (key_trail(report.keys[-1]) if report.keys else ())
+        """The folders on the way to the report, then its file, then any label within that file."""
+        return self._labels.trail(report.path) + (key_trail(report.label) if report.label else ())
 
     @cached_property
     def _usual_day(self) -> Place:
@@ -139,6 +136,8 @@ class Pairing:
         return Place([], f"it could belong to {names}, and is right for none of them")
 
     def _elsewhere(self, days: list[str]) -> Place:
+        if self._found.are_theirs:
+            return Place(days[:1])  # A bad day that has a report is no fixture.
         return Place([], f"it belongs to {self._labels.name_of(days[0])}", is_elsewhere=True)
 
     def _of_given(self, days: Iterable[str]) -> list[str]:
@@ -158,7 +157,7 @@ class Pairing:
 
     def _rows(self, report: File) -> Report:
         with suppress(FastBoxError):
-            return read_report(report.document, self._agents)[0]
+            return read_report(report.document, self.recogniser.agents)[0]
         return {}
 
     @cached_property

@@ -72,13 +72,10 @@ def _table(day: Day) -> Iterator[str]:
     ours = {agent: report_row(score) for agent, score in rows["Chained (ours)"].items()}
     if not all(ours[agent].items() <= report.get(agent, ours[agent]).items() for agent in ours):
         notes.append('"Chained (ours)" adds up the legs, and main.py now reports other figures.')
-    if any(day.joins_after.values()):
-        notes.append("The shortest day is left out: it could ignore when each agent joins.")
-    elif len(day.packages) > _MAX_PACKAGES or len(day.agents) > _MAX_AGENTS:
-        limits = f"{_MAX_PACKAGES} packages and {_MAX_AGENTS} agents"
-        notes.append(f"The shortest day is left out: the exact search stops at {limits}.")
+    if why := why_no_shortest_day(day):
+        notes.append(f"The shortest day is left out: {why}.")
     else:
-        shortest = rows["Shortest chained day"] = _measure(day, shortest_day(day), _chained)
+        shortest = rows["Shortest chained day"] = shortest_scores(day)
         notes.append(_excess(fleet_distance(rows["Chained (ours)"]), fleet_distance(shortest)))
         if round(min(map(fleet_distance, rows.values())) - fleet_distance(shortest), 2) < 0:
             notes.append("A chained day carries one package at a time, and travels to each pickup.")
@@ -91,6 +88,19 @@ def _table(day: Day) -> Iterator[str]:
     yield from format_table(table, "<><" + ">" * len(agents))
     yield ""
     yield from notes
+
+
+def why_no_shortest_day(day: Day) -> str:
+    """The reason why the shortest day cannot be found, or "" if it can."""
+    if any(day.joins_after.values()):
+        return "it could ignore when each agent joins"
+    if len(day.packages) > _MAX_PACKAGES or len(day.agents) > _MAX_AGENTS:
+        return f"the exact search stops at {_MAX_PACKAGES} packages and {_MAX_AGENTS} agents"
+    return ""
+
+
+def shortest_scores(day: Day) -> Scores:
+    return _measure(day, shortest_day(day), _chained)
 
 
 def fleet_distance(scores: Scores) -> float:

@@ -3,17 +3,16 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Collection, Iterator
 from typing import Any
 
-from extras.grading.labels import DAY_WORDS, words
+from extras.grading.labels import words
 from extras.text import quote, spaced
 from main import FastBoxError, without_repeats
 
 FIELDS = COUNT, DISTANCE, EFFICIENCY = "packages_delivered", "total_distance", "efficiency"
-_ID_KEYS = "agent_id", "agent", "id", "name"
+ID_KEYS = "agent_id", "agent", "id", "name"
 _BEST_WORDS = {"best", "top", "winner", "winning", "champion", "leader", "most", "star", "mvp"}
-_NO_AGENTS = _BEST_WORDS | DAY_WORDS | {"total", "totals", "summary", "overall", "json"}
 
 Report = dict[str, Any]
 
@@ -35,66 +34,46 @@ def read_report(document: Any, agents: Collection[str]) -> tuple[Report, str]:
     report, place = _with_rows_at_top(document, agents)
     is_plain = not document or "best_agent" in report or _only_numbers(document)
     has_rows = any(isinstance(report.get(agent), dict) for agent in agents)
-    if not (is_plain or has_rows or has_agents_rows(document)):
+    if not (is_plain or has_rows or has_briefs_rows(document)):
         lacks = 'no "best_agent", and no row for an agent'
         raise FastBoxError(f"not a report: it has {lacks}; keys found: {quote(list(document))}")
     return report, place
 
 
-def has_agents_rows(document: Any) -> bool:
-    """Whether, at any depth, an agent's row shows two of the brief's names, best_agent being one.
+def has_briefs_rows(document: Any) -> bool:
+    """Whether, at any depth, a row shows two of the brief's names, best_agent being one.
 
-    One name is too few: a log of trips or of delays may well have a total_distance.
+    This needs no day, so it serves to tell the days from the reports in the first place.
     """
-    waiting = [(document, False)]
+    return any(
+        names_shown(row) + (best is not None) >= 2 and "best_agent" not in row
+        for container, best in containers(document)
+        for _, row in _named(container)
+    )
+
+
+def names_shown(row: Any) -> int:
+    """How many of the brief's three fields the row has."""
+    return sum(field in row for field in FIELDS) if isinstance(row, dict) else 0
+
+
+def containers(document: Any) -> Iterator[tuple[Any, str | None]]:
+    """Each object and list in the document, with the best_agent that lies in it or beside it."""
+    waiting: list[tuple[Any, str | None]] = [(document, None)]
     while waiting:
-        value, has_best = waiting.pop()
-        for name, row in _named(value):
-            names = sum(field in row for field in FIELDS)
-            names += has_best or (isinstance(value, dict) and "best_agent" in value)
-            # The best agent's row again, or the totals of the fleet or of a day, is no agent's.
-            if names >= 2 and "best_agent" not in row and _NO_AGENTS.isdisjoint(_key_words(name)):
-                return True
+        value, beside = waiting.pop()
         if isinstance(value, dict):
-            waiting += [(each, "best_agent" in value) for each in value.values()]
+            own = str(value["best_agent"]) if "best_agent" in value else None
+            yield value, own or beside
+            waiting += [(each, own) for each in value.values()]
         elif isinstance(value, list):
-            waiting += [(each, False) for each in value]
-    return False
-
-
-def sections(
-    document: Any, is_day_name: Callable[[str], bool], depth: int = 2
-) -> Iterator[tuple[tuple[str, ...], Any]]:
-    """A file's reports that lie under days' names, each with the keys that lead to it.
-
-    What lies beside them is one too, if it has agents' rows, so that no wrong figure is hidden.
-    """
-    if not isinstance(document, dict) or not depth:
-        return
-    inner = {key: list(sections(value, is_day_name, depth - 1)) for key, value in document.items()}
-    held = [key for key, value in document.items() if inner[key] or has_agents_rows(value)]
-    is_wrapper = len(held) == 1 and "best_agent" in document  # As {"data": rows, "best_agent": ..}
-    if not (any(inner.values()) or any(map(is_day_name, held)) and not is_wrapper):
-        return
-    rest = {}
-    for key, value in document.items():
-        if inner[key]:
-            yield from (((key, *keys), report) for keys, report in inner[key])
-        elif is_day_name(key) or has_agents_rows(value):
-            yield (key,), value
-        else:
-            rest[key] = value
-    if has_agents_rows(rest):
-        yield (), rest
+            yield value, beside
+            waiting += [(each, None) for each in value]
 
 
 def says_best(key: str) -> bool:
-    """Such as top_performer or bestAgent."""
-    return not _BEST_WORDS.isdisjoint(_key_words(key))
-
-
-def _key_words(key: str) -> tuple[str, ...]:
-    return words(spaced(key))
+    """Whether the key is one such as top_performer or bestAgent."""
+    return not _BEST_WORDS.isdisjoint(words(spaced(key)))
 
 
 def is_number(value: Any) -> bool:
@@ -109,8 +88,8 @@ def is_row(value: Any) -> bool:
     return isinstance(value, dict) and (COUNT in value or DISTANCE in value)
 
 
-def _row_id(row: dict[str, Any]) -> str | None:
-    return next((str(row[key]) for key in _ID_KEYS if type(row.get(key)) in (str, int)), None)
+def row_id(row: dict[str, Any]) -> str | None:
+    return next((str(row[key]) for key in ID_KEYS if type(row.get(key)) in (str, int)), None)
 
 
 def _with_rows_at_top(report: Report, agents: Collection[str]) -> tuple[Report, str]:
@@ -136,4 +115,4 @@ def _named(value: Any) -> list[tuple[str, Any]]:
     if isinstance(value, dict):
         return [(name, row) for name, row in value.items() if isinstance(row, dict)]
     rows = [row for row in value if isinstance(row, dict)] if isinstance(value, list) else []
-    return [(name, row) for row in rows if (name := _row_id(row))]
+    return [(name, row) for row in rows if (name := row_id(row))]

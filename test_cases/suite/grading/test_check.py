@@ -156,7 +156,9 @@ class Check(ScratchTest):
         for name in "a.json", "b.json":
             self.save(sample(), f"theirs/{name}")
         top_performer = {"best_agent": "A1", **ROW}
-        for content in sample(), sample(expected=json.loads(REPORT)), top_performer, "{", "notes":
+        totals = {"fleet": ROW, "best_agent": "A1"}
+        others = sample(expected=json.loads(REPORT)), top_performer, totals, {"A1": ROW}
+        for content in sample(), *others, "{", "notes":
             before = Path(self.save(content, "b.json")).read_bytes()
             status, out, err = self.check("theirs", "-o", ".")
             self.assertEqual((status, out, Path("a.json").exists()), (1, "", False))

@@ -19,6 +19,8 @@ from test_cases.suite.grading.case import (
 )
 from test_cases.suite.support import call, package
 
+STRANGERS = {"B": row(1, 9, 9), "best_agent": "B"}
+
 
 class KeptApart(Submission):
     """The days are named apart from the reports, which may be of other days too."""
@@ -52,16 +54,6 @@ class KeptApart(Submission):
         for folder, (one, other) in product(["", "out/"], [(RIGHT, WRONG), (WRONG, RIGHT)]):
             files = {"in/c_1.json": DAY, f"{folder}c_1.json": one, f"{folder}report_1.json": other}
             self.assertCountEqual(self.check(files, "in"), ["same values", "different"])
-
-    def test_a_file_without_rows_fails_only_if_its_name_says_report(self):
-        files = {"in/c_1.json": DAY, "expected/c_1.json": RIGHT}
-        reports = "result_1", "output", "c_1", "Report (2)", "c_1_out", "1", "out_case_1"
-        others = "x", "delay_report", "result_1_delays", "test_results", "c_1_routes", "test"
-        for content in {}, "", "{", {"error": "no"}, {"A1": ["P1", "P2"], "A2": ["P3"]}:
-            for name in reports + others:
-                self.check({**files, f"out/{name}.json": content}, "in")
-                self.assertEqual(self.status, name in reports, (name, content))
-                self.assertEqual(f"nor report: out/{name}.json" in self.out, name in others)
 
     def test_side_files_are_all_listed_and_fail_nothing(self):
         best = RIGHT["A2"]
@@ -216,7 +208,7 @@ class KeptApart(Submission):
     def test_the_grounds_are_the_same_when_the_days_are_their_own(self):
         files = {"c_1.json": DAY, "c_2.json": SHORT_DAY, "r_1.json": RIGHT, "r_2.json": SHORT}
         for name, agent, status in ("report_7.json", "A1", 0), ("x.json", "B1", 1):
-            self.check({**files, name: {agent: row(3, 1, 1)}})
+            self.check({**files, name: {agent: row(3, 1, 1), "best_agent": agent}})
             self.assertEqual((self.status, "For another day" in self.out), (status, not status))
 
     def test_one_day_of_several_with_the_same_name(self):
@@ -236,7 +228,7 @@ class KeptApart(Submission):
             "in/a.json": DAY,
             "a.json": RIGHT,
             "x/copy.json": DAY,
-            "x/out.json": {"B": row(1, 1, 1)},
+            "x/out.json": STRANGERS,
         }
         self.assertEqual(self.check(files, "in"), ["same values", "different"])
 
@@ -273,7 +265,7 @@ class KeptApart(Submission):
         self.assertEqual(self.check(files, "base_case.json"), ["no report"])
 
     def test_no_report_is_set_aside_for_its_agents(self):
-        files = {"in/c_1.json": DAY, "in/c_2.json": SHORT_DAY, "x.json": {"B": row(1, 9, 9)}}
+        files = {"in/c_1.json": DAY, "in/c_2.json": SHORT_DAY, "x.json": STRANGERS}
         files.update({"report_1.json": RIGHT, "report_2.json": SHORT})
         self.assertEqual((self.check(files, "in"), self.status), (["same values"] * 2, 1))
         self.assertIn("Unplaced: x.json", self.out)

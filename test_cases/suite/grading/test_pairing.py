@@ -91,7 +91,7 @@ class Pairing(Submission):
         self.assertEqual(
             self.check({**files, "out.json": {"best_agent": None}}), ["same values"] * 2
         )
-        self.check({**files, "out.json": {"best_agent": "A1"}})
+        self.check({**files, "out.json": {}})
         self.assertIn("Unplaced: out.json", self.out)
 
     def test_a_report_that_has_lost_a_package_finds_its_day(self):
@@ -206,7 +206,7 @@ class Pairing(Submission):
         self.assertEqual(self.check({"in/x.json": DAY, "out/y.json": SHORT}), ["different"])
 
     def test_a_report_of_no_day_fails_the_run(self):
-        for stray in {"A1": row(3, 1, 1)}, {"B1": row(3, 1, 1)}, {"best_agent": "A2"}:
+        for stray in {"A1": row(3, 1, 1)}, {"B1": row(3, 1, 1), "B2": row(1, 1, 1)}, {}:
             files = {"b.json": SHORT_DAY, "r.json": RIGHT, "s.json": SHORT, "old/out.json": stray}
             self.assertEqual(self.check({**files, "a.json": DAY}), ["same values"] * 2)
             self.assertIn("Unplaced: old/out.json: it has no day's name", self.out)
@@ -267,5 +267,7 @@ class Pairing(Submission):
                     self.check({**layout, name: spoilt})
                     blamed = rf"(different|error)\n Paired with {name}\n|Unplaced: {name}:"
                     blamed += rf"|\n{name} - - - error"
+                    if spoilt == {"best_agent": "A2"}:  # With no figure left, it is no report.
+                        blamed = rf"no report(.|\n)*nor report: {name}"
                     self.assertEqual(self.status, 1, (name, spoilt))
                     self.assertRegex(self.out, blamed)

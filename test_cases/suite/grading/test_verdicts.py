@@ -171,3 +171,17 @@ class Verdicts(Submission):
                     "Missing for every agent: packages_delivered, efficiency.",
                 ],
             )
+
+    def test_the_shortest_chained_day(self):
+        # The near door first: 1 + 2 + 2 + 10. In file order it is 1 + 10 + 10 + 2.
+        doors = [package("P1", "W1", [6, 8]), package("P2", "W1", [0, 2])]
+        day = {**DAY, "agents": {"A1": [0, 1]}, "packages": doors}
+        lines = self.details({"A1": row(2, 15, 7.5), "best_agent": "A1"}, day=day)
+        self.assertEqual(lines[-1], "It fits the shortest chained day.")
+
+    def test_an_idle_agents_efficiency_that_is_no_number(self):
+        for value, shown in ("N/A", '"N/A"'), (float("inf"), "Infinity"):
+            lines = self.details({**SHORT, "A1": row(0, 0, value)}, day=SHORT_DAY)
+            self.assertEqual(lines[-1], f"It fits giving an idle agent the efficiency {shown}.")
+        lines = self.details({**SHORT, "A1": row(0, 0, None)}, "same values", SHORT_DAY)
+        self.assertEqual(lines, ["An idle agent's efficiency of null counts as 0: A1."])
