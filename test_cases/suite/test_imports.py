@@ -33,7 +33,7 @@ class Layers(unittest.TestCase):
             for path in folder.glob("*.py"):
                 names = [name for name in imported(path) if name[0] == "extras"]
                 found = {name[2] if name[1] == "dispatch" else name[1] for name in names}
-                helpers = {"days", "files", "terminal", "text", "STARTED_NS"}
+                helpers = {"days", "files", "spreadsheet", "terminal", "text", "STARTED_NS"}
                 self.assertLessEqual(found - helpers, {folder.name, *allowed}, path)
 
     def test_there_is_no_circle_of_imports(self):

@@ -28,7 +28,7 @@ from main import best_agent
 _MAX_HOURS = 48  # Of a longer day, only the hours that have orders are given.
 _WAITS, _ENDS = ("placed", "failed"), ("delivered", "cancelled")
 _AT_A_STOP = "driver-arrived-pickup", "driver-nearby"
-_PARTS = "booked_ahead", "waiting", "travelling", "standing"
+PARTS = "booked_ahead", "waiting", "travelling", "standing"
 
 
 @dataclass
@@ -151,7 +151,7 @@ class OrderBook:
             or best_agent(ranks),
             "orders": {name: self._row(order) for name, order in self._orders.items()},
             "summary": self._summary([order.minutes for order in delivered]),
-            "mean_minutes": dict(zip(_PARTS, means)) or None,
+            "mean_minutes": dict(zip(PARTS, means)) or None,
             "hours": list(self._hours(duties, end_ms)),
         }
 
@@ -192,7 +192,7 @@ class OrderBook:
             "late": order.late,
             "minutes_late": order.minutes_late and round(order.minutes_late, 2),
             "failures": [{**each, "at": self._time(each["at"])} for each in order.failures],
-            "split": dict(zip(_PARTS, parts)) if has_ended else None,
+            "split": dict(zip(PARTS, parts)) if has_ended else None,
         }
 
     def _hours(self, duties: Mapping[str, list[Span]], end_ms: float) -> Iterator[Json]:

@@ -11,13 +11,14 @@ from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
-from extras.days import read_day, report_text
+from extras.days import read_day
 from extras.dispatch.core.diagnostics import describe
 from extras.dispatch.core.protocol import TICKS_PER_MS, Json, event_line
 from extras.dispatch.core.rules import Rules
 from extras.dispatch.day.scenario import Scenario, place_on_globe
 from extras.dispatch.day.times import DAY_MS, time_text
 from extras.dispatch.flags import add_lead_argument, minutes_in_a_day, number
+from extras.dispatch.reporting.saving import write_report
 from extras.dispatch.reporting.summary import day_summary
 from extras.dispatch.simulation.bus import Listener
 from extras.dispatch.simulation.drivers import Luck
@@ -110,7 +111,7 @@ def run_dispatch(args: Namespace) -> None:
                 scenario, luck, narrate, record, args.stop_minutes, args.lead_minutes, at_ms
             )
         report["summary"] |= counts
-        file.write(report_text(report))
+        write_report(report, args.output, file)
     files = [f"Report: {args.output}", *([f"Log: {args.log}"] if args.log else [])]
     summary = day_summary(scenario, report, monitor, at_ms)
     show([*summary, *notes, *files], args.output, args.log)

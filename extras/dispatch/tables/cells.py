@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import csv
+import io
 import json
 import re
-import shlex
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -13,6 +13,7 @@ from itertools import islice
 from typing import NamedTuple, TypeVar
 
 from extras.files import naming_file, read_bytes
+from extras.terminal import printable
 from extras.text import list_text, quote
 from main import FastBoxError
 
@@ -22,12 +23,12 @@ ORDER_COLUMNS = {
     "pickup_lng": "store lng, restaurant lng, origin lng",
     "dropoff_lat": "drop lat, delivery lat, destination lat, customer lat",
     "dropoff_lng": "drop lng, delivery lng, destination lng, customer lng",
-    "placed_at": "placed, placed time, time placed, order time, ordered at, created at",
+    "placed_at": "placed, order placed, placed time, time placed, order time, ordered at, created at",
     "order_id": "order no, order number, order ref",
     "ready_at": "ready, ready time, time ready, ready by, ready for pickup",
     "due_at": "due, due time, time due, due by, deliver by, deadline, promised time, promised at",
     "date": "placed date, date placed",
-    "status": "order status",
+    "status": "order status, statut, estado",
 }
 DRIVER_COLUMNS = {
     "lat": "start lat, driver lat",
@@ -68,7 +69,19 @@ class Row(NamedTuple):
     table: Table
     number: int  # As a spreadsheet shows it.
     cells: dict[str, str]  # By our name for the column.
-    surplus: list[str]  # Cells beyond the header.
+    texts: list[str]  # Every cell, by its place.
+
+    @property
+    def surplus(self) -> list[str]:
+        """The cells beyond the header."""
+        return self.texts[len(self.table.titles) :]
+
+    @property
+    def is_spare(self) -> bool:
+        """Whether it is no order but a total or a heading, which has no point and no placed_at."""
+        places = [self.table.columns[name] for name in self.table.needed if self.has(name)]
+        is_heading = places == [0] and not any(map(str.isdecimal, self.texts[0]))
+        return not (self.table.is_roster or self.table.missing) and (is_heading or not places)
 
     def has(self, column: str) -> bool:
         return self.cells.get(column, "").lower() not in EMPTY
@@ -101,37 +114,58 @@ class Table:
         for ours, theirs in renamed:  # Each table may have its own header for the date.
             self._renamed.setdefault(ours, []).append(theirs)
         self.needed = [name for name in names if name.endswith(("lat", "lng", "placed_at"))]
+        self.first_time = "on_at" if self.is_roster else "placed_at"
         self.columns: dict[str, int] = {}
         self.guessed: list[str] = []  # The columns that were found under a plain header.
-        self.unread: dict[int, list[str]] = defaultdict(list)  # What the other columns hold.
+        self.marks: list[int] = []  # Columns such as Was Cancelled.
         self.ignored: set[int] = set()
         self.spared: set[int] = set()  # Ours, whose header --ignore named for another column.
         with naming_file(path):
-            text = _read_text(path, encoding)
+            text = io.StringIO(_read_text(path, encoding), newline="")
             self._header = self._find_header(text)
             self.titles = self._header.titles
             self._plain_titles = [plain(self._name(index)) for index in range(len(self.titles))]
             self._check_header()
             self._place_columns()
-            self.rows = list(self._read_rows(text))
-            if not self.rows:
-                raise FastBoxError("the table has no rows below its header")
+            self.missing = [column for column in self.needed if column not in self.columns]
+            try:
+                self.rows = list(self._read_rows(text))
+                if not self.rows:
+                    raise FastBoxError("the table has no rows below its header")
+            except FastBoxError as error:  # If the header is not ours, that is the first fault.
+                raise FastBoxError(self.what_is_missing()) if self.missing else error from None
+        self.data_rows = [row for row in self.rows if not row.is_spare]
 
     def title(self, index: int) -> str:
         return quote(self._name(index))
 
     def as_argument(self, index: int) -> str:
-        """The header, safe to paste into any shell. Punctuation does not count, so it can go."""
-        safe = re.sub(r"[^\w#()/.-]+", " ", self._name(index)).strip(" -")
-        is_the_same = plain(safe) == self._plain_titles[index]
-        return f'"{safe}"' if is_the_same else shlex.quote(self._name(index))
+        """The header in a form that is safe to paste into sh, cmd and PowerShell."""
+        return f'"{self._safe_name(index)}"'
 
     def places_of(self, title: str) -> list[int]:
-        return [index for index, name in enumerate(self._plain_titles) if name == plain(title)]
+        return [n for n in range(len(self.titles)) if self._is_called(n, [plain(title)])]
+
+    def texts_in(self, index: int) -> list[str]:
+        """The column's cells, without the empty ones."""
+        return [row.texts[index] for row in self.data_rows if row.texts[index].lower() not in EMPTY]
+
+    def unread(self) -> list[int]:
+        """The columns that we do not use, unless they have neither a header nor a cell."""
+        used = [*self.columns.values(), *self.marks]
+        others = (index for index in range(len(self.titles)) if index not in used)
+        return [index for index in others if self.titles[index] or self.texts_in(index)]
+
+    def what_is_missing(self) -> str:
+        listed = list_text([quote(title) for title in self.titles if title], 30)
+        found = f"columns found in row {self._header.row}: {listed}"
+        if any(title.count('"') % 2 for title in self.titles):
+            found += "; look for a stray quote in the header"
+        found += f"; {_ENCODING_ADVICE}" if _UNDECODED.search(listed) else ""
+        return f"missing {', '.join(self.missing)}; {found}"
 
     def ignore(self, index: int) -> None:
         self.ignored.add(index)
-        self.unread.setdefault(index, [])
         for column in [column for column in self.columns if self.columns[column] == index]:
             if column in self.needed:
                 raise FastBoxError(f"--ignore: {self.path} needs {self.title(index)}, as {column}")
@@ -143,18 +177,32 @@ class Table:
     def _name(self, index: int) -> str:
         return self.titles[index] or f"column {index + 1}"
 
+    def _safe_name(self, index: int) -> str:
+        """The header without punctuation, which does not count, or else the column's number."""
+        safe = re.sub(r"[^\w#()/.-]+", " ", self._name(index)).strip(" -")
+        is_usable = plain(safe) == self._plain_titles[index] and printable(safe) == safe
+        return safe if is_usable else f"column {index + 1}"
+
+    def _is_called(self, index: int, plain_names: list[str]) -> bool:
+        is_numbered = f"column{index + 1}" in plain_names
+        if is_numbered and self._safe_name(index) == f"column {index + 1}":
+            return True
+        return self._plain_titles[index] in plain_names
+
     def _choices(self, column: str) -> list[list[str]]:
         """The headers that may be this column, in ranks, the surest first."""
         own = [["order date"], ["date"]] if column == "date" else [[column]]
         ranks = [self._renamed[column]] if column in self._renamed else []
-        return [list(map(plain, rank)) for rank in [*ranks, *own, self.names[column].split(",")]]
+        ranks += [*own, self.names[column].split(","), ["id"] if column == "driver_id" else []]
+        return [list(map(plain, rank)) for rank in ranks]
 
-    def _find_header(self, text: str) -> _Header:
+    def _find_header(self, text: io.StringIO) -> _Header:
         """The row, and the delimiter, that give the most of our columns."""
         known = {title for name in self.names for rank in self._choices(name) for title in rank}
         candidates = []
         for delimiter in ",;\t":
-            reader = csv.reader(_lines(text), delimiter=delimiter, skipinitialspace=True)
+            text.seek(0)
+            reader = csv.reader(text, delimiter=delimiter, skipinitialspace=True)
             with suppress(csv.Error):  # The wrong delimiter, or a fault that the rows will name.
                 for number, texts in enumerate(islice(reader, _MAX_TITLE_ROWS), start=1):
                     if titles := _trimmed(texts):
@@ -177,7 +225,9 @@ class Table:
         names, where = self._plain_titles, f"row {self._header.row}"
         for column in sorted(self.names, key=lambda column: column not in self._renamed):
             free = [index for index in range(len(names)) if index not in self.columns.values()]
-            ranks = [[n for n in free if names[n] in rank] for rank in self._choices(column)]
+            ranks = [
+                [n for n in free if self._is_called(n, rank)] for rank in self._choices(column)
+            ]
             found = next(filter(None, ranks), [])
             if found[1:]:
                 both = f"the columns {self.title(found[0])} and {self.title(found[1])}"
@@ -187,35 +237,22 @@ class Table:
                 raise FastBoxError(f"{where}: {both} both mean {column}; {advice}")
             if found:
                 self.columns[column] = found[0]
-                self.guessed += [] if any(ranks[:-1]) else [column]
-        if missing := [column for column in self.needed if column not in self.columns]:
-            listed = list_text([quote(title) for title in self.titles if title], 30)
-            advice = f'Say which is which, as in --column {missing[0]}="Its header"'
-            if any(title.count('"') % 2 for title in self.titles):
-                advice += "; or look for a stray quote in the header"
-            advice += f", and {_ENCODING_ADVICE}" if _UNDECODED.search(listed) else ""
-            raise FastBoxError(
-                f"missing {', '.join(missing)}; columns found in {where}: {listed}. {advice}"
-            )
+                self.guessed += [] if any(ranks[:-2]) else [column]
 
-    def _read_rows(self, text: str) -> Iterator[Row]:
+    def _read_rows(self, text: io.StringIO) -> Iterator[Row]:
         delimiter, number, last_line, titles = self._header
-        others = [index for index in range(len(titles)) if index not in self.columns.values()]
-        self.unread.update({index: [] for index in others if titles[index]})
         # Strict, or one unclosed quote would swallow the rows below it in silence.
-        body = islice(_lines(text), last_line, None)
+        text.seek(0)
+        body = islice(text, last_line, None)
         reader = csv.reader(body, delimiter=delimiter, skipinitialspace=True, strict=True)
         try:
             for number, saved in enumerate(reader, start=self._header.row + 1):
                 if texts := _trimmed(saved):
                     texts += [""] * (len(titles) - len(texts))
                     cells = {column: texts[index] for column, index in self.columns.items()}
-                    if not "".join(saved).isprintable():
+                    if not ("".join(saved).isprintable() or self.missing):
                         self._check_text(number, saved, cells)
-                    for index in others:
-                        if texts[index].lower() not in EMPTY:
-                            self.unread[index].append(texts[index])
-                    yield Row(self, number, cells, texts[len(titles) :])
+                    yield Row(self, number, cells, texts)
         except csv.Error as error:
             cause = f"broken CSV, often a stray quote: {error}"
             raise FastBoxError(f"row {number + 1}: {cause}") from None
@@ -224,7 +261,10 @@ class Table:
         """A cell may have several lines, but only one of the row's can hold its coordinates."""
         delimiter = self._header.delimiter
         places = [self.columns[name] for name in self.needed if name != "placed_at"]
-        lines = [dict(enumerate(line.split(delimiter))) for line in _lines(delimiter.join(texts))]
+        lines = [
+            dict(enumerate(line.split(delimiter)))
+            for line in io.StringIO(delimiter.join(texts), newline="")
+        ]
         if sum(all(_DECIMAL.fullmatch(c.get(n, "").strip()) for n in places) for c in lines) > 1:
             cause = "a cell holds what look like other rows; look for a stray quote"
             raise FastBoxError(f"row {number}: {cause}")
@@ -268,10 +308,6 @@ def _read_text(path: str, encoding: str | None) -> str:
         return data.decode(name, "surrogateescape")
     except UnicodeError:
         raise FastBoxError(f"the text is not {name}; {_ENCODING_ADVICE}") from None
-
-
-def _lines(text: str) -> Iterator[str]:
-    return (line[0] for line in re.finditer(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+", text))
 
 
 def plain(title: str) -> str:

@@ -19,8 +19,9 @@ from extras.dispatch.day.scenario import (
     order_message,
 )
 from extras.dispatch.day.times import time_text
+from extras.dispatch.tables.advice import refuse_doubtful_columns
 from extras.dispatch.tables.cells import DRIVER_COLUMNS, ORDER_COLUMNS, BadRows, Renamed, Table
-from extras.dispatch.tables.columns import ignore_columns, refuse_unknown_columns
+from extras.dispatch.tables.columns import find_marks, ignore_columns
 from extras.dispatch.tables.rows import find_centre, is_in_range, read_orders, read_shifts
 from extras.dispatch.tables.times import Timed, Timetable
 from extras.files import naming_file
@@ -51,8 +52,9 @@ def read_table_day(
         if not any(ours in table.names and table.places_of(theirs) for table in tables):
             raise FastBoxError(f"--column {ours}: its table has no column {quote(theirs)}")
     ignore_columns(tables, ignored)
-    refuse_unknown_columns(tables)
-    orders, cancelled = read_orders(order_table, bad)
+    order_table.marks = find_marks(order_table)
+    refuse_doubtful_columns(tables)
+    orders, cancelled, spare = read_orders(order_table, bad)
     shifts, days_off = read_shifts(roster, bad)
     with naming_file(roster.path):
         check_fleet_size(len({entry.name for entry in shifts}))
@@ -68,17 +70,21 @@ def read_table_day(
     scenario = _scenario(timetable, bad)
     _deal_with_bad_rows(bad, skip_bad_rows, scenario)
 
-    counts = {"cancelled_rows": cancelled} if "status" in order_table.columns else {}
+    can_cancel = "status" in order_table.columns or cancelled
+    counts = {"cancelled_rows": cancelled} if can_cancel else {}
     if skip_bad_rows:
         counts["skipped_rows"] = sum(bad.counts.values())
         counts["skipped_order_rows"] = bad.counts[order_table]
         counts["skipped_driver_rows"] = bad.counts[roster]
     left_out = [count_text(cancelled, "cancelled order")] * bool(cancelled)
     left_out += [count_text(days_off, "day off", "days off")] * bool(days_off)
+    left_out += [f"{count_text(spare, 'row')} with no point and no placed_at"] * bool(spare)
+    guessed = [f"{t.title(t.columns[name])} as {name}" for t in tables for name in t.guessed]
+    guessed += [f"{order_table.title(index)} for cancelled orders" for index in order_table.marks]
     notes = {
         "Left out": left_out,
-        "Columns": [f"{t.title(t.columns[name])} as {name}" for t in tables for name in t.guessed],
-        "Passed over": [_unread(table) for table in tables if table.unread],
+        "Columns": guessed,
+        "Passed over": [_unread(table) for table in tables if table.unread()],
         "Times as read": list(_times_as_read(scenario)),
         "Assumed": list(_assumptions(tables, timetable)),
     }
@@ -87,7 +93,7 @@ def read_table_day(
 
 
 def _unread(table: Table) -> str:
-    titles = [table.title(index) for index in sorted(table.unread)]
+    titles = [table.title(index) for index in table.unread()]
     return f"{list_text(titles, 30)} in {table.path}"
 
 

@@ -8,17 +8,30 @@ from typing import NamedTuple
 
 from extras.dispatch.core.geo import Position, haversine
 from extras.dispatch.core.protocol import check_trip, location_channel, status_channel
-from extras.dispatch.core.values import OFF_THE_GLOBE, as_number, check_position
+from extras.dispatch.core.values import OFF_THE_GLOBE, check_position
 from extras.dispatch.day.scenario import MAX_RANGE_KM, check_range
+from extras.dispatch.day.times import DAY_MS
 from extras.dispatch.tables.cells import EMPTY_CELL, BadRow, BadRows, Row, Table
-from extras.dispatch.tables.columns import Habits, check_units
-from extras.dispatch.tables.spellings import Written, is_left_out, is_played, parse_date, parse_time
+from extras.dispatch.tables.columns import has_dates, says_yes
+from extras.dispatch.tables.habits import Habits, check_units
+from extras.dispatch.tables.spellings import (
+    WEEKDAYS,
+    Date,
+    Written,
+    is_date,
+    is_left_out,
+    is_played,
+    parse_date,
+    parse_number,
+    parse_speed,
+    says_delivered,
+    spaced_words,
+)
 from extras.text import quote
 from main import FastBoxError
 
 ORDER_TIMES, SHIFT_TIMES = ("placed_at", "ready_at", "due_at"), ("on_at", "off_at")
 _PLACES = {ORDER_TIMES: ["pickup_", "dropoff_"], SHIFT_TIMES: [""]}
-_SLOWEST, _FASTEST = 0.1, 500
 _POINT_ADVICE = "correct the point, whose latitude and longitude may be swapped"
 _DASHES = {"-", "\N{EN DASH}", "\N{EM DASH}"}
 
@@ -41,28 +54,51 @@ class Entry(NamedTuple):
         return next(filter(None, self.times))
 
 
-def read_orders(table: Table, bad: BadRows) -> tuple[list[Entry], int]:
-    """Also returns how many were cancelled."""
+def read_orders(table: Table, bad: BadRows) -> tuple[list[Entry], int, int]:
+    """The orders to play, how many were cancelled, and how many rows were no order."""
     check_units(table, ORDER_TIMES)
     _fill_merged_dates(table, ORDER_TIMES)
-    rows, cancelled = [], 0
+    rows: list[Row] = []
+    cancelled, spare, is_dated = 0, 0, has_dates(table)
+    last = table.data_rows[-1].number if table.data_rows else 0
     advice = _status_advice(table) if "status" in table.columns else ""
     for row in table.rows:
         try:
-            if _went_out(row, advice):
+            if row.is_spare and not is_left_out(row.cells.get("status", "")):
+                _check_heading(row, may_name_a_day=is_dated or not rows or row.number > last)
+                spare += 1
+            elif _went_out(row, advice):
                 rows.append(row)
             else:
                 cancelled += 1
         except BadRow as error:
             bad.add(error)
-    return list(_without_repeats(_entries(table, rows, ORDER_TIMES, bad), bad)), cancelled
+    if spare == len(table.rows):
+        raise FastBoxError(f"{table.path}: no row has a point or a placed_at")
+    orders = _entries(table, rows, ORDER_TIMES, bad)
+    without_repeats = _without_repeated_ids if "order_id" in table.columns else _without_twins
+    return list(without_repeats(orders, bad)), cancelled, spare
+
+
+def _check_heading(row: Row, may_name_a_day: bool) -> None:
+    """Refuse a heading that changes the rows below it: "Cancelled", or the next day's name."""
+    text = next(filter(None, row.texts))
+    names_a_day = is_date(text) or WEEKDAYS.match(text)
+    if spaced_words(text).startswith("cancel") or (names_a_day and not may_name_a_day):
+        cause = "we do not read a heading; say it in each row, under date or status"
+        raise BadRow(row, f"heading {quote(text)}", cause, "")
 
 
 def _went_out(row: Row, advice: str) -> bool:
-    """In a row with too many cells, the status may be some other cell, and that is the fault."""
-    if not row.has("status") or (row.surplus and not is_left_out(row.cells["status"])):
-        return True
-    return row.read("status", is_played, advice)
+    """Whether the order is to be played, by its status and any column such as Was Cancelled."""
+    status = row.cells["status"] if row.has("status") else ""
+    if row.surplus and not is_left_out(status):
+        return True  # Its cells have shifted, which is the fault to name.
+    if not any(says_yes(row.texts[index]) for index in row.table.marks):
+        return not status or row.read("status", is_played, advice)
+    if says_delivered(status) and not is_left_out(status):
+        raise row.error("status", "the row is also marked as cancelled; correct one of the two")
+    return False
 
 
 def _status_advice(table: Table) -> str:
@@ -71,8 +107,21 @@ def _status_advice(table: Table) -> str:
     return f"; write delivered or cancelled, or add {flag} to play every order"
 
 
-def _without_repeats(orders: Iterator[Entry], bad: BadRows) -> Iterator[Entry]:
-    """Many tills number each day's orders from 1, so an ID may come again on another date."""
+def _without_twins(orders: Iterator[Entry], bad: BadRows) -> Iterator[Entry]:
+    """Drop, as a bad row, an order with no ID that repeats another's points and time."""
+    first_rows: dict[tuple[object, ...], int] = {}
+    for order in orders:
+        first = first_rows.setdefault((*order.places, order.first_time[:3]), order.row.number)
+        if first == order.row.number:
+            yield order
+        else:
+            cause = f"it repeats the points and the time of row {first}"
+            advice = "remove it if it is a second line of that order, or add a column order_id"
+            bad.add(order.row.error("placed_at", f"{cause}; {advice}", "repeated order"))
+
+
+def _without_repeated_ids(orders: Iterator[Entry], bad: BadRows) -> Iterator[Entry]:
+    """Drop, as a bad row, an ID's second use on one date. Many tills begin each day at 1."""
     first_rows: dict[tuple[object, ...], int] = {}
     for order in orders:
         name, date = order.name, order.first_time.date
@@ -121,13 +170,14 @@ def _has_times(row: Row, columns: tuple[str, ...]) -> bool:
 
 def _fill_merged_dates(table: Table, columns: tuple[str, ...]) -> None:
     """A merged cell is saved in its first row alone, so each date then stands once."""
-    dates = [row.cells["date"] for row in table.rows if row.has("date")]
-    if not dates or len(set(dates)) < len(dates) or not table.rows[0].has("date"):
+    rows = [row for row in table.rows if not row.is_spare or is_date(row.cells.get("date", ""))]
+    dates = [row.cells["date"] for row in rows if row.has("date")]
+    if not dates or len(set(dates)) < len(dates) or not rows[0].has("date"):
         return
-    timed = [row for row in table.rows if _has_times(row, columns)]
+    timed = [row for row in rows if _has_times(row, columns)]
     is_plainly_merged = not timed or not all(row.has("date") for row in timed)
     rows_of = Counter(row.cells.get("driver_id", row.number) for row in table.rows)
-    for above, row in zip(table.rows, table.rows[1:]):
+    for above, row in zip(rows, rows[1:]):
         is_only_row = rows_of[row.cells.get("driver_id", row.number)] == 1
         if not row.has("date") and (is_plainly_merged or not is_only_row):  # Or it is in doubt.
             row.cells["date"] = above.cells["date"]
@@ -136,7 +186,7 @@ def _fill_merged_dates(table: Table, columns: tuple[str, ...]) -> None:
 def _entries(
     table: Table, rows: list[Row], columns: tuple[str, ...], bad: BadRows
 ) -> Iterator[Entry]:
-    needs_dates = any(row.has("date") for row in table.rows)
+    needs_dates = any(row.has("date") for row in table.data_rows)
     habits = Habits(table, columns)
     for row in rows:
         try:
@@ -148,7 +198,7 @@ def _entries(
                 )
             name = _name(row, "order_id" if columns == ORDER_TIMES else "driver_id")
             places = [_place(row, prefix) for prefix in _PLACES[columns]]
-            speed = row.read("speed_kmh", _speed) if row.has("speed_kmh") else None
+            speed = row.read("speed_kmh", parse_speed) if row.has("speed_kmh") else None
             times = _times(row, columns, needs_dates, habits)
             yield Entry(row, name, places, columns, times, speed)
         except BadRow as error:
@@ -177,37 +227,34 @@ def _times(
         if not row.has("date"):
             raise row.error("date", "the other rows have dates; give this one its own")
         times[times.index(first)] = first._replace(date=row.read("date", parse_date))
+    elif first and first.date and row.has("date"):
+        _check_date(row, first.date, [time.date for time in times if time and time.date])
     return times
+
+
+def _check_date(row: Row, first: Date, written: list[Date]) -> None:
+    """Refuse a `date` that is none of those written in the row's times.
+
+    A till's business date may be the day before the first.
+    """
+    date = row.read("date", parse_date, ", or empty the cell")
+    allowed = [*written, Date(*(midnight - DAY_MS for midnight in first))]
+    if not any(one and one == other for each in allowed for one, other in zip(date, each)):
+        cause = "it is not the date in the row's times"
+        edit = "give the order a ready_at with that date and a time"
+        advice = "correct it" if row.table.is_roster else f"if it is the day of delivery, {edit}"
+        raise row.error("date", f"{cause}; {advice}; if it means nothing, empty the cell")
 
 
 def _time(row: Row, column: str, habits: Habits) -> Written | None:
     is_needed = column == "placed_at"
     if not (is_needed or row.has(column)):
         return None
-    written = row.read(column, parse_time, "" if is_needed else ", or empty the cell")
-    habits.check(row, column)
-    return written
-
-
-def _number(text: str) -> float:
-    """No figure here reaches a thousand, so a comma can only be a decimal mark."""
-    number = as_number(text.replace(",", ".").replace("\N{MINUS SIGN}", "-"))
-    if number is None:
-        raise FastBoxError("expected a number; write it as 18.52, with no unit")
-    return number
-
-
-def _speed(text: str) -> float:
-    speed = _number(text)
-    if not _SLOWEST <= speed <= _FASTEST:
-        raise FastBoxError(
-            f"expected a speed from {_SLOWEST} to {_FASTEST} km/h; correct it, or empty the cell"
-        )
-    return speed
+    return habits.read(row, column, "" if is_needed else ", or empty the cell")
 
 
 def _place(row: Row, prefix: str) -> Position:
-    lat, lng = row.read(f"{prefix}lat", _number), row.read(f"{prefix}lng", _number)
+    lat, lng = row.read(f"{prefix}lat", parse_number), row.read(f"{prefix}lng", parse_number)
     try:
         return check_position(lat, lng)
     except FastBoxError as error:

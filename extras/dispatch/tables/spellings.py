@@ -1,13 +1,15 @@
-"""A time, a date or a status in one cell, as people and spreadsheets spell it."""
+"""A time, a date, a number or a status in one cell, as people and spreadsheets spell it."""
 
 from __future__ import annotations
 
 import re
+from collections.abc import Callable
 from contextlib import suppress
 from datetime import date, timedelta
 from functools import lru_cache
 from typing import NamedTuple
 
+from extras.dispatch.core.values import as_number
 from extras.dispatch.day.times import DAY_MS
 from extras.text import spaced
 from main import FastBoxError
@@ -40,13 +42,16 @@ _NO_YEAR = re.compile(
 _TIME = re.compile(
     rf"(?: (?P<date> {_DATE} ) (?:T|,?\ (?:at\ )?) )?"
     r"""(?P<hour>\d\d?)
-    (?: (?(date)[:.]|:) (?P<minute>\d\d) (?: [:.] (?P<second>\d\d (?:[.,]\d+)? ) )? | (?=\ ?[AP]) )
+    # With no date or PM, 10.45 could be a plain number.
+    (?: (?: : | h | (?(date) \. | \. (?=\d\d\ ?[AP]) ) ) (?P<minute>\d\d)
+        (?: [:.] (?P<second>\d\d (?:[.,]\d+)? ) )? | h | (?=\ ?[AP]) )
     (?: \ ? (?P<half>[AP]) \.?\ ?M\.? | \ ? (?P<zone> Z | UTC | [-+][01]\d (?: :?[0-5]\d )? )
     # The zone's name adds nothing to its offset: UTC, -03, [Asia/Kolkata] or (Pacific Time).
     (?: \ (?![AP]\.?M) (?: [A-Z][\w/]+ | [-+]\d+ ) | \ ?\[ [\w/+-]+ \] | \ \( [\w\ ]+ \) )? )?""",
     re.ASCII | re.IGNORECASE | re.VERBOSE,
 )
 _YEARS = range(1971, 2200)  # Well inside what a timetoken's 17 digits can hold.
+_SLOWEST, _FASTEST = 0.1, 500
 _EPOCH, _SERIAL_EPOCH = date(1970, 1, 1), date(1899, 12, 30)
 SERIAL = re.compile(r"\d{5}(?:[.,]\d+)?", re.ASCII)  # A spreadsheet's own count of days.
 FRACTION = re.compile(r"0(?:[.,]\d+)?|1(?:[.,][0-4]\d*)?", re.ASCII)  # Of a day, under 36:00.
@@ -61,6 +66,7 @@ _UNDER_WAY = re.compile(
     r"|dispatched|shipped|picked up|in progress|in transit|out for delivery)\b"
 )
 _LEFT_OUT = re.compile(r"\b(cancel|void(ed)?\b|rejected)")
+_DELIVERED = re.compile(r"(?<!not )(?<!never )(?<!not be )\b(delivered|completed|fulfilled)\b")
 _HEDGED = re.compile(
     r"\b(not|partial(ly)?|partly|items?) (cancel|void|rejected)"
     r"|\bcancel(lation)? (request|pending|denied|rejected|failed)"
@@ -81,23 +87,65 @@ class Written(NamedTuple):
     zone_ms: int | None = None
     may_lack_pm: bool = False  # As 5:00 may, and 05:00 or 5:00 AM does not.
     typed_hour: int = 0  # As it stands in the cell: 5 for 5:00 PM, and 0 for a number.
+    may_be_evening: bool = False  # Nothing in its cell, row or column shows that it is morning.
 
 
 def is_left_out(status: str) -> bool:
     """Whether it says that the order, or perhaps the order, did not go out."""
-    words = spaced_words(status)
-    return bool(_LEFT_OUT.search(words)) and not _WENT_OUT.match(words)
+    return bool(_LEFT_OUT.search(spaced_words(status))) and not _meaning(status)
 
 
 def is_played(status: str) -> bool:
-    """False for an order that did not go out. A status that we do not know is refused."""
-    words = spaced_words(status)
-    if not is_left_out(status):
-        if _WENT_OUT.match(words) or _UNDER_WAY.match(words):
+    """Whether an order with this status is played. An unknown or doubtful status is refused."""
+    meaning = _meaning(status)
+    if meaning is None:
+        is_both = is_left_out(status) and says_delivered(status)
+        raise FastBoxError("it says two things" if is_both else "we do not know this status")
+    return meaning
+
+
+def says_delivered(status: str) -> bool:
+    return bool(_DELIVERED.search(spaced_words(status)))
+
+
+@lru_cache(maxsize=2**10)
+def _meaning(status: str) -> bool | None:
+    """True to play, False to leave out, or None. Words in brackets count only if no others do."""
+    for text in re.sub(r"[(\[][^()\[\]]*[)\]]", " ", status), status:
+        words = spaced_words(text)
+        went_out, is_under_way = _WENT_OUT.match(words), _UNDER_WAY.match(words)
+        if went_out and not _LEFT_OUT.search(_HEDGED.sub("", words)):
             return True
-    elif not (_UNDER_WAY.match(words) or _HEDGED.search(words)):
-        return False
-    raise FastBoxError("we do not know this status")
+        if _LEFT_OUT.search(words):
+            is_doubtful = went_out or is_under_way or _HEDGED.search(words) or says_delivered(text)
+            return None if is_doubtful else False
+        if is_under_way:
+            return True
+    return None
+
+
+def parse_number(text: str) -> float:
+    """Read a coordinate or a speed. Neither reaches a thousand, so a comma is a decimal mark."""
+    number = as_number(text.replace(",", ".").replace("\N{MINUS SIGN}", "-"))
+    if number is None:
+        raise FastBoxError("expected a number; write it as 18.52, with no unit")
+    return number
+
+
+def parse_speed(text: str) -> float:
+    speed = parse_number(text)
+    if not _SLOWEST <= speed <= _FASTEST:
+        raise FastBoxError(
+            f"expected a speed from {_SLOWEST} to {_FASTEST} km/h; correct it, or empty the cell"
+        )
+    return speed
+
+
+def can_read(reader: Callable[[str], object], text: str) -> bool:
+    with suppress(FastBoxError):
+        reader(text)
+        return True
+    return False
 
 
 def spaced_words(text: str) -> str:
@@ -148,7 +196,8 @@ def parse_time(text: str) -> Written:
     second = float((match["second"] or "0").replace(",", "."))
     if not (1 <= hour <= 12 if match["half"] else hour < 48) or minute > 59 or second >= 60:
         raise FastBoxError("there is no such time of day; write it as 13:05 or 1:05 PM")
-    may_lack_pm = hour < 12 and not (match["half"] or match["hour"].startswith("0"))
+    is_24_hour = match["hour"].startswith("0") or bool(re.search(r"(?i)\dh", text))
+    may_lack_pm = hour < 12 and not (match["half"] or is_24_hour)
     if match["half"]:
         hour = hour % 12 + (12 if match["half"] in "Pp" else 0)
     time_ms, zone = round((hour * 3600 + minute * 60 + second) * 1000), match["zone"]

@@ -11,7 +11,15 @@ from bisect import bisect_left
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple, TypeVar
 
-from extras.dispatch.day.times import DAY_MS, HOUR_MS, START_MS, meets, merged, midnight_before
+from extras.dispatch.day.times import (
+    DAY_MS,
+    HOUR_MS,
+    START_MS,
+    Span,
+    meets,
+    merged,
+    midnight_before,
+)
 from extras.dispatch.tables.cells import BadRow, BadRows
 from extras.dispatch.tables.rows import Entry
 from extras.dispatch.tables.spellings import Date, Written
@@ -253,6 +261,7 @@ class Timetable:
 
         def check(order: Timed) -> Timed:
             placed = order.times[0]
+            _check_evening(order, duties)
             wanted, next_day = max(placed, order.times[1] or 0), placed + DAY_MS
             if meets([(placed, placed + 1), (wanted, wanted + 1)], attended):
                 return order
@@ -276,6 +285,20 @@ class Timetable:
         if duties and first_placed >= duties[-1][1] and not self._bad.counts:
             cause = "every order is placed after the last shift has ended; are the dates right?"
             raise FastBoxError(f"{self.shifts[0].entry.row.table.path}: {cause}")
+
+
+def _check_evening(order: Timed, duties: list[Span]) -> None:
+    """Refuse a time such as 7:00 if nobody works for hours, but somebody does at 19:00."""
+    for index, (written, time) in enumerate(zip(order.entry.times, order.times)):
+        if not (written and written.may_be_evening):
+            continue
+        if index and time - order.times[0] <= _PAUSE_MS:
+            continue  # It plainly goes with placed_at, which has passed.
+        is_served = meets([(min(order.times[0], time), time + _PAUSE_MS + 1)], duties)
+        if not is_served and meets([(time + _NOON_MS, time + _NOON_MS + 1)], duties):
+            morning, evening = (_clock_text(written.time_ms + ms) for ms in (0, _NOON_MS))
+            cause = f"nobody works then; is a PM missing? Write {evening} or {morning} AM"
+            raise order.error(index, cause, "a PM may be missing")
 
 
 def _refuse_doubtful_placing(orders: list[Timed]) -> None:

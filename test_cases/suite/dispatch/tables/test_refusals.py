@@ -233,5 +233,5 @@ class Days(TwoTables):
             self.again("--column", f"date={title}")
             self.assertIn("orders from 2026-03-13 09:00 to 2026-03-14 09:00", self.out)
         for form in "{}-Mar", "Mar {}", "{} march 9:00", "{}.03.":
-            self.assert_refused("--column date=", beside("When", form.format))
-        self.assert_refused("--column date=", beside("Created", "{}/03".format))
+            self.assert_refused("Write each date in full", beside("When", form.format))
+        self.assert_refused("Write each date in full", beside("Created", "{}/03".format))

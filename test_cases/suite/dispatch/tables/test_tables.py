@@ -50,7 +50,8 @@ class Tables(ScratchTest):
             self.save(orders, "orders.csv")
             self.save(drivers, "drivers.csv")
             status, out, err = call(extras, *flags)
-            self.assertEqual((status, out, err.count("\n"), len(os.listdir())), (1, "", 1, 2))
+            self.assertEqual((status, out, len(os.listdir())), (1, "", 2))
+            self.assertTrue(err.count("\n") == 1 or "missing" in err.partition("\n")[0], err)
             self.assertIn(words, err)
 
     def test_every_way_of_saving_gives_the_same_day(self):
@@ -140,7 +141,7 @@ class Tables(ScratchTest):
         self.assertEqual(self.hours("10:00,33:00"), [10, 33])
 
     def test_a_row_leaves_its_day_only_for_a_reason(self):
-        self.assertEqual(self.hours("01:00", "12:00", shift="9:00,23:00"), [1, 12, 9, 23])
+        self.assertEqual(self.hours("01:00 AM", "12:00", shift="9:00,23:00"), [1, 12, 9, 23])
         self.assertEqual(self.hours("2026-04-01 0:15", shift="16:00,0:00"), [0.25, 16, 24])
         self.assertEqual(self.hours("2026-04-01 0:15", shift="16:00,01:00"), [0.25, -8, 1])
         dated = "2026-04-01 12:00", "2026-04-02 5:00"
@@ -300,7 +301,7 @@ class Tables(ScratchTest):
 
     def test_a_quote_for_inches_hides_no_advice_on_a_missing_column(self):
         orders = ORDERS.replace("placed_at", "Rung Up").replace("due_at", '12" pizzas')
-        self.assert_refused('--column placed_at="Its header"', orders)
+        self.assert_refused('--column placed_at="Rung Up"', orders)
 
     def test_own_headers(self):
         orders, drivers = (

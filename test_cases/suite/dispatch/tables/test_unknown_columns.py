@@ -1,5 +1,6 @@
 """An unknown column stops the run if it could change the day, and one paste settles it."""
 
+import re
 import shlex
 
 from test_cases.suite.dispatch.tables.case import TwoTables
@@ -11,7 +12,7 @@ SHIFT = ["on_at,off_at", "9:00,17:00"]
 class UnknownColumns(TwoTables):
     def flags(self):
         """Those that the refusal ends with, as a shell would split each line."""
-        return [shlex.split(line) for line in self.err.splitlines() if line.startswith("    --")]
+        return [shlex.split(flag) for flag in re.findall(r"(?m)^    If .*?: +(--.*)", self.err)]
 
     def assert_stops(self, title, *cells, could_be=(), in_roster=False):
         header, first = SHIFT if in_roster else AT_TEN
@@ -33,8 +34,12 @@ class UnknownColumns(TwoTables):
             ("Pickup Time", "0.79"),
             ("Pickup Time", "19.00"),
             ("Window", "12-14"),
+            ("Deliver Before", "1230"),
+            ("Prep Time", "1"),
         ]:
-            self.assert_stops(title, "ASAP", cell, could_be=["ready_at", "due_at"])
+            self.assert_stops(title, "ASAP", cell)  # No flag of ours could read ASAP.
+        self.assert_stops("Food Ready", "11:00", "", "11h30", could_be=["ready_at", "due_at"])
+        self.assertIn("Passed over", self.out)
         self.assert_stops("When", "2026-03-13 11:00", could_be=["ready_at", "due_at", "date"])
 
     def test_dates_and_weekdays_under_any_header(self):
@@ -46,9 +51,9 @@ class UnknownColumns(TwoTables):
             ("Notes", "tomorrow"),
             *((title, "3") for title in ("Day of Month", "weekday", "pickupDate", "DAYOFWEEK")),
         ]:
-            self.assert_stops(title, cell, could_be=["date"])
-
-        self.assert_stops("For", "ASAP", "ASAP", "Friday", could_be=["date"])
+            self.assert_stops(title, cell, could_be=["date"] * ("-03-" in cell))
+        self.assert_stops("For", "ASAP", "ASAP", "Friday")
+        self.assert_stops("For", "Sat", "Sun", "ASAP")  # Most are weekdays, so Sun is no name.
 
     def test_orders_that_have_every_time_need_no_other(self):
         dated = "2026-03-13,10:00,10:10,10:30"
@@ -66,7 +71,12 @@ class UnknownColumns(TwoTables):
         self.assert_stops("Order State", "Delivered", "Void", could_be=["status"])
         self.assert_stops("Outcome", "The shop has now cancelled it", could_be=["status"])
         self.assert_stops("Notes", "", "Cancelled by phone", could_be=["status"])
-        for title, cell in ("Cancelled", "TRUE"), ("is_canceled", "1"), ("Void reason", "typo"):
+        self.assert_stops("Outcome", "Refunded", "Completed - Cancelled")
+        for title, cell in (
+            ("Cancelled", "maybe"),
+            ("Items cancelled", "1"),
+            ("Void reason", "typo"),
+        ):
             self.assert_stops(title, cell)
         orders = [
             "placed_at,Status,Delivery Status",
@@ -74,16 +84,19 @@ class UnknownColumns(TwoTables):
             "10:05,Paid,Delivered",
         ]
         self.run_on(orders)
-        self.assertEqual((self.again(*self.flags()[0]), "1 of 1" in self.out), (0, True))
+        self.assertEqual(self.flags(), [["--ignore", "Delivery Status"]])  # Ours is not free.
+        self.assertIn("remove those rows", self.err)
 
     def test_anything_in_the_roster_but_a_harmless_word(self):
         for title, cells, could_be in [
             ("Available", ["Yes", "No"], []),
             ("Vehicle Status", ["In repair"], []),
             ("Vehicle Speed", ["9"], ["speed_kmh"]),
-            ("Day", ["1"], ["date"]),
+            ("Day", ["1"], ["speed_kmh"]),
+            ("Notes", ["called in sick", "Annual leave", ""], []),
+            ("Comments", ["", "away on holiday"], []),
             ("Notes", ["", "sick"], []),
-            ("Notes", ["Mon, Tue"], ["date"]),
+            ("Notes", ["Mon, Tue"], []),
             ("Break", ["12:00-13:00"], []),
         ]:
             self.assert_stops(title, *cells, could_be=could_be, in_roster=True)
@@ -96,7 +109,8 @@ class UnknownColumns(TwoTables):
             "Amount due": ["12.50", "9.30", "0.50"],
             "Notes": ["ring if cancelled", "call at 9:00", ""],
             "Cancelled": ["FALSE", "0.00", "no"],
-            "Time of day": ["3", "4", "Lunch"],
+            "Time of day": ["Noon", "Evening", "Lunch"],
+            "Compare at price": ["20", "9.30", ""],
             "same_day": ["3", "4", "3"],
         }
         rows = [",".join(["10:00", *cells]) for cells in zip(*orders.values())]
@@ -111,16 +125,58 @@ class UnknownColumns(TwoTables):
         self.run_on(orders, ["on_at,off_at,Start 2", "9:00,14:00,17:00"])
         self.assertRegex(self.err, '^orders: .*"10:30"\norders: .*"11:00"\ndrivers: .*"17:00"\n')
         self.assertIn("give each shift a row", self.err)
-        self.assertNotRegex(self.err.partition("    --")[2], "[$!]")
+        self.assertNotRegex(
+            self.err.partition("  --")[2].replace('"By $(who) \\"x\\"!"', ""), "[$!]"
+        )
         flags = self.flags()
         self.assertEqual(self.again(*flags[1], *flags[5], *flags[6]), 0)
         self.assertIn("0 delivered late", self.out)
 
-    def test_another_date_takes_the_place_of_ours_in_one_paste_for_each_table(self):
-        orders = ["date,placed_at,For", "2026-03-12,10:00,2026-03-13"]
-        self.run_on(orders, ["on_at,Works", "9:00,2026-03-13"])
-        self.assertEqual(self.again(*self.flags()[0], *self.flags()[-2]), 0)
-        self.assertIn("to 2026-03-13 10:00, shifts from 2026-03-13 09:00", self.out)
+    def test_no_other_date_is_offered_in_place_of_the_orders_own(self):
+        for own in "date,placed_at", "Customer,placed_at":
+            cells = "2026-03-12,10:00" if "date" in own else "Ann,2026-03-12 10:00"
+            self.assert_refused("a ready_at with that date", [f"{own},For", f"{cells},2026-03-13"])
+            self.assertEqual(self.flags(), [["--ignore", "For"]])
+
+    def test_each_offer_says_what_it_means(self):
+        self.run_on(["placed_at,Before", "9:00,9:30"], ["Pace", "12"])
+        self.assertRegex(self.err, 'If it is the time promised: +--column due_at="Before"')
+        self.assertRegex(self.err, 'If it is the speed in km/h: +--column speed_kmh="Pace"')
+
+    def test_missing_and_unknown_columns_are_settled_in_one_run(self):
+        self.run_on(AT_TEN, ["on_at,Close", "9:00,17:00"])
+        self.save("A Lat,A Lon,y,x,Total,Made\n1.5,1.5,1.501,100.501,9.99,10:00", "orders")
+        self.again()
+        offered = [flag[1] for flag in self.flags() if flag[0] == "--column"]
+        both = ["pickup_{0}={1}", "dropoff_{0}={1}"]
+        expected = [
+            form.format(*each) for each in [("lat", "A Lat"), ("lng", "A Lon")] for form in both
+        ]
+        expected += ["pickup_lat=y", "pickup_lng=y", "dropoff_lat=y", "dropoff_lng=y"]
+        expected += ["pickup_lng=x", "dropoff_lng=x"]
+        expected += ["placed_at=Made", "ready_at=Made", "due_at=Made", "off_at=Close"]
+        self.assertEqual(offered, expected)
+
+    def test_a_date_column_with_the_time_is_offered_as_placed_at(self):
+        self.run_on(["Date,Delivered At", "2026-03-13 10:00,2026-03-13 10:30"])
+        self.assertEqual(self.flags(), [["--column", "placed_at=Date"]])
+        self.assertEqual(self.again(*self.flags()[0]), 0)
+
+    def test_where_no_flag_can_help_the_edit_is_named(self):
+        self.assert_refused("weekday needs its date", AT_TEN, ["Day", "Monday"])
+        self.assert_refused("AM or PM in the same cell", ["placed_at,Half", "7:30,PM"])
+        for sheet, edit in [
+            ('From,To,placed_at\n"1.5, 1.5","1.5, 1.6",9:00', '"To": A point needs two columns'),
+            ("Latitude,Longitude,placed_at\n1.5,1.5,9:00", "For one shop, add its point"),
+        ]:
+            self.save(sheet, "orders")
+            self.again()
+            self.assertIn(edit, self.err)
+
+    def test_a_header_of_punctuation_alone_is_named_by_its_place(self):
+        self.run_on(["placed_at,%", "9:00,9:30"])
+        self.assertIn('--column due_at="column 7"', self.err)
+        self.assertEqual((self.again(*self.flags()[1]), "0 delivered late" in self.out), (0, True))
 
     def test_ignoring_the_rosters_status_leaves_the_orders_theirs(self):
         orders, roster = ["placed_at,Status", "9:00,Void", "9:00,New"], ["Status", "Active"]
