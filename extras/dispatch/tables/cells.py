@@ -23,7 +23,8 @@ ORDER_COLUMNS = {
     "pickup_lng": "store lng, restaurant lng, origin lng",
     "dropoff_lat": "drop lat, delivery lat, destination lat, customer lat",
     "dropoff_lng": "drop lng, delivery lng, destination lng, customer lng",
-    "placed_at": "placed, order placed, placed time, time placed, order time, ordered at, created at",
+    "placed_at": "placed, order placed, placed time, time placed, order time, ordered at, "
+    "created at",
     "order_id": "order no, order number, order ref",
     "ready_at": "ready, ready time, time ready, ready by, ready for pickup",
     "due_at": "due, due time, time due, due by, deliver by, deadline, promised time, promised at",

@@ -41,7 +41,8 @@ _BESIDE = set(
 _PAST = re.compile(r"\b(delivered|completed|picked ?up|paid|updated|taken|actual)\b")
 _PROMISE = re.compile(r"\b(by|before|after|until|be|due|promised|expected|scheduled|estimated)\b")
 _BESIDE_A_SHIFT = re.compile(
-    r"((total|shift|paid|scheduled) )?(hours|hrs)( worked)?|actual (start|end)( time)?|(last )?updated( at)?"
+    r"((total|shift|paid|scheduled) )?(hours|hrs)( worked)?"
+    r"|actual (start|end)( time)?|(last )?updated( at)?"
 )
 _MARK_HEADER = re.compile(
     r"((was|is|order|date|time) )*(cancell?ed|void(ed)?|rejected)( (at|on|date|time|y n|utc))*"
