@@ -184,6 +184,9 @@ def benchmark_growth(folder: Path, runs: int) -> None:
         logs = [write_fleet_log(folder / f"{n}.jsonl", n, spread, drop) for n in (800, 8_000)]
         small, large = measure(runs, *(["-m", "extras", "replay", log] for log in logs))
         compare(f"Replay of 8,000 drivers against 800, {shape}", large, small, "time x15")
+    logs = [write_outage_log(folder / f"{n}.jsonl", n) for n in (800, 8_000)]
+    small, large = measure(runs, *(["-m", "extras", "replay", log] for log in logs))
+    compare("Replay of 8,000 drivers against 800, in a long outage", large, small, "time x12")
     for title, sizes, coarse, flags in [
         ("8,000 drivers, half with coarse fixes", [(800, 800), (8_000, 8_000)], True, []),
         (
@@ -197,6 +200,20 @@ def benchmark_growth(folder: Path, runs: int) -> None:
         replays = [["-m", "extras", "replay", *flags, log] for log in logs]
         small, large = measure(runs, *replays)
         compare(f"Replay of {title}, against a tenth", large, small, "time x15")
+
+
+def write_outage_log(path: Path, drivers: int) -> str:
+    """Everyone is busy, and for five hours nothing is delivered, so the desk is warned of waits."""
+    write_queue_log(path, drivers, drivers, coarse=False)
+    place = {"lat": 18.5, "lng": 73.8}
+    with path.open("r+", encoding="utf-8") as file:
+        began = json.loads(file.readlines()[-1])["timetoken"]
+        print(json.dumps({"channel": "fastbox.simulation", "minutes": 600, "rules": 6}), file=file)
+        for minute in range(300):
+            order = {"orderId": f"W{minute}", "pickup": place, "dropoff": place}
+            event = {"timetoken": began + minute * 600_000_000, "channel": "dispatch.new-orders"}
+            print(json.dumps({**event, "message": order}), file=file)
+    return str(path)
 
 
 def write_queue_log(path: Path, drivers: int, orders: int, coarse: bool) -> str:

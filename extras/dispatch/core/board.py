@@ -16,6 +16,7 @@ from extras.dispatch.core.orders import TRANSITIONS, Attempt, Order, Orders
 from extras.dispatch.core.protocol import TICKS_PER_MS, Json, NewOrder, Presence, Reassignment
 from extras.dispatch.core.rules import Rules
 
+_TICKS_PER_MINUTE = 60_000 * TICKS_PER_MS
 _MAX_RETRIES = 3
 _PICKUP_METRES = 50
 _NEARBY_METRES = 200
@@ -53,8 +54,9 @@ class Board:
         return self.drivers[name]
 
     def update_matcher(self, driver: Driver) -> None:
-        position, is_coarse = driver.offered_position, driver.track.is_coarse(driver.track.fix)
-        self.matcher.update_driver(driver.id, position, driver.order is not None, is_coarse)
+        position, is_busy = driver.offered_position, driver.order is not None
+        is_last_resort = driver.is_silent or driver.track.is_coarse(driver.track.fix)
+        self.matcher.update_driver(driver.id, position, is_busy, is_last_resort)
 
     def hold(self) -> None:
         if not self.is_held:
@@ -69,8 +71,9 @@ class Board:
         self.is_held = False
 
     def _doubt_positions_from_before(self) -> None:
-        now = self.outbox.timetoken
-        if now - self.held_since > self.rules.stale_minutes * 60_000 * TICKS_PER_MS:
+        now, rules = self.outbox.timetoken, self.rules
+        minutes = rules.away_minutes if rules.allows_short_stops else rules.stale_minutes
+        if now - self.held_since > minutes * _TICKS_PER_MINUTE:
             for driver in self.drivers.values():
                 driver.track.doubt_if_stale(now)
                 self.update_matcher(driver)
@@ -88,10 +91,19 @@ class Board:
             elif reason == _TIMED_OUT and self._is_waiting_at_pickup(self.orders.whole[name]):
                 self.start_timeout(self.orders.whole[name])
             else:
+                if reason == _TIMED_OUT and self.rules.passes_over_silent_drivers:
+                    self._note_silence(self.orders.whole[name])
                 self.take_back_spending_a_retry(self.orders.whole[name], reason)
         if self.is_live:
             self.orders.forget(self.outbox.timetoken)
             self.watch.forget(self.outbox.timetoken)
+
+    def _note_silence(self, order: Order) -> None:
+        """Make the holder of a timed-out order a last resort, if it has sent no fix of late."""
+        assert order.attempt
+        driver = self.drivers[order.attempt.driver]
+        minutes = min(self.rules.timeout_minutes, self.rules.stale_minutes)
+        driver.is_silent = self.outbox.timetoken - driver.heard_at > minutes * _TICKS_PER_MINUTE
 
     def queue(self, order: Order) -> None:
         """A booking takes its place in the queue by when it is offered."""
@@ -129,7 +141,7 @@ class Board:
     def assign(self, order: Order, driver: Driver) -> None:
         order.changed_hands = max(order.changed_hands, self.outbox.timetoken)
         order.attempt = Attempt(driver.id, order.retry_count, order.changed_hands)
-        driver.order, order.is_told = order, False
+        driver.order, order.is_told, order.is_told_again = order, False, False
         self.update_matcher(driver)
         self.tell(order, driver)
         self.diagnostics.doubt_position(order, driver)
@@ -157,12 +169,15 @@ class Board:
         order.is_at_pickup = track.may_be_within(_PICKUP_METRES, order.pickup)
         if order.is_at_pickup:
             self.watch.begin_wait_at_pickup(order, self.deadlines.latest_time)
-            self._reach_pickup(order)
+            self._reach_pickup(order, track)
             if order.status == "dispatched" and track.is_within(_PICKUP_METRES, order.pickup):
                 self.move(order, "driver-arrived-pickup", driver.id)
 
-    def _reach_pickup(self, order: Order) -> None:
-        """A driver who is offline, and yet is heard to be there, gets the longer grace."""
+    def _reach_pickup(self, order: Order, track: Track) -> None:
+        """Give the holder the longer grace, from now on, since it may have gone indoors."""
+        assert order.attempt and track.fix
+        if self.rules.needs_a_fix_since_assigning and track.fix.timetoken <= order.attempt.began:
+            return  # Its phone may have died before the `assign` came.
         is_news, order.has_reached_pickup = not order.has_reached_pickup, True
         if is_news and self.rules.waits_from_the_pickup and (order.id, OFFLINE) in self.deadlines:
             self.start_grace(order)
@@ -234,6 +249,14 @@ class Board:
             self._release_holder(order, more.get("reason", status))
         else:
             self.withdraw(order)
+
+    def deliver(self, order: Order) -> None:
+        """End an order by its holder's own report."""
+        driver = self.free_holder(order)
+        self.move(order, "delivered", driver.id)
+        # The second `assign` may have crossed the report, and the app would do the job again.
+        if order.is_told_again and self.rules.releases_after_resending:
+            self.outbox.release(order, driver, reason="delivered")
 
     def remove(self, driver: Driver) -> None:
         """Its fixes and its presence are no longer heard, though its reports are."""

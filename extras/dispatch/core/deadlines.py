@@ -15,9 +15,6 @@ class Deadlines:
         self._heap: list[tuple[int, str, str]] = []  # Also holds those since put off or cleared.
         self.latest_time = 0  # Of any event so far.
 
-    def __bool__(self) -> bool:
-        return bool(self._due)
-
     def __contains__(self, order_and_reason: tuple[str, str]) -> bool:
         return order_and_reason in self._due
 

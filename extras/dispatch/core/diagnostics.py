@@ -8,10 +8,11 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Callable, Collection, Hashable, Iterable, Iterator
 from datetime import datetime, timezone
+from functools import cached_property
 
 from extras.dispatch.core.deadlines import Deadlines
 from extras.dispatch.core.drivers import Driver
-from extras.dispatch.core.geo import haversine
+from extras.dispatch.core.matching import Matcher
 from extras.dispatch.core.orders import Attempt, Order, Orders
 from extras.dispatch.core.protocol import (
     TICKS_PER_MS,
@@ -22,7 +23,6 @@ from extras.dispatch.core.protocol import (
     NewOrder,
     Report,
 )
-from extras.dispatch.core.quadtree import Quadtree
 from extras.terminal import printable, text_width
 from extras.text import age_text, count_text
 
@@ -89,6 +89,10 @@ class Diagnostics:
         self._warn("far delivery", str(report), warning)
         return warning
 
+    def delivered_while_away(self, report: Report) -> None:
+        warning = f"{report.driver} reported {report.order} delivered while we were away"
+        self._warn("delivered while away", report.order, f"{warning}, so it is not dispatched")
+
     def absent_but_sending(self, driver: Driver) -> None:
         advice = "it gets no orders until it is present on its location channel again"
         self._warn("absent", driver.id, f"{driver.id} is absent but keeps sending fixes; {advice}")
@@ -119,10 +123,10 @@ class Diagnostics:
     def order_placed_after_all(self) -> None:
         self._counts -= Counter([("order", "ignored")])
 
-    def waited_long(self, order: Order, why: Callable[[Order], str]) -> None:
-        if len(self._warned.get("long wait", ())) < _MAX_WARNINGS:  # `why` sorts the whole fleet.
+    def waited_long(self, order: Order, reasons: Reasons) -> None:
+        if len(self._warned.get("long wait", ())) < _MAX_WARNINGS:  # A reason may take a search.
             waited = f"{order.id} has waited {_LONG_WAIT_MINUTES} minutes for a driver"
-            self._warn("long wait", str(order.age), f"{waited}: {why(order)}")
+            self._warn("long wait", str(order.age), f"{waited}: {reasons.why_open(order)}")
 
     def waited_at_pickup(self, order: Order, attempt: Attempt, minutes: int) -> None:
         """We cannot tell a slow kitchen from an idle driver, but the desk can ring either."""
@@ -200,11 +204,6 @@ class Watch:
             order.waits_since = max(now, order.ready_at)
             self._waits.set(order.id, _AT_THE_PICKUP, order.waits_since + _LONG_WAIT_TICKS)
 
-    def is_any_wait_due(self, now: int) -> bool:
-        """Asked after every event, and nearly always false."""
-        due = self._waits.earliest()
-        return due is not None and due < now
-
     def long_waits(self, orders: Orders, now: int) -> Iterator[tuple[Order, int]]:
         """With their minutes. A wait for a driver is told once, and one at the pickup recurs."""
         for name, wait in self._waits.passed(now):
@@ -254,26 +253,17 @@ class Watch:
 
 
 class Reasons:
-    """Why each open order is still open. The fleet is sorted once, for any number of orders."""
+    """Why each open order is still open."""
 
     def __init__(
         self,
         drivers: Iterable[Driver],
-        radius_km: float | None,
+        matcher: Matcher,
         is_unsent: Callable[[Order], bool],
         is_booked: Callable[[Order], bool],
     ) -> None:
-        self._radius_km, self._is_unsent, self._is_booked = radius_km, is_unsent, is_booked
-        self._hindered: dict[_Words, list[str]] = {}
-        self._able, self._free = Quadtree(), Quadtree()
-        for driver in drivers:
-            if position := driver.offered_position:
-                self._able.put(driver.id, position)
-                if not driver.order:
-                    self._free.put(driver.id, position)
-            elif driver.present and not driver.is_removed:
-                words = next(words for words, hinders in _HINDRANCES.items() if hinders(driver))
-                self._hindered.setdefault(words, []).append(driver.id)
+        self._drivers, self._matcher = drivers, matcher
+        self._is_unsent, self._is_booked = is_unsent, is_booked
 
     def why_open(self, order: Order) -> str:
         if order.attempt and self._is_unsent(order):
@@ -283,24 +273,27 @@ class Reasons:
             return f"{order.attempt.driver} holds it, and {doing}"
         if self._is_booked(order):
             return why_booked(order)
-        if not self._has_taker(self._able, order, order.declined_by):
-            return self._why_nobody_could(order)
-        if not self._has_taker(self._free, order, order.declined_by):
-            return "every driver who could take it is busy"
-        if not self._has_taker(self._free, order, order.declined_by | set(order.failed_by[-1:])):
+        matcher, pickup, barred = self._matcher, order.pickup, order.declined_by
+        if matcher.has_free_driver(pickup, barred | set(order.failed_by[-1:])):
+            return "a driver is free, but not everything had been heard yet"
+        if matcher.has_free_driver(pickup, barred):
             return f"it waits for a driver other than {order.failed_by[-1]}, who failed it"
-        return "a driver is free, but not everything had been heard yet"
+        if matcher.has_busy_driver(pickup, barred):
+            return "every driver who could take it is busy"
+        return self._why_nobody_could(order)
 
-    def _has_taker(self, drivers: Quadtree, order: Order, barred: frozenset[str]) -> bool:
-        if drivers.positions.keys() <= barred:
-            return False
-        if not self._radius_km:
-            return True
-        nearest = drivers.positions[drivers.nearest(order.pickup, barred)]
-        return haversine(nearest, order.pickup) <= self._radius_km * 1000
+    @cached_property
+    def _hindered(self) -> dict[_Words, list[str]]:
+        """The drivers who are present but would take no order, by what keeps them from it."""
+        hindered: dict[_Words, list[str]] = {}
+        for driver in self._drivers:
+            if driver.present and not (driver.is_removed or driver.offered_position):
+                words = next(words for words, hinders in _HINDRANCES.items() if hinders(driver))
+                hindered.setdefault(words, []).append(driver.id)
+        return hindered
 
     def _why_nobody_could(self, order: Order) -> str:
-        able, radius = self._able.positions, f"the radius of {self._radius_km or 0:g} km"
+        able, radius = self._matcher.located, f"the radius of {self._matcher.radius_km or 0:g} km"
         declined = [name for name in order.declined_by if name in able]
         far = f"no driver is within {radius}", f"is beyond {radius}", f"are beyond {radius}"
         groups = [_group(_DECLINED, declined), _group(far, able, order.declined_by, len(declined))]

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from typing import Any
 
 from extras.dispatch.core import protocol, values
@@ -10,7 +9,7 @@ from extras.dispatch.core.board import OFFLINE, Board, Outbox
 from extras.dispatch.core.diagnostics import Reasons, why_booked
 from extras.dispatch.core.drivers import Driver
 from extras.dispatch.core.geo import haversine
-from extras.dispatch.core.orders import Attempt, Order, Orders
+from extras.dispatch.core.orders import Attempt, Order, Orders, Use
 from extras.dispatch.core.protocol import (
     TICKS_PER_MS,
     Cancellation,
@@ -32,8 +31,9 @@ _REASON_CHARACTERS = 1000  # Even fully escaped, well within PubNub's 32 KiB a m
 class Rejected(FastBoxError):
     """A bad order. Like any bad event it has changed nothing, but the shop is to be told."""
 
-    def __init__(self, order: str, reason: str, timetoken: int) -> None:
-        super().__init__(f"rejected order {order}: {reason}")
+    def __init__(self, order: str, cause: str, reason: str, timetoken: int) -> None:
+        """The desk is told the `cause`, and the `reason` is published."""
+        super().__init__(f"rejected order {order}: {cause}")
         self.answers = Outbox(timetoken)
         self.answers.status(order, "rejected", None, 0, reason=reason)
 
@@ -64,17 +64,13 @@ class Dispatcher:
             board.caught_up_at = event_time
         if not board.is_live or channel == protocol.CLOCK:
             board.let_time_pass()
-        if board.bookings:  # Drivers who come or go at a booking's very moment count first.
-            board.offer_bookings(now if isinstance(heard, (Fix, Presence, State)) else now + 1)
+        # Drivers who come or go at a booking's very moment count first.
+        board.offer_bookings(now if isinstance(heard, (Fix, Presence, State)) else now + 1)
         self._hear(heard or event)
         if not board.is_held:
             self._match()
-            if board.watch.is_any_wait_due(now):
-                self._warn_of_long_waits()
+            self._warn_of_long_waits()
         return list(board.outbox)
-
-    def status_counts(self) -> Counter[str]:
-        return self.orders.status_counts()
 
     def take_warnings(self) -> list[str]:
         """What has been passed over since the last call."""
@@ -82,12 +78,8 @@ class Dispatcher:
 
     def reasons(self) -> Reasons:
         """For asking about many orders. It holds until the next event."""
-        return Reasons(
-            self.drivers.values(),
-            self.rules().radius_km,
-            self._board.is_unsent,
-            self._board.is_booked,
-        )
+        board = self._board
+        return Reasons(self.drivers.values(), board.matcher, board.is_unsent, board.is_booked)
 
     def summary(self) -> list[str]:
         return list(self._board.diagnostics.summary(self.orders, self.reasons()))
@@ -134,12 +126,14 @@ class Dispatcher:
             ):
                 raise
             cause, message = str(error), values.unwrapped(event["message"])
+            reason = values.public_words(error) if self.rules().quotes_no_value else cause
         name, time = values.read_name(message, "orderId"), protocol.timetoken_or_zero(event)
-        is_free = self._may_correct(name, time) or self._may_reuse(name, time)
+        may_reuse = self._may_reuse(name, time) and not self.rules().knows_resent_orders
+        is_free = may_reuse or self._may_correct(name, time)
         in_use = self.orders.is_in_use(name, time) and not is_free
         if in_use or not time or protocol.asks_to_reassign(message):
             raise FastBoxError(f"order {name}: {cause}")
-        raise Rejected(name, cause, time)
+        raise Rejected(name, cause, reason, time)
 
     def _on_settings(self, rules: Rules) -> None:
         board = self._board
@@ -180,6 +174,9 @@ class Dispatcher:
             board.diagnostics.absent_but_sending(driver)
         if fix.timetoken > driver.heard_at:
             driver.heard_at = fix.timetoken
+            if driver.is_silent:
+                driver.is_silent = False
+                board.update_matcher(driver)
             if order and board.rules.heeds_signs_of_life and not driver.present:
                 board.start_grace(order)
         if objection := driver.track.hear(fix):
@@ -219,31 +216,44 @@ class Dispatcher:
         board = self._board
         order = board.orders.meant_by(report)
         was_open = order and order.is_open
-        if board.rules.doubts_publishers and report.from_stranger:
+        if report.from_stranger:
             board.diagnostics.report_not_believed(report, "someone else published it")
         elif not order:
             has_ended = board.orders.is_in_use(report.order, report.timetoken)
             cause = "the order has already ended" if has_ended else "there is no such order"
             board.diagnostics.report_not_believed(report, cause)
-        elif report in order.believed:
+        elif report.without_reason() in order.believed:
             pass
         elif order.attempt and order.attempt.is_subject_of(report):
             self._on_holders_report(order, order.attempt, report)
         elif order.is_open and report.status == "delivered" and order.was_taken_from(report):
-            order.believed.append(report)
+            order.believed.append(report.without_reason())
             self._doubt_place(order, report)
             board.end(order, "delivered", report.driver)
             board.watch.forget_parcel(report)
+        elif self._was_delivered_while_away(order, report):
+            order.believed.append(report.without_reason())
+            board.diagnostics.delivered_while_away(report)
+            board.end(order, "delivered", report.driver)
         elif not order.already_knows(report):
             board.diagnostics.report_not_believed(report, order.why_not_believed(report))
         if order and was_open and not order.is_open and board.rules.reuses_ids_at_once:
             self._place_overtaker(order)
 
+    def _was_delivered_while_away(self, order: Order, report: Report) -> bool:
+        """Whether a run that this journal does not know of, as it is a backup, had it delivered."""
+        board = self._board
+        if not (board.rules.accepts_delivery_while_away and board.is_held and order.is_open):
+            return False
+        is_known, had_no_attempt = report.driver in self.drivers, not order.changed_hands
+        is_delivery = report.status == "delivered" and report.timetoken > order.age[0]
+        return is_known and had_no_attempt and is_delivery
+
     def _on_holders_report(self, order: Order, attempt: Attempt, report: Report) -> None:
         board = self._board
         if report.status == "picked-up" and order.is_picked_up:
             return
-        order.believed.append(report)
+        order.believed.append(report.without_reason())
         if report.status == "declined" and board.rules.accepts_delivery_after_decline:
             order.given_up += (attempt,)
         if report.status == "picked-up":
@@ -257,7 +267,7 @@ class Dispatcher:
             board.check_fences(board.drivers[report.driver])
         elif report.status == "delivered":
             self._doubt_place(order, report)
-            board.move(order, "delivered", board.free_holder(order).id)
+            board.deliver(order)
             board.watch.forget_parcel(report)
         elif report.status == "declined" and not order.is_picked_up:
             order.declined_by |= {report.driver}
@@ -266,10 +276,9 @@ class Dispatcher:
             if board.rules.accepts_late_delivery and report.status == "failed":
                 order.given_up += (attempt,)
             reason = report.reason or ("declined" if report.status == "declined" else "unspecified")
-            limit = _REASON_CHARACTERS if board.rules.cuts_reasons else None
             if order.is_picked_up:
                 board.watch.note_parcel(report.driver, order.id, board.deadlines.latest_time)
-            board.fail(order, report.driver, reason[:limit])
+            board.fail(order, report.driver, reason[:_REASON_CHARACTERS])
 
     def _doubt_place(self, order: Order, report: Report) -> None:
         """Warn of a delivery reported far from its drop-off. It is believed all the same."""
@@ -293,6 +302,10 @@ class Dispatcher:
             self._place(new)
         elif not self._board.rules.reads_whole_orders:
             pass
+        elif resent := self._resent_uses(new):
+            if all(use.what_differs(new) for use in resent) and self.orders.what_differs(new):
+                cause = "it goes to within 200 m of one that has been delivered under that ID"
+                self._board.ignore_order(new, f"{cause}; if it is another order, give it a new ID")
         elif differences := self.orders.what_differs(new):
             if self._is_another_order(new):
                 self._place(new)
@@ -302,8 +315,13 @@ class Dispatcher:
             cause = "it repeats one that was cancelled; to place it again, give it another ID"
             self._board.ignore_order(new, cause)
 
+    def _resent_uses(self, new: NewOrder) -> list[Use]:
+        return self.orders.resent_uses(new) if self._board.rules.knows_resent_orders else []
+
     def _is_another_order(self, new: NewOrder) -> bool:
-        """Under an ID that is in use. After a delivery, other details alone may be a late edit."""
+        """Whether it is a new order, and no edit or repeat, although its ID is in use."""
+        if self._resent_uses(new):
+            return False
         differences = self.orders.what_differs(new)
         if differences == "points" and self._may_reuse(new.order, new.timetoken):
             return True
@@ -384,6 +402,7 @@ class Dispatcher:
             if isinstance(errand, Reassignment):
                 self._reassign(errand)
             elif (driver := self.drivers[errand.driver]).order and driver.present:
+                driver.order.is_told_again = True
                 self._board.tell(driver.order, driver)  # Its app may have been started afresh.
         while match := self._board.matcher.next_match():
             self._board.assign(self.orders.whole[match[0]], self.drivers[match[1]])
@@ -393,7 +412,7 @@ class Dispatcher:
             if order.attempt:
                 self._board.diagnostics.waited_at_pickup(order, order.attempt, minutes)
             elif not self._board.is_booked(order):
-                self._board.diagnostics.waited_long(order, lambda o: self.reasons().why_open(o))
+                self._board.diagnostics.waited_long(order, self.reasons())
 
     def _reassign(self, wish: Reassignment) -> None:
         order, driver = self.orders.whole.get(wish.order), self.drivers.get(wish.driver or "")

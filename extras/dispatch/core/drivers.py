@@ -31,6 +31,7 @@ class Driver:
     was_on_break: bool = False  # When it went, and it has set no state since.
     order: Order | None = None
     heard_at: int = 0  # When its last fix came, believed or not.
+    is_silent: bool = False  # It timed out while sending no fixes, and has sent none since.
     is_removed: bool = False  # From the fleet's groups.
     is_unreachable: bool = False  # Its last `assign` could not be published.
 

@@ -21,9 +21,9 @@ class Waiting(NamedTuple):
 class Matcher:
     def __init__(self, radius_km: float | None, follows_reach: bool) -> None:
         """With `follows_reach`, a retry stops waiting for a driver who goes beyond the radius."""
-        self._radius_km, self._follows_reach = radius_km, follows_reach
+        self.radius_km, self._follows_reach = radius_km, follows_reach
         self._awaited: dict[str, set[str]] = {}  # For each driver, the retries that wait for it.
-        self._located: dict[str, Position] = {}  # Taking orders from a known position, busy or not.
+        self.located: dict[str, Position] = {}  # Taking orders from a known position, busy or not.
         self._fine, self._coarse = Quadtree(), Quadtree()  # The available, by how well located.
         self._waiting: dict[str, Waiting] = {}
         # Orders that bar the same drivers share a heap, so blocked ones are skipped in one step.
@@ -53,10 +53,10 @@ class Matcher:
         """`position` is None for a driver who is absent, not taking orders, or without a fix."""
         far, was_in = self._out_of_reach, self._tree_of(driver)
         if position is not None:
-            self._located[driver] = position
+            self.located[driver] = position
             if driver in self._awaited:
                 self._stop_awaiting(driver)
-        elif self._located.pop(driver, None):
+        elif self.located.pop(driver, None):
             self._settled = False
             for order in [order for order in far.positions if self._waiting[order].failed_by]:
                 self._call_back(order)
@@ -83,7 +83,7 @@ class Matcher:
                 pass
             elif (driver := self._driver_for(order)) is not None:
                 match = self._waiting.pop(order.order).order, driver
-            elif self._radius_km:
+            elif self.radius_km:
                 self._out_of_reach.put(order.order, order.pickup)
             else:
                 blocked.append(order)
@@ -94,16 +94,24 @@ class Matcher:
         self._settled = match is None
         return match
 
+    def has_free_driver(self, pickup: Position, barred: frozenset[str]) -> bool:
+        """Whether any available driver, but for the barred ones, is within the radius."""
+        trees = (tree for tree in (self._fine, self._coarse) if not tree.positions.keys() <= barred)
+        return any(self._reaches(tree.nearest(pickup, barred), pickup) for tree in trees)
+
+    def has_busy_driver(self, pickup: Position, barred: frozenset[str]) -> bool:
+        """The same, of the drivers who will be available once their order is done."""
+        busy = (driver for driver in self.located if not self._tree_of(driver))
+        return any(driver not in barred and self._reaches(driver, pickup) for driver in busy)
+
     def _driver_for(self, order: Waiting) -> str | None:
         barred = order.declined_by
         if order.failed_by is not None:
             others = barred | {order.failed_by}
-            rivals = (
-                d for d in self._located if d not in others and self._reaches(d, order.pickup)
-            )
+            rivals = (d for d in self.located if d not in others and self._reaches(d, order.pickup))
             if (rival := next(rivals, None)) is not None:
                 barred = others
-                if self._radius_km and self._follows_reach:
+                if self.radius_km and self._follows_reach:
                     self._awaited.setdefault(rival, set()).add(order.order)
         for tree in self._fine, self._coarse:
             for avoid in barred | order.last_resort, barred:
@@ -128,8 +136,8 @@ class Matcher:
             self._call_back(order)
 
     def _reaches(self, driver: str, pickup: Position) -> bool:
-        radius = self._radius_km
-        return not radius or haversine(self._located[driver], pickup) <= radius * 1000
+        radius = self.radius_km
+        return not radius or haversine(self.located[driver], pickup) <= radius * 1000
 
     def _call_back(self, order: str) -> None:
         self._out_of_reach.remove(order)

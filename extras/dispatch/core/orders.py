@@ -8,7 +8,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from extras.dispatch.core.geo import Position
+from extras.dispatch.core.geo import Position, haversine
 from extras.dispatch.core.protocol import TICKS_PER_SECOND, NewOrder, Reassignment, Report
 
 _ENDS = {"delivered", "cancelled"}
@@ -26,6 +26,7 @@ TRANSITIONS = {
 }
 
 _WHOLE_TICKS = 10 * 60 * TICKS_PER_SECOND  # After its end, so that late reports are known as such.
+_SAME_DOOR_METRES = 200  # An order that is sent again may have its pin rounded or moved.
 _IN_USE_TICKS = 6 * 3600 * TICKS_PER_SECOND
 
 
@@ -60,6 +61,7 @@ class Order:
     believed: list[Report | Reassignment] = field(default_factory=list)
     given_up: tuple[Attempt, ...] = ()  # Failed or declined, with nobody else's pickup since.
     is_told: bool = False  # Its holder is known to have been sent the `assign`.
+    is_told_again: bool = False  # Its holder rejoined, and was sent the `assign` once more.
     least_metres: float = 0  # The nearest that its holder has been to the next stop.
     is_at_pickup: bool = False  # By its holder's last fix, and without the parcel.
     has_reached_pickup: bool = False  # By any fix of this attempt.
@@ -98,13 +100,20 @@ class Order:
         return any(old.driver == report.driver and old.status in implied for old in reports)
 
 
-class _InUse(NamedTuple):
-    """All that need be known of an order to tell a repeat of it from a new one."""
+class Use(NamedTuple):
+    """One use of an ID: all that is needed to tell a repeat of that order from a new one."""
 
     ended: int
-    points: int
-    details: bytes
+    pickup: Position
+    dropoff: Position
+    details: str  # A digest.
     is_cancelled: bool
+
+    def what_differs(self, new: NewOrder) -> str:
+        """How the new order differs from this one: "points", "details", or "" if it is a repeat."""
+        if (self.pickup, self.dropoff) != (new.pickup, new.dropoff):
+            return "points"
+        return "details" if self.details != _digest(new.details) else ""
 
 
 class Orders:
@@ -114,12 +123,15 @@ class Orders:
         self.whole: dict[str, Order] = {}
         self.cancelled_early: dict[str, int] = {}  # Dated when. Their orders may be yet to come.
         self.reuses_ids = False
-        self._over: dict[str, _InUse] = {}
+        self._over: dict[str, Use] = {}  # The latest use of each ID that is no longer whole.
+        self._former: dict[str, list[Use]] = {}  # Any uses before the latest.
         self._earlier: Counter[str] = Counter()  # The statuses of those no longer whole.
         self._count = 0
 
     def add(self, new: NewOrder) -> Order:
         is_correction = self.had_ended_before(new.order, new.timetoken)
+        if uses := self.ended_uses(new.order, new.timetoken):
+            self._former[new.order] = uses
         if old := self.whole.pop(new.order, None):
             self._earlier[old.status] += 1
         self._over.pop(new.order, None)
@@ -133,11 +145,30 @@ class Orders:
         return self._in_use(name, timetoken) is not None
 
     def what_differs(self, new: NewOrder) -> str:
-        """From the order that has its ID: "points", "details", or nothing."""
+        """How it differs from the order that now has its ID. See `Use.what_differs`."""
         found = self._in_use(new.order, new.timetoken)
-        if not found or found.points != _points_of(new):
-            return "points"
-        return "details" if found.details != _digest(new.details) else ""
+        return found.what_differs(new) if found else "points"
+
+    def ended_uses(self, name: str, timetoken: int) -> list[Use]:
+        """The orders with this ID that ended in the 6 hours before, the oldest first."""
+        order, latest = self.whole.get(name), self._in_use(name, timetoken)
+        uses = [use for use in self._former.get(name, ()) if timetoken - use.ended < _IN_USE_TICKS]
+        return [*uses, latest] if latest and not (order and order.is_open) else uses
+
+    def resent_uses(self, new: NewOrder) -> list[Use]:
+        """The ended orders of which this may be a resend, as they had its ID and its door.
+
+        A cancelled one counts only once a delivery has followed. Until then it may be corrected.
+        """
+        uses = self.ended_uses(new.order, new.timetoken)
+        is_delivered = self.was_delivered(new.order, new.timetoken)
+        near = (use for use in uses if haversine(use.dropoff, new.dropoff) <= _SAME_DOOR_METRES)
+        return [use for use in near if is_delivered or not use.is_cancelled]
+
+    def was_delivered(self, name: str, timetoken: int) -> bool:
+        """Whether the ID is in use, and its latest order was delivered."""
+        order, found = self.whole.get(name), self._in_use(name, timetoken)
+        return bool(found and not found.is_cancelled and not (order and order.is_open))
 
     def had_ended_before(self, name: str, timetoken: int) -> bool:
         order, found = self.whole.get(name), self._in_use(name, timetoken)
@@ -147,7 +178,7 @@ class Orders:
         found = self._in_use(name, timetoken)
         return bool(found and found.is_cancelled and found.ended < timetoken)
 
-    def _in_use(self, name: str, timetoken: int) -> _InUse | None:
+    def _in_use(self, name: str, timetoken: int) -> Use | None:
         order = self.whole.get(name)
         found = _outline(order) if order else self._over.get(name)
         if not found or (order and order.is_open):
@@ -177,19 +208,16 @@ class Orders:
         self.shrink(now)
         since = now - _IN_USE_TICKS
         self._over = {name: over for name, over in self._over.items() if over.ended > since}
+        self._former = {name: uses for name, uses in self._former.items() if uses[-1].ended > since}
         self.cancelled_early = {name: t for name, t in self.cancelled_early.items() if t > since}
 
 
-def _outline(order: Order) -> _InUse:
-    is_cancelled = order.status == "cancelled"
-    return _InUse(order.status_since, _points_of(order), _digest(order.details), is_cancelled)
+def _outline(order: Order) -> Use:
+    points, is_cancelled = (order.pickup, order.dropoff), order.status == "cancelled"
+    return Use(order.status_since, *points, _digest(order.details), is_cancelled)
 
 
-def _digest(details: str) -> bytes:
-    """Whatever the order of the keys. Not hash, which for text differs from run to run."""
+def _digest(details: str) -> str:
+    """A fingerprint of an order's other fields, whatever the order of their keys."""
     text = details and json.dumps(json.loads(details), sort_keys=True)
-    return hashlib.sha256(text.encode()).digest()[:16] if text else b""
-
-
-def _points_of(order: Order | NewOrder) -> int:
-    return hash((order.pickup, order.dropoff))
+    return text and hashlib.sha256(text.encode()).hexdigest()[:32]

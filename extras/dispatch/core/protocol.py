@@ -12,7 +12,7 @@ from typing import Any, NamedTuple, Union
 from extras.dispatch.core import values
 from extras.dispatch.core.geo import Position, haversine
 from extras.dispatch.core.rules import LATEST, Rules
-from extras.dispatch.core.values import read_field, read_id
+from extras.dispatch.core.values import BadValue, read_field, read_id
 from extras.text import quote
 from main import FastBoxError
 
@@ -98,6 +98,10 @@ class Report(NamedTuple):
     reason: str | None
     retry_count: int | None
     from_stranger: bool  # Its publisher is known, and is not the driver that it names.
+
+    def without_reason(self) -> Report:
+        """What is kept of it, to know a repeat. The reason is free text, and may be long."""
+        return self._replace(reason=None)
 
 
 class Cancellation(NamedTuple):
@@ -199,11 +203,13 @@ def _read_ready_at(timetoken: int, message: Json, rules: Rules) -> int:
         if abs(ready * 1000 - now) <= YEAR_MS:  # In seconds, as nothing is booked for 1970.
             ready *= 1000
         if ready - now > YEAR_MS:
-            raise FastBoxError(f"{key} is over a year ahead: {quote(message[key])}")
+            fault = f"{key} is over a year ahead"
+            raise BadValue(fault, f"{fault}: {quote(message[key])}")
         # A date as old as 0001-01-01 stands for no time, in any zone.
         if rules.needs_a_zone and values.lacks_a_zone(message[key]) and now - ready < YEAR_MS:
             advice = "end it with Z for UTC, or with an offset such as +05:30"
-            raise FastBoxError(f"{key} has no time zone: {quote(message[key])}; {advice}")
+            fault = f"{key} has no time zone"
+            raise BadValue(f"{fault}; {advice}", f"{fault}: {quote(message[key])}; {advice}")
         found.add(round(ready) * TICKS_PER_MS)
     if len(found) > 1:
         raise FastBoxError("readyAt and ready_at disagree")
@@ -359,7 +365,7 @@ def _read_order(timetoken: int, message: Any, rules: Rules) -> NewOrder:
         try:
             places.append(values.read_position(place))
         except FastBoxError as error:
-            raise FastBoxError(f"{key}: {error}") from None
+            raise BadValue(f"{key}: {values.public_words(error)}", f"{key}: {error}") from None
     return NewOrder(timetoken, order, places[0], places[1])
 
 

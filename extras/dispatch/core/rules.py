@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-LATEST = 6
+LATEST = 7
 
 
 @dataclass
@@ -17,15 +17,14 @@ class Rules:
     rejoin_seconds: float = 60  # A driver who leaves with an order has so long to come back.
     parcel_minutes: float = 15  # And one who may have the parcel, so long.
     stale_minutes: float = 15  # An older position is not trusted.
+    away_minutes: float = 120  # Nor is a position from before so long a stop of `live`.
     top_speed_kmh: float = 250  # A fix that implies more waits for the next one to agree.
 
     def __post_init__(self) -> None:
         version = self.version
         self.has_deadlines = version >= 1  # A timeout, and a grace for a driver who leaves.
         self.doubts_fixes = version >= 1 and not self.is_simulated
-        self.doubts_publishers = version >= 1
         self.avoids_all_who_failed = version >= 1
-        self.cuts_reasons = version >= 1
 
         self.waits_for_clock_notes = version >= 2
         self.reads_whole_orders = version >= 2  # Their details, a reassignment, or a rejection.
@@ -62,3 +61,11 @@ class Rules:
         self.reuses_ids_at_once = version >= 6
         self.accepts_delivery_after_decline = version >= 6
         self.doubts_positions_from_before = version >= 6
+
+        self.needs_a_fix_since_assigning = version >= 7  # For the longer grace at the pickup.
+        self.knows_resent_orders = version >= 7
+        self.allows_short_stops = version >= 7
+        self.passes_over_silent_drivers = version >= 7
+        self.releases_after_resending = version >= 7
+        self.accepts_delivery_while_away = version >= 7
+        self.quotes_no_value = version >= 7

@@ -24,6 +24,23 @@ _ISO_TIME = re.compile(
 )
 
 
+class BadValue(FastBoxError):
+    """A fault whose message quotes the value. `public` is the same without it."""
+
+    def __init__(self, public: str, message: str) -> None:
+        super().__init__(message)
+        self.public = public
+
+    @classmethod
+    def found(cls, fault: str, value: Any) -> BadValue:
+        return cls(fault, f"{fault}, found {quote(value)}")
+
+
+def public_words(error: FastBoxError) -> str:
+    """The fault in words that may be published. A value could be a customer's address."""
+    return error.public if isinstance(error, BadValue) else str(error)
+
+
 def as_number(value: Any) -> float | None:
     """A number, or one written as text. None for anything else."""
     if type(value) is float or type(value) is int:
@@ -39,11 +56,12 @@ def as_name(value: Any) -> str | None:
 
 
 def read_field(entry: Any, key: str) -> Any:
-    """A `rejected` status has these words, and journals replay to them."""
+    """The entry's value for this key. Do not reword the errors: old journals publish them."""
     if not isinstance(entry, dict):
-        raise FastBoxError(f'expected an object with "{key}", found {quote(entry)}')
+        raise BadValue.found(f'expected an object with "{key}"', entry)
     if key not in entry:
-        raise FastBoxError(f'missing "{key}"; keys found: {quote(list(entry), 200)}')
+        fault = f'missing "{key}"'
+        raise BadValue(fault, f"{fault}; keys found: {quote(list(entry), 200)}")
     return entry[key]
 
 
@@ -83,7 +101,7 @@ def read_milliseconds(value: Any, key: str) -> float:
             return _iso_milliseconds(value)
     if milliseconds is None or not 0 <= milliseconds < math.inf:
         wanted = "milliseconds since 1970 or an ISO 8601 time"
-        raise FastBoxError(f"{key} must be {wanted}, found {quote(value)}")
+        raise BadValue.found(f"{key} must be {wanted}", value)
     return milliseconds
 
 
@@ -109,13 +127,13 @@ def read_position(place: Any) -> Position:
     lng = read_field(place, "longitude" if "lng" not in place and "longitude" in place else "lng")
     north, east = as_number(lat), as_number(lng)
     if north is None or east is None:
-        raise FastBoxError(f"lat and lng must be numbers, found {quote([lat, lng])}")
+        raise BadValue.found("lat and lng must be numbers", [lat, lng])
     return check_position(north, east)
 
 
 def check_position(lat: float, lng: float) -> Position:
     if not (abs(lat) <= 90 and abs(lng) <= 180):  # NaN fails here.
-        raise FastBoxError(f"{quote([lat, lng])} is {OFF_THE_GLOBE}")
+        raise BadValue(OFF_THE_GLOBE, f"{quote([lat, lng])} is {OFF_THE_GLOBE}")
     if (lat, lng) == NO_FIX:
         raise FastBoxError("lat and lng are exactly 0,0, which means a receiver with no fix")
     return Position(float(lat), float(lng))

@@ -52,7 +52,9 @@ class Loop:
             stopped = True
         finally:
             self._finish()
-            if stopped or self._dispatcher.status_counts():  # A bad key needs no empty summary.
+            if (
+                stopped or self._dispatcher.orders.status_counts()
+            ):  # A bad key needs no empty summary.
                 with suppress(OSError):
                     show(self._dispatcher.summary())
 

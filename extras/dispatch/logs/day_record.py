@@ -179,8 +179,8 @@ class DayRecord:
             if self._covers(order.id):
                 self._given_orders.add(name)
         elif update["status"] == "delivered":
-            job = self._jobs.pop(key)
-            if self._metres[name] < job.least_metres:
+            job = self._jobs.pop(key, None)  # It has none if it was delivered while we were away.
+            if job and self._metres[name] < job.least_metres:
                 self._add_metres(name, key[1], job.least_metres - self._metres[name])
                 last = self._last_stood.get(name, _Spot(job.dropoff, 0, 0))
                 self._last_stood[name] = last._replace(position=job.dropoff)

@@ -5,6 +5,7 @@ from itertools import permutations
 
 from extras.dispatch.core.dispatcher import Dispatcher, Rejected
 from extras.dispatch.core.rules import Rules
+from main import FastBoxError
 from test_cases.suite.dispatch.core.versions import BothVersions
 from test_cases.suite.dispatch.events import (
     DispatcherTest,
@@ -55,9 +56,10 @@ class Corrections(DispatcherTest):
         self.assertEqual(self.assigned(*at(3, order(dropoff=north(900)))), ["O1 A"])
         self.assertEqual((self.send(*done), self.dispatcher.ignored_orders()), ([], []))
 
-    def test_a_bad_order_after_a_delivery_is_rejected(self):
+    def test_a_bad_order_after_a_delivery_is_not_answered(self):
         self.send(*at(1, report("A", "delivered")))
-        self.assertRaises(Rejected, self.send, *at(2, order(pickup=None)))
+        with self.assertRaisesRegex(FastBoxError, "^order O1: pickup must"):
+            self.send(*at(2, order(pickup=None)))
 
     def test_a_bad_correction_is_rejected(self):
         self.send(*at(1, cancel()))

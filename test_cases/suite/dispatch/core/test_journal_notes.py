@@ -62,7 +62,7 @@ class Notes(DispatcherTest):
         self.assertEqual((self.dispatcher.orders.whole, self.send(*at(701, order()))), ({}, []))
         self.clock(21_602)
         self.assertNotIn(b"O1", pickle.dumps(self.dispatcher.orders))
-        self.assertEqual(self.dispatcher.status_counts(), {"delivered": 1})
+        self.assertEqual(self.dispatcher.orders.status_counts(), {"delivered": 1})
 
     def test_a_note_of_hiring_with_no_driver_changes_nothing(self):
         before = pickle.dumps(self.dispatcher)

@@ -59,7 +59,7 @@ class Orders(DispatcherTest):
         self.dispatcher.take_warnings()  # A was far from the drop-off.
         self.assertEqual((self.send(*at(200, order())), self.dispatcher.take_warnings()), ([], []))
         self.assertEqual(self.send(*at(21_699, order(flat=7))), [])
-        self.assertIn("other details", *self.dispatcher.take_warnings())
+        self.assertIn("has been delivered", *self.dispatcher.take_warnings())
         self.assertEqual(self.assigned(*at(21_700, order())), ["O1 A"])
         self.assertEqual(self.send(*at(100, report("A", "delivered", retryCount=0))), [])
 

@@ -40,7 +40,8 @@ class Switches(BothVersions):
         return [on(f"driver.{driver}.commands", each)[0].get(key) for each in self.answers]
 
     def test_each_has_a_test(self):
-        switches = [name for name, value in vars(Rules()).items() if value is True]
+        switches = [name for name, value in vars(Rules()).items() if type(value) is bool]
+        switches.remove("is_simulated")  # A setting, and no version's.
         self.assertEqual([name for name in switches if not hasattr(self, f"test_{name}")], [])
 
     def before_and_at_version_1(self, *events):
@@ -64,18 +65,10 @@ class Switches(BothVersions):
         for doubtful in at(1, fix("A", 0)), at(500, report("A", "picked-up")) + dated(999, 5000, 1):
             self.assertEqual(list(map(len, self.before_and_at_version_1(*doubtful))), [1, 0])
 
-    def test_doubts_publishers(self):
-        found = self.before_and_at_version_1(*at(1, report("A", "delivered") | {"publisher": "B"}))
-        self.assertEqual(list(map(len, found)), [1, 0])
-
     def test_avoids_all_who_failed(self):
         events = at(1, *online("C", 900), report("A", "failed"), report("B", "failed"))
         found = self.before_and_at_version_1(*events)
         self.assertEqual([updates[-1]["driverId"] for updates in found], ["A", "C"])
-
-    def test_cuts_reasons(self):
-        found = self.before_and_at_version_1(*at(1, report("A", "failed", reason="x" * 1001)))
-        self.assertEqual([len(updates[0]["reason"]) for updates in found], [1001, 1000])
 
     def test_waits_for_clock_notes(self):
         self.assert_switch(2, at(601, fix("B", 500)), RETRIED, [])
@@ -208,3 +201,68 @@ class Switches(BothVersions):
             {"channel": "fastbox.hold"},
         ]
         self.assert_switch(6, events + clock(910) + at(911, order("O2")), PLACED + ARRIVED, PLACED)
+
+    def test_needs_a_fix_since_assigning(self):
+        # B parks at the shop, and its phone dies just before it is given O2.
+        events = at(200, fix("B", 0)) + at(240, order("O2")) + at(260, presence("B", "timeout"))
+        self.assert_switch(7, events + clock(261), [], ["failed"])
+        events.insert(2, *at(241, fix("B", 0)))
+        self.assert_switch(7, events + clock(400), [], [])
+
+    def test_knows_resent_orders(self):
+        events = at(1, report("A", "delivered")) + at(2, order(dropoff=north(5199)))
+        self.assert_switch(7, events, PLACED, [])
+
+    def test_allows_short_stops(self):
+        for away, after in (7200, "A"), (7201, "B"):
+            events = [*at(1, cancel()), {"channel": "fastbox.hold"}, *at(away, fix("B", 40_000))]
+            self.under_each(*events, *clock(away + 1), *at(away + 1, order("O2")), versions=(6, 7))
+            takers = [on("order.O2.status", each)[1]["driverId"] for each in self.answers]
+            self.assertEqual(takers, ["B", after])
+
+    def test_passes_over_silent_drivers(self):
+        timed_out = clock(601) + at(602, cancel())
+        for events, after in [
+            (timed_out, "B"),
+            (timed_out + at(603, fix("A", 100)), "A"),
+            (at(300, fix("A", 100)) + timed_out, "A"),
+            (timed_out + at(603, presence("B", "leave")), "A"),
+        ]:
+            self.under_each(*events, *at(604, order("O2")), versions=(6, 7))
+            takers = [on("order.O2.status", each)[1]["driverId"] for each in self.answers]
+            self.assertEqual(takers, ["A", after])
+
+    def test_releases_after_resending(self):
+        rejoined = at(2, presence("A", "leave")) + at(3, presence("A"))
+        for events, after in ([], []), (rejoined, ["release"]):
+            self.under_each(*events, *at(4, report("A", "delivered")), versions=(6, 7))
+            commands = [[c["type"] for c in on("driver.A.commands", a)] for a in self.answers]
+            self.assertEqual(commands, [[], after])
+
+    def test_accepts_delivery_while_away(self):
+        held = [{"channel": "fastbox.hold"}, *at(5, order("O2"))]
+        self.assert_switch(7, held + at(9, report("A", "delivered", "O2")), [], ["delivered"])
+        for events in [
+            held + at(9, report("Z", "delivered", "O2")),
+            held + at(4, report("A", "delivered", "O2")),
+            held + at(9, report("A", "picked-up", "O2")),
+            held + at(9, report("B", "delivered", "O1")),
+            at(5, order("O2"), order("O3")) + at(9, report("A", "delivered", "O3")),
+        ]:
+            self.assert_switch(7, events, [], [])
+
+    def test_quotes_no_value(self):
+        for fields in [
+            {"dropoff": {"lat": "7 Elm Road", "lng": 20}},
+            {"dropoff": {"Elm": 7}},
+            {"dropoff": {"lat": 777, "lng": 20}},
+            {"readyAt": "at Elm Road"},
+            {"readyAt": "2777-01-01T10:00Z"},
+            {"readyAt": "2026-09-21T14:20:00.777"},
+        ]:
+            for version in 6, 7:
+                with self.assertRaisesRegex(Rejected, "Elm|777") as caught:
+                    self.under_each(*at(1, order("O2", **fields)), versions=[version])
+                reason = caught.exception.answers[0]["message"]["reason"]
+                self.assertEqual("Elm" in reason or "777" in reason, version == 6)
+                self.assertIn(*fields, reason)
