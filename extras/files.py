@@ -52,7 +52,7 @@ def safe_write(path: str, source: str) -> Iterator[TextIO]:
     target = os.path.realpath(path) if os.path.islink(path) else path
     draft = os.path.join(os.path.dirname(target), f".fastbox-{os.urandom(6).hex()}.tmp")
     try:
-        if os.path.isfile(path) and os.path.exists(source) and os.path.samefile(path, source):
+        if os.path.isfile(path) and _is_the_source(path, source):
             raise FastBoxError(f"{path}: the output would overwrite the input")
         if path in STREAMS or (os.path.exists(path) and not os.path.isfile(path)):
             device = os.dup(STREAMS[path]) if path in STREAMS else path
@@ -72,6 +72,13 @@ def safe_write(path: str, source: str) -> Iterator[TextIO]:
     finally:
         with suppress(OSError):
             os.remove(draft)
+
+
+def _is_the_source(path: str, source: str) -> bool:
+    """Whether the input comes from this file, by name or, for "-", as stdin."""
+    with suppress(OSError):
+        return os.path.samestat(os.stat(path), os.fstat(0) if source == "-" else os.stat(source))
+    return False
 
 
 def _is_journal(path: str) -> bool:

@@ -40,7 +40,7 @@ def clock_text(seconds: float) -> str:
     minutes, second = divmod(round(seconds), 60)
     hours, minute = divmod(minutes, 60)
     days, hour = divmod(hours, 24)
-    return f"{hour:02}:{minute:02}:{second:02}" + (f" +{days}d" if days else "")
+    return f"{hour:02}:{minute:02}:{second:02}" + (f" {days:+}d" if days else "")
 
 
 def age_text(milliseconds: float) -> str:

@@ -1,8 +1,8 @@
 """What releases read and wrote still means the same.
 
 c2fd4eb and ac3e46e wrote the files in format_1/, 44c9730 those in format_2/, af23115 those in
-format_3/, 455ed11 those in format_4/, 6b00489 those in format_5/, and release 3.0.0
-those in format_6/.
+format_3/, 455ed11 those in format_4/, 6b00489 those in format_5/, 408fe69 those in
+format_6/, and release 4.0.0 those in format_7/.
 """
 
 import json
@@ -73,11 +73,11 @@ class Format1(ScratchTest):
 class LaterJournals(ScratchTest):
     """The saved answers are those that were published, and any that were still unsent."""
 
-    def assert_same_answers(self, folder):
-        answers = (folder / "journal_answers.jsonl").read_text()
+    def assert_same_answers(self, folder, name="journal"):
+        answers = (folder / f"{name}_answers.jsonl").read_text()
         for flags in [], ["--timeout=1", "--radius=0.001", "--lead-minutes=0"]:
             self.assertEqual(
-                call(extras, "replay", *flags, folder / "journal.jsonl")[:2], (0, answers)
+                call(extras, "replay", *flags, folder / f"{name}.jsonl")[:2], (0, answers)
             )
 
     def test_version_2(self):
@@ -99,3 +99,8 @@ class LaterJournals(ScratchTest):
     def test_version_6(self):
         """A wait at the pickup, silence there, bookings, an ID used again, and a night away."""
         self.assert_same_answers(SAVED.with_name("format_6"))
+
+    def test_version_7(self):
+        """A resend, a silent driver, and a closed day that leaves two orders and a booking open."""
+        for name in "closed", "journal":
+            self.assert_same_answers(SAVED.with_name("format_7"), name)

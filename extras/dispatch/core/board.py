@@ -22,9 +22,10 @@ _PICKUP_METRES = 50
 _NEARBY_METRES = 200
 _UNREACHABLE_SECONDS = 300  # An `assign` is tried so long, and then its driver is spared so long.
 OFFLINE, _TIMED_OUT, _UNREACHABLE = "driver-offline", "timed-out", "driver-unreachable"
-_ATTEMPTS_DEADLINES = OFFLINE, _TIMED_OUT, _UNREACHABLE
+ATTEMPTS_DEADLINES = OFFLINE, _TIMED_OUT, _UNREACHABLE
 _STATE_SECONDS = 10  # A join comes before the state that the app sets again.
 _SPARED, _AWAITING_STATE = "spared", "awaiting-state"  # A driver's deadlines, and not an order's.
+DRIVERS_DEADLINES = _SPARED, _AWAITING_STATE
 
 
 class Board:
@@ -65,7 +66,7 @@ class Board:
     def end_hold(self) -> None:
         """Fixes that would have shown progress may have been lost, so the time does not count."""
         if self.is_held and self.rules.leaves_out_time_away:
-            self.deadlines.leave_out(self.held_since, self.outbox.timetoken, _ATTEMPTS_DEADLINES)
+            self.deadlines.leave_out(self.held_since, self.outbox.timetoken, ATTEMPTS_DEADLINES)
         if self.is_held and self.rules.doubts_positions_from_before:
             self._doubt_positions_from_before()
         self.is_held = False
@@ -107,19 +108,22 @@ class Board:
 
     def queue(self, order: Order) -> None:
         """A booking takes its place in the queue by when it is offered."""
-        placed, count = order.age
         lead = round(self.rules.lead_minutes * 60_000) * TICKS_PER_MS
-        order.offered_at = max(placed, order.ready_at - lead)
+        order.offered_at = max(order.age[0], order.ready_at - lead)
         if order.offered_at > self.deadlines.latest_time:
             self.bookings.set(order.id, "", order.offered_at)
             return
         self.bookings.clear(order.id, "")
-        age, last = (order.offered_at, count), order.failed_by[-1] if order.failed_by else None
+        self.offer(order)
+        self.watch.begin_wait(order)
+
+    def offer(self, order: Order) -> None:
+        age = order.offered_at, order.age[1]
+        last = order.failed_by[-1] if order.failed_by else None
         last_resort = frozenset(order.failed_by if self.rules.avoids_all_who_failed else ())
         self.matcher.add_order(
             Waiting(age, order.id, order.pickup, last, order.declined_by, last_resort)
         )
-        self.watch.begin_wait(order)
 
     def offer_bookings(self, before: int) -> None:
         for name, _ in self.bookings.passed(before):
@@ -285,7 +289,7 @@ class Board:
         driver.order = order.attempt = None
         order.is_at_pickup = order.has_reached_pickup = False
         order.changed_hands = max(order.changed_hands, self.outbox.timetoken)
-        for reason in _ATTEMPTS_DEADLINES:
+        for reason in ATTEMPTS_DEADLINES:
             self.deadlines.clear(order.id, reason)
         self.update_matcher(driver)
         return driver

@@ -35,6 +35,17 @@ class Deadlines:
             heapq.heappush(self._heap, (due, order, reason))
         self._due[order, reason] = due
 
+    def by_name(self) -> dict[str, dict[str, tuple[int, int]]]:
+        """For each order or driver, and each reason: when it is due, and its whole length."""
+        found: dict[str, dict[str, tuple[int, int]]] = {}
+        for (name, reason), due in self._due.items():
+            found.setdefault(name, {})[reason] = due, self._lengths.get((name, reason), 0)
+        return found
+
+    def restore(self, order: str, reason: str, due: int, length: int) -> None:
+        self._lengths[order, reason] = length
+        self.set(order, reason, due)
+
     def clear(self, order: str, reason: str) -> None:
         self._due.pop((order, reason), None)
         self._lengths.pop((order, reason), None)

@@ -12,6 +12,7 @@ from functools import cached_property
 
 from extras.dispatch.core.deadlines import Deadlines
 from extras.dispatch.core.drivers import Driver
+from extras.dispatch.core.geo import Position
 from extras.dispatch.core.matching import Matcher
 from extras.dispatch.core.orders import Attempt, Order, Orders
 from extras.dispatch.core.protocol import (
@@ -34,7 +35,7 @@ _PLURALS = {"fix": "fixes"}
 
 _LONG_WAIT_MINUTES = 15
 _LONG_WAIT_TICKS = _LONG_WAIT_MINUTES * 60 * TICKS_PER_SECOND
-_FOR_A_DRIVER, _AT_THE_PICKUP = "for a driver", "at the pickup"
+FOR_A_DRIVER, AT_THE_PICKUP = "for a driver", "at the pickup"
 SHOWN_TICKS = 6 * 3600 * TICKS_PER_SECOND  # No event says that the desk has dealt with a thing.
 
 # What may keep a driver from an order, said of everyone, of one, and of several.
@@ -63,7 +64,7 @@ class Diagnostics:
     def __init__(self) -> None:
         self._warnings: list[str] = []
         self._warned: dict[str, set[str]] = {}
-        self._counts: Counter[tuple[str, str]] = Counter()
+        self.counts: Counter[tuple[str, str]] = Counter()
         self._recent: set[Hashable] = set()
         self._now = self._warned_since = 0
 
@@ -121,7 +122,7 @@ class Diagnostics:
             self.tell(warning)
 
     def order_placed_after_all(self) -> None:
-        self._counts -= Counter([("order", "ignored")])
+        self.counts -= Counter([("order", "ignored")])
 
     def waited_long(self, order: Order, reasons: Reasons) -> None:
         if len(self._warned.get("long wait", ())) < _MAX_WARNINGS:  # A reason may take a search.
@@ -144,7 +145,7 @@ class Diagnostics:
     def summary(self, orders: Orders, reasons: Reasons) -> Iterator[str]:
         counts = [
             f"{count_text(count, noun, _PLURALS.get(noun, ''))} {what}"
-            for (noun, what), count in self._counts.items()
+            for (noun, what), count in self.counts.items()
         ]
         if counts:
             yield f"Passed over: {', '.join(counts)}"
@@ -164,7 +165,7 @@ class Diagnostics:
         if len(self._recent) == _MAX_REMEMBERED:
             self._recent.clear()
         self._recent.add((event, what))
-        self._counts[noun, what] += 1
+        self.counts[noun, what] += 1
         return True
 
     def _warn(self, cause: str, name: str, warning: str) -> None:
@@ -188,68 +189,66 @@ class Watch:
     """What the desk should not lose sight of: long waits, stray parcels, and odd events."""
 
     def __init__(self) -> None:
-        self._waits = Deadlines()
-        self._parcels: dict[tuple[str, str], int] = {}  # When each driver lost each order.
-        self._far: list[tuple[int, str]] = []
-        self._ignored: dict[Hashable, tuple[int, str]] = {}  # By the order's ID and points.
+        self.waits = Deadlines()
+        self.parcels: dict[tuple[str, str], int] = {}  # When each driver lost each order.
+        self.far: list[tuple[int, str]] = []
+        self.ignored: dict[tuple[str, Position, Position], tuple[int, str]] = {}
 
     def begin_wait(self, order: Order) -> None:
         since = max(order.offered_at, order.status_since)
-        self._waits.set(order.id, _FOR_A_DRIVER, since + _LONG_WAIT_TICKS)
-        self._waits.clear(order.id, _AT_THE_PICKUP)
+        self.waits.set(order.id, FOR_A_DRIVER, since + _LONG_WAIT_TICKS)
+        self.waits.clear(order.id, AT_THE_PICKUP)
 
     def begin_wait_at_pickup(self, order: Order, now: int) -> None:
         """A wait for a booking is long only once its time has come."""
-        if (order.id, _AT_THE_PICKUP) not in self._waits:
+        if (order.id, AT_THE_PICKUP) not in self.waits:
             order.waits_since = max(now, order.ready_at)
-            self._waits.set(order.id, _AT_THE_PICKUP, order.waits_since + _LONG_WAIT_TICKS)
+            self.waits.set(order.id, AT_THE_PICKUP, order.waits_since + _LONG_WAIT_TICKS)
 
     def long_waits(self, orders: Orders, now: int) -> Iterator[tuple[Order, int]]:
         """With their minutes. A wait for a driver is told once, and one at the pickup recurs."""
-        for name, wait in self._waits.passed(now):
+        for name, wait in self.waits.passed(now):
             order = orders.whole.get(name)
             if not (order and order.is_open):
                 continue
-            if wait == _AT_THE_PICKUP and order.is_at_pickup:
+            if wait == AT_THE_PICKUP and order.is_at_pickup:
                 spells = (now - order.waits_since) // _LONG_WAIT_TICKS
-                self._waits.set(name, wait, order.waits_since + (spells + 1) * _LONG_WAIT_TICKS)
+                self.waits.set(name, wait, order.waits_since + (spells + 1) * _LONG_WAIT_TICKS)
                 yield order, spells * _LONG_WAIT_MINUTES
-            elif wait == _FOR_A_DRIVER and not (order.attempt or order.has_waited_long):
+            elif wait == FOR_A_DRIVER and not (order.attempt or order.has_waited_long):
                 order.has_waited_long = True
                 yield order, _LONG_WAIT_MINUTES
 
     def note_parcel(self, driver: str, order: str, now: int) -> None:
-        self._parcels[driver, order] = now
+        self.parcels[driver, order] = now
 
     def forget_parcel(self, report: Report) -> None:
         """Its driver has delivered the order after all, or has picked it up again."""
-        self._parcels.pop((report.driver, report.order), None)
+        self.parcels.pop((report.driver, report.order), None)
 
     def forget(self, now: int) -> None:
-        self._parcels = self.stray_parcels(now)
-        self._far = self.far_deliveries(now)
-        self._ignored = {
-            k: each for k, each in self._ignored.items() if now - each[0] < SHOWN_TICKS
-        }
+        self.parcels = self.stray_parcels(now)
+        self.far = self.far_deliveries(now)
+        self.ignored = {k: each for k, each in self.ignored.items() if now - each[0] < SHOWN_TICKS}
 
     def stray_parcels(self, now: int) -> dict[tuple[str, str], int]:
-        return {key: lost for key, lost in self._parcels.items() if now - lost < SHOWN_TICKS}
+        return {key: lost for key, lost in self.parcels.items() if now - lost < SHOWN_TICKS}
 
     def note_far_delivery(self, warning: str, now: int) -> None:
-        self._far.append((now, warning))
+        self.far.append((now, warning))
 
     def far_deliveries(self, now: int) -> list[tuple[int, str]]:
-        return [each for each in self._far if now - each[0] < SHOWN_TICKS]
+        return [each for each in self.far if now - each[0] < SHOWN_TICKS]
 
     def note_ignored(self, new: NewOrder, warning: str) -> None:
-        self._ignored[new.order, new.pickup, new.dropoff] = new.timetoken, warning
+        self.ignored[new.order, new.pickup, new.dropoff] = new.timetoken, warning
 
     def forget_ignored(self, new: NewOrder) -> None:
         """It has been placed after all."""
-        self._ignored.pop((new.order, new.pickup, new.dropoff), None)
+        self.ignored.pop((new.order, new.pickup, new.dropoff), None)
 
     def ignored_orders(self, now: int) -> list[tuple[int, str]]:
-        return [each for each in self._ignored.values() if now - each[0] < SHOWN_TICKS]
+        return [each for each in self.ignored.values() if now - each[0] < SHOWN_TICKS]
 
 
 class Reasons:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from extras.dispatch.core import protocol, values
+from extras.dispatch.core import carrying, protocol, values
 from extras.dispatch.core.board import OFFLINE, Board, Outbox
 from extras.dispatch.core.diagnostics import Reasons, why_booked
 from extras.dispatch.core.drivers import Driver
@@ -40,15 +40,15 @@ class Rejected(FastBoxError):
 
 class Dispatcher:
     def __init__(self, rules: Rules) -> None:
-        self._board = Board(rules)
-        # For others to read, not to change.
-        self.orders: Orders = self._board.orders
-        self.drivers: dict[str, Driver] = self._board.drivers
+        self._use(Board(rules))
 
     def handle(self, event: Any) -> list[Json]:
         """Return what to publish in answer. A bad event raises FastBoxError and changes nothing."""
         board, heard = self._board, self._read(event)
         channel = event["channel"]
+        if channel == protocol.CARRIED:
+            self._carry_on(event)
+            return []
         if board.is_live and channel in (protocol.HIRED, protocol.REMOVED):
             values.read_name(event, "driverId")  # Before anything changes.
         if channel in (protocol.SETTINGS, protocol.SIMULATION):
@@ -71,6 +71,10 @@ class Dispatcher:
             self._match()
             self._warn_of_long_waits()
         return list(board.outbox)
+
+    def saved_state(self, with_counts: bool) -> Json:
+        """The fields of a CARRIED note, from which another dispatcher would carry on alike."""
+        return carrying.saved_state(self._board, with_counts)
 
     def take_warnings(self) -> list[str]:
         """What has been passed over since the last call."""
@@ -115,6 +119,18 @@ class Dispatcher:
         """On a quiet feed, hand in a CLOCK that is dated after this timetoken."""
         deadline, booking = self._board.deadlines.earliest(), self._board.bookings.earliest()
         return min(filter(None, [deadline, booking and booking - 1]), default=None)
+
+    def _use(self, board: Board) -> None:
+        self._board = board
+        # For others to read, not to change, nor to keep: a CARRIED note replaces them.
+        self.orders: Orders = board.orders
+        self.drivers: dict[str, Driver] = board.drivers
+
+    def _carry_on(self, note: Json) -> None:
+        with values.reading_an_opening():
+            board = carrying.restored_board(note, self.rules())
+        board.is_live = self._board.is_live
+        self._use(board)
 
     def _read(self, event: Any) -> protocol.Event | None:
         try:

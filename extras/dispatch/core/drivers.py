@@ -102,38 +102,38 @@ class Track:
     def __init__(self, rules: Rules) -> None:
         self.fix: Fix | None = None
         self.rules = rules
-        self._late_before: float = 0
-        self._held_back: Fix | None = None
+        self.late_before: float = 0
+        self.held_back: Fix | None = None
         self._last_old: Fix | None = None
-        self._steady_from: Fix | None = None
-        self._ahead_ms: float = 0  # How fast the phone's clock is, by its promptest fix.
+        self.steady_from: Fix | None = None
+        self.ahead_ms: float = 0  # How fast the phone's clock is, by its promptest fix.
 
     def hear(self, fix: Fix) -> str | None:
         """Take the fix, unless it is late or in doubt. Returns any objection to tell the desk."""
-        held, last = self._held_back, self.fix
+        held, last = self.held_back, self.fix
         if fix.is_void and self.rules.judges_accuracy:
             return "has a negative accuracy, which means that the phone has no fix"
         if fix.ahead_ms >= _WRONG_CLOCK_MS and self.rules.sets_back_fast_clocks:
             fix = self._by_true_clock(fix)
         if fix.timestamp < self._fresh_since(fix.timetoken):
             return self._why_old(fix)
-        if fix.timestamp < self._late_before:
+        if fix.timestamp < self.late_before:
             return None
         if self.is_coarse(fix) or self.is_coarse(last):  # Too vague to show a jump.
             if not last or self._worth(fix) >= self._worth(last):
-                self.fix, self._held_back = fix, None
-                self._late_before = self._late_before if self.is_coarse(fix) else fix.timestamp
+                self.fix, self.held_back = fix, None
+                self.late_before = self.late_before if self.is_coarse(fix) else fix.timestamp
             return None
         is_next = not held or fix.timestamp > held.timestamp  # A repeat cannot confirm itself.
         if self.rules.doubts_fixes and last and not self._agree(last, fix):
             if not is_next:
                 return None
             if not (held and self._agree(held, fix)):
-                self._held_back = fix
+                self.held_back = fix
                 return f"implies over {self.rules.top_speed_kmh:g} km/h"
-        self.fix, self._late_before = fix, fix.timestamp
+        self.fix, self.late_before = fix, fix.timestamp
         if is_next:
-            self._held_back = None
+            self.held_back = None
         return None
 
     def _why_old(self, fix: Fix) -> str:
@@ -160,28 +160,28 @@ class Track:
     def _by_true_clock(self, fix: Fix) -> Fix:
         """Set back by the phone's own error, so that its fixes keep their order."""
         if self._has_clock_gone_back(fix) and self.rules.follows_clock_changes:
-            self._ahead_ms = 0
+            self.ahead_ms = 0
         # With no recent fix to show for it, the error may be a wild date's, and is found anew.
         is_proven = self.fix and self.fix.timestamp >= self._fresh_since(fix.timetoken)
-        self._ahead_ms = max(self._ahead_ms if is_proven else 0, fix.ahead_ms)
-        return fix._replace(timestamp=fix.timestamp + fix.ahead_ms - self._ahead_ms)
+        self.ahead_ms = max(self.ahead_ms if is_proven else 0, fix.ahead_ms)
+        return fix._replace(timestamp=fix.timestamp + fix.ahead_ms - self.ahead_ms)
 
     def _has_clock_gone_back(self, fix: Fix) -> bool:
         """A late fix seems to have a smaller error too, but a backlog's does not hold steady."""
-        first = self._steady_from
+        first = self.steady_from
         if not first or abs(fix.ahead_ms - first.ahead_ms) > _STEADY_MS:
-            first = self._steady_from = fix
-        is_smaller = fix.ahead_ms <= self._ahead_ms - _WRONG_CLOCK_MS
+            first = self.steady_from = fix
+        is_smaller = fix.ahead_ms <= self.ahead_ms - _WRONG_CLOCK_MS
         return is_smaller and fix.timetoken - first.timetoken >= _STEADY_FOR_MS * TICKS_PER_MS
 
     def rejoin(self, timetoken: int) -> None:
-        self._late_before = max(self._late_before, self._fresh_since(timetoken))
-        if self.fix and self.fix.timestamp < self._late_before:
+        self.late_before = max(self.late_before, self._fresh_since(timetoken))
+        if self.fix and self.fix.timestamp < self.late_before:
             self.fix = None
 
     def doubt_if_stale(self, timetoken: int) -> None:
         """We were not listening, so the driver may be anywhere, as a very coarse fix would say."""
-        self._late_before = max(self._late_before, self._fresh_since(timetoken))
+        self.late_before = max(self.late_before, self._fresh_since(timetoken))
         if self.fix and self.fix.timestamp < self._fresh_since(timetoken):
             self.fix = self.fix._replace(accuracy=math.inf)
 

@@ -123,20 +123,20 @@ class Orders:
         self.whole: dict[str, Order] = {}
         self.cancelled_early: dict[str, int] = {}  # Dated when. Their orders may be yet to come.
         self.reuses_ids = False
-        self._over: dict[str, Use] = {}  # The latest use of each ID that is no longer whole.
-        self._former: dict[str, list[Use]] = {}  # Any uses before the latest.
-        self._earlier: Counter[str] = Counter()  # The statuses of those no longer whole.
-        self._count = 0
+        self.over: dict[str, Use] = {}  # The latest use of each ID that is no longer whole.
+        self.former: dict[str, list[Use]] = {}  # Any uses before the latest.
+        self.ended_counts: Counter[str] = Counter()  # The statuses of those no longer whole.
+        self.count = 0
 
     def add(self, new: NewOrder) -> Order:
         is_correction = self.had_ended_before(new.order, new.timetoken)
         if uses := self.ended_uses(new.order, new.timetoken):
-            self._former[new.order] = uses
+            self.former[new.order] = uses
         if old := self.whole.pop(new.order, None):
-            self._earlier[old.status] += 1
-        self._over.pop(new.order, None)
-        self._count += 1
-        age = new.timetoken, self._count
+            self.ended_counts[old.status] += 1
+        self.over.pop(new.order, None)
+        self.count += 1
+        age = new.timetoken, self.count
         order = Order(new.order, new.pickup, new.dropoff, age, new.details, new.ready_at)
         order.is_correction, self.whole[new.order] = is_correction, order
         return order
@@ -152,7 +152,7 @@ class Orders:
     def ended_uses(self, name: str, timetoken: int) -> list[Use]:
         """The orders with this ID that ended in the 6 hours before, the oldest first."""
         order, latest = self.whole.get(name), self._in_use(name, timetoken)
-        uses = [use for use in self._former.get(name, ()) if timetoken - use.ended < _IN_USE_TICKS]
+        uses = [use for use in self.former.get(name, ()) if timetoken - use.ended < _IN_USE_TICKS]
         return [*uses, latest] if latest and not (order and order.is_open) else uses
 
     def resent_uses(self, new: NewOrder) -> list[Use]:
@@ -180,7 +180,7 @@ class Orders:
 
     def _in_use(self, name: str, timetoken: int) -> Use | None:
         order = self.whole.get(name)
-        found = _outline(order) if order else self._over.get(name)
+        found = _outline(order) if order else self.over.get(name)
         if not found or (order and order.is_open):
             return found
         return None if self.reuses_ids and timetoken - found.ended >= _IN_USE_TICKS else found
@@ -194,21 +194,26 @@ class Orders:
         return None if before >= (1 if order.is_correction else _IN_USE_TICKS) else order
 
     def status_counts(self) -> Counter[str]:
-        return self._earlier + Counter(order.status for order in self.whole.values())
+        return self.ended_counts + Counter(order.status for order in self.whole.values())
+
+    def latest_uses(self) -> dict[str, Use]:
+        """The latest use of each ID whose order has ended."""
+        ended = (order for order in self.whole.values() if not order.is_open)
+        return self.over | {order.id: _outline(order) for order in ended}
 
     def shrink(self, now: int) -> None:
-        """This changes no answer, so it can be done at any time."""
+        """Keep only the outline of each order that ended a while ago. This changes no answer."""
         for order in list(self.whole.values()):
             if not order.is_open and now - order.status_since > _WHOLE_TICKS:
-                self._over[order.id] = _outline(order)
-                self._earlier[self.whole.pop(order.id).status] += 1
+                self.over[order.id] = _outline(order)
+                self.ended_counts[self.whole.pop(order.id).status] += 1
 
     def forget(self, now: int) -> None:
         """Only once everything up to `now` has been heard, or a late repeat would seem new."""
         self.shrink(now)
         since = now - _IN_USE_TICKS
-        self._over = {name: over for name, over in self._over.items() if over.ended > since}
-        self._former = {name: uses for name, uses in self._former.items() if uses[-1].ended > since}
+        self.over = {name: over for name, over in self.over.items() if over.ended > since}
+        self.former = {name: uses for name, uses in self.former.items() if uses[-1].ended > since}
         self.cancelled_early = {name: t for name, t in self.cancelled_early.items() if t > since}
 
 

@@ -30,6 +30,7 @@ CLOCK, HOLD, CURSOR = "fastbox.clock", "fastbox.hold", "fastbox.cursor"
 SENT, REFUSED = "fastbox.sent", "fastbox.refused"
 HIRED, REMOVED = "fastbox.hired", "fastbox.removed"
 MISSING, UNREADABLE = "fastbox.missing", "fastbox.unreadable"
+CARRIED, CLOSED = "fastbox.carried", "fastbox.closed"
 PRESENCE_SUFFIX = "-pnpres"
 TICKS_PER_MS = 10_000  # A timetoken counts 100 ns.
 TICKS_PER_SECOND = 1000 * TICKS_PER_MS

@@ -5,7 +5,8 @@ from __future__ import annotations
 import json
 import math
 import re
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from datetime import datetime
 from typing import Any
 
@@ -39,6 +40,15 @@ class BadValue(FastBoxError):
 def public_words(error: FastBoxError) -> str:
     """The fault in words that may be published. A value could be a customer's address."""
     return error.public if isinstance(error, BadValue) else str(error)
+
+
+@contextmanager
+def reading_an_opening() -> Iterator[None]:
+    """Turn any fault in the state that a journal's file opens with into one clear error."""
+    try:
+        yield
+    except (LookupError, TypeError, ValueError, AttributeError, OverflowError):
+        raise FastBoxError("the state that the file opens with cannot be read") from None
 
 
 def as_number(value: Any) -> float | None:

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import math
+import time
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
+from datetime import date
 
 from extras.text import clock_text
 
@@ -16,6 +18,18 @@ Span = tuple[float, float]  # From and until, in ms. One that has not ended runs
 
 def midnight_before(time_ms: int) -> int:
     return time_ms - time_ms % DAY_MS
+
+
+def local_midnight(day: date) -> int:
+    """When the date begins in this machine's time zone, even if the clocks skip its 00:00."""
+    utc = (day - date(1970, 1, 1)).days * DAY_MS
+    moments = range(utc - 15 * HOUR_MS, utc + DAY_MS, HOUR_MS // 4)
+    return next(each for each in moments if each + local_offset(each) >= utc)
+
+
+def local_offset(time_ms: int) -> int:
+    """How far this machine's zone is ahead of UTC at that moment."""
+    return time.localtime(max(time_ms, DAY_MS) // 1000).tm_gmtoff * 1000
 
 
 def time_text(time_ms: int, midnight_ms: int) -> str:

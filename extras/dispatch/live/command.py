@@ -5,6 +5,7 @@ from __future__ import annotations
 import gc
 import os
 import signal
+import sys
 import time
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from contextlib import closing, suppress
@@ -85,6 +86,9 @@ def run_live(args: Namespace) -> int:
         if "orders" in ledger.cursors:
             unsent = count_text(len(ledger.unsent), "answer")
             say(f"Resuming {args.log}, with {unsent} still to send")
+        elif keyset.lost_journal:
+            gone = f"this keyset's last journal, {keyset.lost_journal}, has gone"
+            say(f"warning: {gone}; {args.log} begins afresh, without its orders and bookings")
         rules = read_rules(args, _remembered(last))
         say(_settings_text(last if ledger.lines else None, rules))
         loop.hear([settings_note(rules)])
@@ -103,7 +107,7 @@ def run_live(args: Namespace) -> int:
         finally:
             if ledger.keyset and not is_undone:
                 keyset.confirm()
-        journal.checkpoint(after_lines=1)
+        journal.checkpoint(is_last=True)
     return 130
 
 
@@ -127,9 +131,10 @@ def _settings_text(last: Rules | None, rules: Rules) -> str:
 
 
 def _stop_signals() -> list[signal.Signals]:
-    """Windows has no SIGHUP, and under nohup it is to be ignored."""
-    hang_up = getattr(signal, "SIGHUP", None)
-    heeded = [hang_up] if hang_up and signal.getsignal(hang_up) != signal.SIG_IGN else []
+    """The signals that stop a run cleanly. Under nohup, SIGHUP is to be ignored."""
+    if sys.platform == "win32":
+        return [signal.SIGINT, signal.SIGTERM, signal.SIGBREAK]  # Ctrl-C, and Ctrl-Break.
+    heeded = [] if signal.getsignal(signal.SIGHUP) == signal.SIG_IGN else [signal.SIGHUP]
     return [signal.SIGINT, signal.SIGTERM, *heeded]
 
 

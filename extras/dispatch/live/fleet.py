@@ -11,6 +11,7 @@ from functools import partial
 from itertools import chain, count
 from typing import Any, NamedTuple
 
+from extras.dispatch.core.dispatcher import Dispatcher
 from extras.dispatch.core.drivers import Driver
 from extras.dispatch.core.protocol import (
     HIRED,
@@ -255,21 +256,21 @@ def _asks_for_refresh(event: Json) -> bool:
 class Staff:
     """Who is in the fleet, by lists of the groups that may be out of date when they are used."""
 
-    def __init__(self, drivers: Mapping[str, Driver]) -> None:
-        self._drivers = drivers
-        self._known_since = dict.fromkeys(drivers, -math.inf)
+    def __init__(self, dispatcher: Dispatcher) -> None:
+        self._dispatcher = dispatcher
+        self._known_since = dict.fromkeys(dispatcher.drivers, -math.inf)
         self._last: Roster | None = None
 
     def hear(self, roster: Roster, say: Callable[[str], None]) -> list[Json]:
         """The events that the dispatcher has missed."""
-        last, now = self._last or roster, time.monotonic()
+        last, now, drivers = self._last or roster, time.monotonic(), self._dispatcher.drivers
         if roster.listed_at < last.listed_at:  # It was overtaken by a roster from a newer list.
             return []
         self._last, before = roster, last.members
         self._known_since.update(dict.fromkeys(filter(None, roster.members), -math.inf))
         # One who was in no list, and was first heard after this one was read, has just been hired.
-        new = {n for n in self._drivers if self._known_since.setdefault(n, now) > roster.listed_at}
-        events = list(_missed_events(roster._replace(members=roster.members | new), self._drivers))
+        new = {n for n in drivers if self._known_since.setdefault(n, now) > roster.listed_at}
+        events = list(_missed_events(roster._replace(members=roster.members | new), drivers))
         for note, verb, names in [
             (HIRED, "Hired", roster.members - before),
             (REMOVED, "Removed", before - roster.members),

@@ -29,6 +29,7 @@ _OVERLAP_TICKS = 10 * TICKS_PER_SECOND  # A message can be dated before the curs
 # read after the usual lag, and then watched: read again and again, for far longer.
 _LAG_SECONDS = 3.0
 _WATCH_TICKS = 300 * TICKS_PER_SECOND
+_BUFFER_TICKS = 300 * TICKS_PER_SECOND  # PubNub's buffer may reach 20 minutes back, or far less.
 _PERSISTENCE = (
     "is Message Persistence on? Without it, orders sent while `live` is away, or in a burst, "
     "can be lost"
@@ -120,12 +121,13 @@ class OrderFeed:
     ) -> None:
         self.feed = Feed("orders", threads, self._hear, regroup)
         self.gaps = Gaps(threads.tell, threads.clock.now)
-        self._tell, self._wants_news = threads.tell, wants_news
+        self._tell, self._wants_news, self._now = threads.tell, wants_news, threads.clock.now
         self._history = threads.link("history")
         self._history_once = threads.link("history", retries=False)
         # How many of the feed's losses history has made good. None until it has made good the
         # time before this run.
         self._mended: int | None = None
+        self._read_at = 0  # When history was last read, in this run.
         self._brought = self._stored = 0  # The latest timetoken from the feed, and from history.
 
     def resume(self, cursors: dict[str, Cursor], began: int) -> None:
@@ -143,8 +145,11 @@ class OrderFeed:
         """Hand in the order channels' history from the feed's cursor on."""
         losses, is_over = self.feed.losses(), not self.feed.is_down()
         since = int(self.feed.cursor.timetoken)
-        was_away = losses != self._mended
+        was_away, now = losses != self._mended, self._now()
+        if was_away and self._read_at:  # On waking, the feed may have moved its cursor already.
+            since = min(since, self._read_at)
         self.gaps.fill(self._history, since, was_away, self._hand_in)
+        self._read_at = now
         if was_away:  # A sound feed may never bring these, as its buffer is small.
             self._brought = max(self._brought, self._stored)
         if self.gaps.is_refused:  # If the feed is only slow, this will be as slow.
@@ -168,10 +173,13 @@ class OrderFeed:
     def _hear(self, feed: Feed, batch: Batch) -> None:
         losses, times = feed.losses(), map(timetoken_or_zero, batch.events)
         self._brought = max([self._brought, int(batch.cursor.timetoken), *times])
+        since = int(feed.cursor.timetoken)
         if batch.may_have_gaps or self._mended != losses:
-            since = int(feed.cursor.timetoken)
             missed = self.gaps.try_now(self._history_once, since, batch.may_have_gaps)
             batch, self._mended = batch._replace(events=batch.events + missed), losses
+        elif int(batch.cursor.timetoken) - since > _BUFFER_TICKS:
+            missed = self.gaps.try_after_jump(self._history_once, since)
+            batch = batch._replace(events=batch.events + missed)
         # The journal's cursor stays before any gap, so that a restart fills it.
         whole_until = str(self.gaps.earliest(int(batch.cursor.timetoken)))
         cursor = batch.cursor._replace(timetoken=whole_until)
@@ -232,6 +240,19 @@ class Gaps:
             else:
                 self._watch(since, self._now())
         return events
+
+    def try_after_jump(self, link: Connection, since: int) -> list[Json]:
+        """Read what the buffer may have dropped, as the cursor has jumped beyond its reach.
+
+        It was most likely only a lull, so it brings no warning. What was dropped is old, and has
+        long been in history, so it needs no second reading.
+        """
+        try:
+            return [] if self.is_refused else self._read(link, since, is_gap=False)
+        except Fault:
+            with self._lock:
+                self._open.append(_Gap(since, time.monotonic()))
+            return []
 
     def fill(
         self, link: Connection, since: int, was_away: bool, hand_in: Callable[[list[Json]], None]

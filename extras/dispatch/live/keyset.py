@@ -15,6 +15,7 @@ from contextlib import suppress
 from urllib.parse import SplitResult
 
 from extras.dispatch.core.protocol import KEYSET, Json
+from extras.dispatch.logs.closed_days import NEXT_SUFFIX
 from extras.files import JOURNAL_OPENING, try_lock
 from main import FastBoxError
 
@@ -30,7 +31,10 @@ def keyset_digest(origin: SplitResult, subscribe_key: str) -> str:
 
 
 def lock_path(digest: str) -> str:
-    """The same for every user, folder and TMPDIR. Unlike /tmp, /var/tmp outlasts a restart."""
+    """The lock's file. On Linux and macOS it is in /var/tmp, which outlasts a restart.
+
+    Another container, a service with its own /var/tmp, or another Windows account has another.
+    """
     shared = [each for each in ("/var/tmp", "/tmp") if os.access(each, os.W_OK)]
     folder = shared[0] if shared and os.name == "posix" else tempfile.gettempdir()
     return os.path.join(folder, f"fastbox-{digest}.lock")
@@ -41,6 +45,7 @@ class Keyset:
 
     def __init__(self, origin: SplitResult, subscribe_key: str, journal: str) -> None:
         self.digest, self._journal = keyset_digest(origin, subscribe_key), journal
+        self.lost_journal = ""  # The one that the lock named, if it is elsewhere and has gone.
         self._path, self._touched_at = lock_path(self.digest), time.monotonic()
         try:
             with suppress(FileExistsError), open(self._path, "xb"):
@@ -92,13 +97,25 @@ class Keyset:
                 f"another `live` is already running on this keyset, with the journal {self._last}; "
                 "stop it first, or every order would be dispatched twice"
             )
-        if self._last != own and self._is_another_journal(self._last):
-            raise FastBoxError(
-                f"this keyset's journal is {self._last}, and with a second one orders could be "
-                "dispatched twice. Start in its folder, or name it with --log; or, to start "
-                "afresh, move it and its checkpoint away"
-            )
+        if self._last not in ("", own):
+            self._refuse_a_second_journal()
         self._write(own)
+
+    def _refuse_a_second_journal(self) -> None:
+        try:
+            # A run that was killed as it closed a day may have left only the next file.
+            if not any(map(self._is_another_journal, [self._last, self._last + NEXT_SUFFIX])):
+                self.lost_journal = "" if os.path.lexists(self._last) else self._last
+                return
+            advice = "Start in its folder, or name it with --log; or, to start afresh, move it "
+            advice += "and its checkpoint away"
+        except PermissionError:
+            advice = "You may not read it, so start as its owner; or, if it is no longer in use, "
+            advice += f"empty the keyset's lock, the file {self._path}"
+        raise FastBoxError(
+            f"this keyset's journal is {self._last}, and with a second one orders could be "
+            f"dispatched twice. {advice}"
+        )
 
     def _is_another_journal(self, path: str) -> bool:
         """Whether it is still there, and has not since been replaced by another keyset's."""
@@ -110,8 +127,10 @@ class Keyset:
                 return False
             with open(path, "rb") as file:
                 opening = file.read(2**16)
-        except (OSError, ValueError) as error:
-            return isinstance(error, PermissionError)  # It is then another user's.
+        except PermissionError:
+            raise  # It is another user's.
+        except (OSError, ValueError):
+            return False
         note = _NOTE.search(opening)
         return opening.startswith(JOURNAL_OPENING) and (not note or note[1].decode() == self.digest)
 

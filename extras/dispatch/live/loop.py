@@ -36,10 +36,11 @@ class Loop:
         self._has_caught_up, self._keyset = False, keyset
         self._journal, self._dispatcher, self._threads = journal, journal.dispatcher, threads
         self._hearing, self._publisher = Hearing(threads), Publisher(threads, journal.mark_sent)
+        self._has_a_feed = False  # So PubNub has accepted our key, and has told us the time.
         self._warned: set[str] = set()
         self._whole_after: int | None = None  # So many losses of a feed. None while held.
         self._doubts: dict[tuple[str, bool], object] = {}  # The absences that we have asked about.
-        self._staff = Staff(self._dispatcher.drivers)
+        self._staff = Staff(self._dispatcher)
         self._heard_until = self._dispatcher.caught_up_at() or self._dispatcher.latest_time()
         for number, answer in journal.ledger.unsent.items():
             self._publisher.send(number, answer)
@@ -66,7 +67,7 @@ class Loop:
     def _work(self, channels: dict[str, str], group_size: int) -> None:
         cursors = {feed: Cursor(*at) for feed, at in self._journal.ledger.cursors.items()}
         self._threads.spawn(partial(self._connect, channels, group_size, cursors))
-        say(f"Times here are local (UTC{time.strftime('%z')}); --status and --report give UTC")
+        say(f"Times here are local (UTC{time.strftime('%z')}); --status gives UTC")
         say("Assigning is held until history and presence have been read")
         while self._take_in(self._collect(_WAKE_SECONDS)):
             due = self._dispatcher.next_deadline()
@@ -140,7 +141,12 @@ class Loop:
         """Hear the feeds before anything that rests on them. False if the run should end."""
         heard = [item for item in items if isinstance(item, Heard)]
         times = (protocol.timetoken_or_zero(e) for item in heard for e in item.batch.events)
-        self._threads.clock.check_for_sleep(max(times, default=0))
+        latest = max(times, default=0)
+        self._threads.clock.check_for_sleep(latest)
+        self._has_a_feed, now = self._has_a_feed or bool(heard), self._threads.clock.now()
+        # Before `_is_news` marks any event as heard, or a new file would open with that mark alone.
+        if self._has_a_feed and (closed := self._journal.close_day(max(latest, now))):
+            say(f"A new day: the journal so far is now {closed}")
         if self._whole_after not in (None, self._hearing.losses()):
             self._whole_after = None
             self.hear([{"channel": protocol.HOLD}])

@@ -7,15 +7,24 @@ from __future__ import annotations
 
 import json
 import os
+import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import NamedTuple
 
 from extras.dispatch.core.dispatcher import Dispatcher, Rejected
-from extras.dispatch.core.protocol import SENT, STARTED, Json
+from extras.dispatch.core.protocol import (
+    CLOSED,
+    KEYSET,
+    SENT,
+    STARTED,
+    TICKS_PER_SECOND,
+    Json,
+    settings_note,
+)
 from extras.dispatch.core.rules import Rules
-from extras.dispatch.logs import checkpoint
+from extras.dispatch.logs import checkpoint, closed_days
 from extras.dispatch.logs.checkpoint import Checkpoint
 from extras.dispatch.logs.eventlog import answer_line, parse_line
 from extras.dispatch.logs.ledger import Ledger
@@ -23,7 +32,10 @@ from extras.files import JOURNAL_OPENING, PRIVATE, naming_file, open_private, tr
 from extras.terminal import warn
 from main import FastBoxError
 
+_RESTORE = "restore it, or move it away to start afresh"
 _CHECKPOINT_LINES = 20_000  # A restart reads so many at most, in about half a second.
+# On Windows, a file cannot be replaced while another program has it open. These are the waits.
+_RETRY_LINES, _RETRY_TICKS = 100, 60 * TICKS_PER_SECOND
 
 
 class Entry(NamedTuple):
@@ -49,16 +61,20 @@ class Journal:
             raise FastBoxError(f"{path}: the journal must be an ordinary file")
         self._path, self._writing = path, threading.RLock()
         self._failure: OSError | None = None
-        self._checkpointed = 0  # So many lines.
-        checkpoint.refuse_if_cut_short(path)
+        self._real = os.path.realpath(path)  # A link stays, and the file that it names is moved.
+        self._checkpointed = self._checkpoint_due = 0  # So many lines.
+        self._close_failed_at = 0  # A timetoken.
         with self._naming_write_errors():
-            self._file = open(path, "a+b", opener=open_private)  # noqa: SIM115 (it holds the lock)
+            closed_days.finish_swap(self._real)
+        checkpoint.refuse_if_cut_short(path)
+        self._open()
         try:
-            if not try_lock(self._file.fileno(), path):
-                raise FastBoxError(f"{path}: another `live` is already using this journal")
             self._refuse_another_file()
             self._tighten()
-            self._rebuild()
+            self._read_on(
+                checkpoint.read_checkpoint(path) or Checkpoint(Dispatcher(Rules()), Ledger(), 0)
+            )
+            self._refuse_a_closed_or_broken_file()
         except BaseException:
             self.close()
             raise
@@ -90,18 +106,82 @@ class Journal:
     def mark_sent(self, answer: int) -> None:
         self.record([note_entry({"channel": SENT, "answer": answer})])
 
-    def checkpoint(self, after_lines: int | None = None) -> None:
-        """Only between events, when the dispatcher has heard just what the journal holds."""
+    def checkpoint(self, is_last: bool = False) -> None:
+        """Save the state if enough lines have come, or at the run's last call if any has.
+
+        Call it only between events, when the dispatcher has heard just what the journal holds.
+        """
         with self._writing:
-            if self.ledger.lines - self._checkpointed >= (after_lines or _CHECKPOINT_LINES):
-                self._checkpointed = self.ledger.lines
-                self._shrink()
-                self._append([], to_disk=True)
-                try:
-                    checkpoint.write_checkpoint(self._path, self.dispatcher, self.ledger)
-                except Exception as error:  # It is only a cache. Pickle balks at deep nesting.
-                    cause = getattr(error, "strerror", None) or error
-                    warn(f"{self._path}: warning: cannot write its checkpoint: {cause}")
+            lines = self.ledger.lines
+            if lines < (self._checkpointed + 1 if is_last else self._checkpoint_due):
+                return
+            self._checkpoint_due = lines + _CHECKPOINT_LINES
+            self._append([], to_disk=True)
+            try:
+                checkpoint.write_checkpoint(self._path, self.dispatcher, self.ledger)
+                self._checkpointed = lines
+            except OSError as error:
+                if _is_in_use(error):
+                    self._checkpoint_due = lines + _RETRY_LINES
+                else:  # It is only a cache.
+                    warn(f"{self._path}: warning: cannot write its checkpoint: {error.strerror}")
+
+    def close_day(self, now: int) -> str:
+        """If this file began on an earlier date, move it aside, and carry on in a new one.
+
+        Returns the closed file's name, or "". Call it only between events.
+        """
+        began = closed_days.local_date(self.ledger.began or now)
+        if began >= closed_days.local_date(now) or now < self._close_failed_at + _RETRY_TICKS:
+            return ""
+        with self._writing:
+            closed, length = closed_days.free_name(self._real, began), self._file.seek(0, 2)
+            name = os.path.basename(closed)
+            self._append([_line({"channel": CLOSED, "as": name})], to_disk=True)
+            try:
+                self._move_aside(closed, self._opening(name, now))
+            except OSError as error:
+                self._stay_open(length, error)
+                self._close_failed_at = now
+                return ""
+            self._close_failed_at = self.ledger.lines = 0
+            # This run goes on from what it has written, just as a replay of the new file will.
+            self._read_on(Checkpoint(self.dispatcher, self.ledger, 0))
+            self._checkpointed = self._checkpoint_due = 0
+            self.checkpoint()
+            return name
+
+    def _opening(self, follows: str, now: int) -> bytes:
+        """The first lines of the next file: the settings, the keyset, and the state."""
+        link = {"follows": follows, "after": str(self.dispatcher.latest_time())}
+        notes = [{**settings_note(self.dispatcher.rules()), **link}]
+        if self.ledger.keyset:  # Early in the file, where the keyset's lock looks for it.
+            notes.append({"channel": KEYSET, "digest": self.ledger.keyset})
+        state = checkpoint.carried_note(self.dispatcher, self.ledger, with_counts=False)
+        return "".join(f"{_line(note)}\n" for note in [*notes, {**state, "began": now}]).encode()
+
+    def _move_aside(self, closed: str, opening: bytes) -> None:
+        closed_days.write_next(self._real, opening)
+        with suppress(FileNotFoundError):  # It would make the new file seem cut short.
+            os.remove(self._path + checkpoint.SUFFIX)
+        self._checkpoint_due = 0
+        self._file.close()  # Windows moves no open file.
+        try:
+            closed_days.swap(self._real, closed)
+        finally:
+            if not os.path.exists(self._real):  # Even moving it back has failed.
+                raise FastBoxError(f"{self._path}: cannot begin its new file; start again")
+            self._open()
+
+    def _stay_open(self, length: int, error: OSError) -> None:
+        """Take back the closing line, so that the day goes on in this file for now."""
+        with suppress(OSError):
+            os.remove(self._real + closed_days.NEXT_SUFFIX)
+        with self._naming_write_errors():
+            self._file.truncate(length)
+        if not (_is_in_use(error) or self._close_failed_at):
+            cause = f"cannot close its last day: {error.strerror}"
+            warn(f"{self._path}: warning: {cause}; it goes on in the same file, and tries again")
 
     def mark(self) -> Mark:
         return Mark(os.path.getsize(self._path), self.ledger.lines, self.ledger.lasting_lines)
@@ -120,6 +200,23 @@ class Journal:
     def close(self) -> None:
         with self._writing, suppress(OSError):  # A failed write has been reported already.
             self._file.close()
+
+    def _open(self) -> None:
+        with self._naming_write_errors():
+            self._file = open(self._path, "a+b", opener=open_private)  # noqa: SIM115 (for the lock)
+        try:
+            if not try_lock(self._file.fileno(), self._path):
+                raise FastBoxError(f"{self._path}: another `live` is already using this journal")
+        except BaseException:
+            self.close()
+            raise
+
+    def _refuse_a_closed_or_broken_file(self) -> None:
+        if self.ledger.closed_as == os.path.basename(self._real):
+            advice = "name the journal itself with --log"
+            raise FastBoxError(f"{self._path}: this is a closed day of a journal; {advice}")
+        if self.ledger.lacks_its_state:
+            raise FastBoxError(f"{self._path}: the opening of the journal is damaged; {_RESTORE}")
 
     def _refuse_another_file(self) -> None:
         self._file.seek(0)
@@ -140,20 +237,10 @@ class Journal:
                 )
                 raise FastBoxError(f"{path}: {cause}") from None
 
-    def _rebuild(self) -> None:
-        failure = None
-        if saved := checkpoint.read_checkpoint(self._path):
-            try:
-                return self._read_on(saved)
-            except Exception as error:  # If the fault is the journal's own, it is met again below.
-                failure = error
-        self._read_on(Checkpoint(Dispatcher(Rules()), Ledger(), 0))
-        if failure:
-            checkpoint.warn_of_our_bug(self._path, failure)
-
     def _read_on(self, state: Checkpoint) -> None:
         self.dispatcher, self.ledger, start = state
         self._checkpointed = self.ledger.lines
+        self._checkpoint_due = self._checkpointed + _CHECKPOINT_LINES
         with naming_file(self._path):
             for number, line in enumerate(self._whole_lines(start), start=self.ledger.lines + 1):
                 try:
@@ -163,19 +250,15 @@ class Journal:
                     self.ledger.note(event, list(rejection.answers))
                 except (FastBoxError, LookupError, TypeError, ValueError, RecursionError) as error:
                     cause = f" ({error})" if isinstance(error, FastBoxError) else ""
-                    advice = "restore it, or move it away to start afresh"
                     raise FastBoxError(
-                        f"line {number} of the journal is damaged{cause}; {advice}"
+                        f"line {number} of the journal is damaged{cause}; {_RESTORE}"
                     ) from None
                 if number % _CHECKPOINT_LINES == 0:
-                    self._shrink()
-                if number == _CHECKPOINT_LINES + 1 and not start:  # This can take minutes.
+                    self.dispatcher.orders.shrink(self.dispatcher.latest_time())
+                    self.ledger.shrink()
+                if number == _CHECKPOINT_LINES + 1 and not start:  # A long file takes a while.
                     warn(f"{self._path} has no usable checkpoint, so all of it is being read")
         self.dispatcher.take_warnings()  # They were shown at the time.
-
-    def _shrink(self) -> None:
-        self.dispatcher.orders.shrink(self.dispatcher.latest_time())
-        self.ledger.shrink()
 
     def _append(self, lines: list[str], to_disk: bool) -> None:
         with self._writing, self._naming_write_errors():
@@ -202,6 +285,11 @@ class Journal:
         except OSError as error:
             self._failure = error
             raise FastBoxError(f"{self._path}: cannot write: {error.strerror}") from None
+
+
+def _is_in_use(error: OSError) -> bool:
+    """Whether Windows refuses because another program, such as `--status`, has the file open."""
+    return sys.platform == "win32" and isinstance(error, PermissionError)
 
 
 def note_entry(note: Json) -> Entry:

@@ -6,14 +6,15 @@ import gc
 import os
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from datetime import date, datetime
-from itertools import chain, count
+from itertools import chain, count, takewhile
 from typing import NamedTuple
 
 from extras.dispatch.core.dispatcher import Dispatcher, Rejected
 from extras.dispatch.core.protocol import (
+    CLOSED,
     NEW_ORDERS,
     REFUSED,
     SENT,
@@ -27,11 +28,21 @@ from extras.dispatch.core.protocol import (
 from extras.dispatch.core.rules import Rules
 from extras.dispatch.flags import add_rules_arguments, read_rules
 from extras.dispatch.logs.checkpoint import read_checkpoint
+from extras.dispatch.logs.closed_days import files_for
 from extras.dispatch.logs.day_record import DayRecord
-from extras.dispatch.logs.eventlog import answer_line, is_blank, parse_line, read_lines
+from extras.dispatch.logs.eventlog import (
+    CARRIED_LINE,
+    answer_line,
+    is_blank,
+    parse_line,
+    read_lines,
+)
+from extras.dispatch.logs.ledger import carried_answers
 from extras.dispatch.logs.status import NOTES, Notices, status_lines
 from extras.terminal import show, warn
 from main import FastBoxError
+
+_CLOSED_LINE = f'{{"channel": "{CLOSED}"'
 
 
 class _Log(NamedTuple):
@@ -98,28 +109,38 @@ class _Published:
         self._numbers = count()
         self._waiting: deque[tuple[int, Json]] = deque()
         self._was_sent: dict[int, bool] = {}
+        self._is_closed = False
 
     def take(self, line: str, answers: list[Json]) -> None:
+        if line.startswith(CARRIED_LINE):
+            first, unsent = carried_answers(parse_line(line))
+            self._print_rest(with_unsent=False)  # Those of a file before, joined to this one.
+            self._numbers, self._waiting = count(first), deque(unsent.items())
+        if not is_blank(line):
+            self._is_closed = line.startswith(_CLOSED_LINE)
         self._waiting.extend((next(self._numbers), answer) for answer in answers)
         if SENT in line or REFUSED in line:
             with suppress(LookupError, TypeError, ValueError, OverflowError):
                 if (note := parse_line(line))["channel"] in (SENT, REFUSED):
                     self._was_sent[int(note["answer"])] = note["channel"] == SENT
         while self._waiting and self._waiting[0][0] in self._was_sent:
-            self._print_next()
+            self._print_next(with_unsent=False)
 
     def finish(self) -> None:
-        """The rest are still to be sent."""
-        while self._waiting:
-            self._print_next()
+        """Print the rest, which are still to be sent. A closed file leaves those to the next."""
+        self._print_rest(with_unsent=not self._is_closed)
 
-    def _print_next(self) -> None:
+    def _print_rest(self, with_unsent: bool) -> None:
+        while self._waiting:
+            self._print_next(with_unsent)
+
+    def _print_next(self, with_unsent: bool) -> None:
         number, answer = self._waiting.popleft()
-        _print("", [answer] if self._was_sent.pop(number, True) else [])
+        _print("", [answer] if self._was_sent.pop(number, with_unsent) else [])
 
 
 def _show_desk(path: str, rules: Rules, status: bool, report: str | None, day: date | None) -> int:
-    dispatcher, record, notices = Dispatcher(rules), None, Notices()
+    dispatcher, record, notices, result = Dispatcher(rules), None, Notices(), 0
 
     def note(line: str, answers: list[Json]) -> None:
         if record and not is_blank(line):
@@ -127,16 +148,26 @@ def _show_desk(path: str, rules: Rules, status: bool, report: str | None, day: d
         if status and (answers or any(name in line for name in NOTES)):
             notices.hear(parse_line(line), answers)
 
+    def needs_more(_: object = None) -> bool:
+        return status or not (record and record.is_complete)
+
     try:
         log = _open(path)
-        if log.is_journal and os.path.isfile(path):
-            if report is None and (saved := read_checkpoint(path)):  # A report needs every line.
-                dispatcher, ledger, start = saved
-                log = log._replace(lines=read_lines(path, path, start), skipped=ledger.lines)
-                notices = ledger.notices
-            log = log._replace(lines=_without_torn_end(log.lines))
+        logs: Iterable[_Log] = [log]
+        is_on_disk = log.is_journal and os.path.isfile(path)
+        if is_on_disk and day:
+            logs = map(_open, files_for(path, day))
+        elif is_on_disk and report is None and (saved := read_checkpoint(path)):
+            dispatcher, ledger, start = saved
+            logs = [log._replace(lines=read_lines(path, path, start), skipped=ledger.lines)]
+            notices = ledger.notices
         record = None if report is None else DayRecord(dispatcher, day)
-        result = _feed(dispatcher, log, note, quiet=log.is_journal)  # `live` warned at the time.
+        for each in logs:
+            if is_on_disk:
+                each = each._replace(lines=takewhile(needs_more, _without_torn_end(each.lines)))
+            result |= _feed(dispatcher, each, note, quiet=log.is_journal)  # `live` has warned.
+            if not needs_more():
+                break
     except KeyboardInterrupt:
         result = 130
     if status:

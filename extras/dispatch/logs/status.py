@@ -10,6 +10,7 @@ from typing import NamedTuple
 from extras.dispatch.core.diagnostics import SHOWN_TICKS
 from extras.dispatch.core.dispatcher import Dispatcher
 from extras.dispatch.core.protocol import (
+    CARRIED,
     CLOCK,
     MISSING,
     REFUSED,
@@ -27,7 +28,8 @@ from extras.text import age_text, clock_text
 _BEHIND_TICKS = 120 * TICKS_PER_SECOND  # `live` catches up every 50 s.
 _MAX_OF_A_KIND = 10
 
-NOTES = CLOCK, MISSING, REFUSED, UNREADABLE  # The only lines with no answers that matter here.
+# The only lines with no answers that matter here.
+NOTES = CARRIED, CLOCK, MISSING, REFUSED, UNREADABLE
 
 
 def status_lines(dispatcher: Dispatcher, notices: Notices) -> Iterator[str]:
@@ -131,6 +133,24 @@ class Notices:
             with suppress(LookupError, TypeError, ValueError, OverflowError):
                 self._hear_note(event)
 
+    def saved(self) -> Json:
+        """The notices as a CARRIED note stores them."""
+        return {
+            "gaps": [[g.at, g.since, g.until, g.cause, g.is_retried] for g in self.gaps],
+            "rejected": {name: [each.at, each.text] for name, each in self.rejected.items()},
+            "unreadable": [[each.at, each.text] for each in self.unreadable.values()],
+            "setAside": [[each.at, each.text] for each in self.set_aside],
+        }
+
+    def _restore(self, stored: Json) -> None:
+        def notice(at: int, text: str) -> _Notice:
+            return _Notice(int(at), str(text))
+
+        self.gaps = [_Gap(int(a), int(s), int(u), str(c), r) for a, s, u, c, r in stored["gaps"]]
+        self.rejected = {name: notice(*each) for name, each in dict(stored["rejected"]).items()}
+        self.unreadable = {int(each[0]): notice(*each) for each in stored["unreadable"]}
+        self.set_aside = [notice(*each) for each in stored["setAside"]]
+
     def forget(self, now: int) -> None:
         since = now - SHOWN_TICKS
         self.gaps = [gap for gap in self.gaps if gap.at > since or gap.is_retried]
@@ -147,6 +167,8 @@ class Notices:
             self.rejected.pop(name, None)
 
     def _hear_note(self, note: Json) -> None:
+        if note["channel"] == CARRIED:
+            return self._restore(note["notices"])
         now = timetoken_or_zero(note) or _time(note["at"])
         if note["channel"] == MISSING:
             span = _time(note["from"]), _time(note["until"])

@@ -7,16 +7,20 @@ import statistics
 from collections import Counter, defaultdict
 from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from datetime import date
 from itertools import chain
 
 from extras.days import report_row, score_of
-from extras.dispatch.core.orders import Orders
+from extras.dispatch.core.dispatcher import Dispatcher
+from extras.dispatch.core.orders import Order
 from extras.dispatch.core.protocol import TICKS_PER_MS, Json
 from extras.dispatch.day.scenario import OrderTimes
 from extras.dispatch.day.times import (
     HOUR_MS,
     Span,
     gaps_between,
+    local_midnight,
+    local_offset,
     meets,
     merged,
     midnight_before,
@@ -69,6 +73,11 @@ class _Outcome:
         return (self.since - self.placed) / 60_000
 
     @property
+    def minutes_from_offer(self) -> float:
+        """The time that it took to deliver, without the time for which it was booked ahead."""
+        return (self.since - self.offered) / 60_000
+
+    @property
     def parts(self) -> list[float]:
         travelling = self.since - self.offered - self.waiting - self.standing
         parts = self.offered - self.placed, self.waiting, travelling, self.standing
@@ -76,9 +85,10 @@ class _Outcome:
 
 
 class OrderBook:
-    def __init__(self, known: Orders, times: Mapping[str, OrderTimes]) -> None:
-        """The dispatcher's `known` orders say when each is offered. A log has no `times`."""
-        self._known = known
+    def __init__(self, dispatcher: Dispatcher, times: Mapping[str, OrderTimes]) -> None:
+        """The dispatcher knows when each order is offered. A log has no `times`."""
+        self._dispatcher = dispatcher
+        self._local_day: date | None = None  # If set, times are in this machine's zone.
         self.moved_at: dict[str | None, int] = {}  # When each driver last changed its position.
         self._times, self._midnight_ms = times, 0
         self._orders: dict[str, _Outcome] = {}
@@ -94,7 +104,7 @@ class OrderBook:
         if update["status"] == "rejected":
             return
         if not order or order.status in _ENDS:
-            offered = max(now, self._known.whole[name].offered_at // TICKS_PER_MS)
+            offered = max(now, self._dispatcher.orders.whole[name].offered_at // TICKS_PER_MS)
             self._open(_Outcome(name, now, offered, offered, due=times.due_ms if times else None))
             return
         if now < order.offered and not order.attempts:  # Cancelled or given out ahead of its time.
@@ -117,15 +127,34 @@ class OrderBook:
         elif order.status == "delivered":
             order.driver = update.get("driverId", order.driver)
 
+    def carry_in(self, order: Order) -> None:
+        """Follow an order that was open when the log began, unless it is being followed already."""
+        known = self._latest.get(order.id)
+        if known and known.status not in _ENDS:
+            return
+        placed, offered = order.age[0] // TICKS_PER_MS, order.offered_at // TICKS_PER_MS
+        since = max(offered, order.status_since // TICKS_PER_MS)
+        outcome = _Outcome(order.id, placed, offered, since, order.status, order.retry_count)
+        taken = order.attempt.began // TICKS_PER_MS if order.attempt else since
+        outcome.waits = [(offered, taken)] if taken > offered else []
+        if order.attempt:
+            outcome.attempts, outcome.driver = order.retry_count + 1, order.attempt.driver
+        self._open(outcome)
+
     def offered_at(self, name: str) -> int:
         return self._latest[name].offered
 
-    def keep_only(self, since: float, until: float) -> int:
-        """The orders offered in that time. Their IDs' uses are counted afresh. Returns how many."""
+    def keep_only(self, day: date, until: float) -> int:
+        """Keep the orders offered from that local date until then, and return how many there are.
+
+        The report's times are then local, and count from that date.
+        """
+        since = local_midnight(day)
         kept = [order for order in self._orders.values() if since <= order.offered < until]
         self._orders, self._uses = {}, Counter()
         for order in kept:
             self._open(order)
+        self._local_day, self._midnight_ms = day, midnight_before(since + local_offset(since))
         return len(kept)
 
     def report(
@@ -150,7 +179,7 @@ class OrderBook:
             "best_agent": best_agent({n: ranks[n] for n in ranks if n in measured})
             or best_agent(ranks),
             "orders": {name: self._row(order) for name, order in self._orders.items()},
-            "summary": self._summary([order.minutes for order in delivered]),
+            "summary": self._summary([order.minutes_from_offer for order in delivered]),
             "mean_minutes": dict(zip(PARTS, means)) or None,
             "hours": list(self._hours(duties, end_ms)),
         }
@@ -199,30 +228,30 @@ class OrderBook:
         nobody, unready = gaps_between(chain(*duties.values())), list(merged(self._unready))
         duties = {name: [(a, min(b, end_ms)) for a, b in own] for name, own in duties.items()}
         by_hour = defaultdict(list)
+        odd = local_midnight(self._local_day) % HOUR_MS if self._local_day else 0
         spans = defaultdict(list, {holder: own[:] for holder, own in self._spans.items()})
         for order in self._orders.values():
             if order.offered > end_ms:  # A booking whose time has not come.
                 continue
-            by_hour[order.offered // HOUR_MS].append(order)
+            by_hour[_hour_of(order.offered, odd)].append(order)
             if order.status not in _ENDS:
                 spans[_holder(order)].append((order.since, math.inf))
-        whole = range(min(by_hour, default=1), max(by_hour, default=0) + 1)
+        whole = range(min(by_hour, default=1), max(by_hour, default=0) + 1, HOUR_MS)
         hours = whole if len(whole) <= _MAX_HOURS else sorted(by_hour)
         for hour, (queue, _), (drivers, _), (_, on_duty), (_, busy) in zip(
             hours,
             _sweep(spans[None], hours),
-            _sweep(chain(*map(_hours_touched, duties.values())), hours),
+            _sweep(chain(*(_hours_touched(own, odd) for own in duties.values())), hours),
             _sweep(chain(*duties.values()), hours),
             _sweep(chain(*(overlaps(merged(spans[name]), duties[name]) for name in duties)), hours),
         ):
             orders = by_hour[hour]
-            median, p90 = _median_and_p90([o.minutes for o in orders if o.status == "delivered"])
+            delivered = (order for order in orders if order.status == "delivered")
+            median, p90 = _median_and_p90([order.minutes_from_offer for order in delivered])
             waited = sum(order.waiting for order in orders) / 60_000
-            unserved = sum(
-                order.status in _WAITS for order in orders
-            )  # Their waits have no length.
+            unserved = sum(order.status in _WAITS for order in orders)  # Their waits have no end.
             yield {
-                "hour": self._time(hour * HOUR_MS).replace(":00:00", ":00"),
+                "hour": self._time(hour).replace(":00:00", ":00"),
                 "orders": len(orders),
                 "drivers": drivers,
                 "median_minutes": median,
@@ -239,7 +268,8 @@ class OrderBook:
             }
 
     def _time(self, time_ms: int) -> str:
-        return time_text(time_ms, self._midnight_ms)
+        offset = local_offset(time_ms) if self._local_day else 0
+        return time_text(time_ms + offset, self._midnight_ms)
 
 
 def _holder(order: _Outcome) -> str | None:
@@ -259,7 +289,7 @@ def _sweep(spans: Iterable[Span], hours: Sequence[int]) -> Iterator[tuple[int, f
     under_way = 0
     for hour in hours:
         most, total = 0, 0.0
-        now: float = hour * HOUR_MS
+        now: float = hour
         end = now + HOUR_MS
         while now < end:
             while edges and edges[-1][0] <= now:
@@ -269,10 +299,15 @@ def _sweep(spans: Iterable[Span], hours: Sequence[int]) -> Iterator[tuple[int, f
         yield most, total
 
 
-def _hours_touched(spans: Iterable[Span]) -> Iterator[Span]:
+def _hour_of(time_ms: float, odd: int) -> int:
+    """When the hour of this moment began. In a zone such as +05:30, hours begin `odd` ms late."""
+    return int((time_ms - odd) // HOUR_MS) * HOUR_MS + odd
+
+
+def _hours_touched(spans: Iterable[Span], odd: int) -> Iterator[Span]:
     """One driver's spans, widened to whole hours, with no hour given twice."""
     return merged(
-        (start // HOUR_MS * HOUR_MS, end if end == math.inf else math.ceil(end / HOUR_MS) * HOUR_MS)
+        (_hour_of(start, odd), end if end == math.inf else _hour_of(end - 1, odd) + HOUR_MS)
         for start, end in spans
         if start < end
     )

@@ -1,24 +1,21 @@
-"""An in-process stand-in for PubNub: its clock, channels, groups and presence, with its limits."""
+"""An in-process stand-in for PubNub: its clock, channels, groups and presence."""
 
 from __future__ import annotations
 
 import heapq
 import math
-from collections import Counter, defaultdict, deque
+from collections import defaultdict, deque
 from collections.abc import Callable, Iterator, Sequence
 from itertools import count
 from typing import Any, NamedTuple
 
 from extras.dispatch.core.protocol import (
-    MAX_GROUP_CHANNELS,
-    MAX_GROUPS,
     TICKS_PER_MS,
     Json,
     check_channel,
     make_event,
 )
 from extras.dispatch.day.times import START_MS
-from main import FastBoxError
 
 PRESENCE_TIMEOUT_MS = 300_000
 
@@ -58,18 +55,12 @@ class Bus:
         """`record` hears every event, in the order of delivery."""
         self._clock, self._record = clock, record
         self._group_of: dict[str, str] = {}
-        self._group_sizes: Counter[str] = Counter()
         self._by_channel: dict[str, list[_Subscriber]] = defaultdict(list)
         self._by_group: dict[str | None, list[_Subscriber]] = defaultdict(list)
         self._undelivered: deque[Json] = deque()
 
     def add_channel_to_group(self, channel: str, group: str) -> None:
-        if channel in self._group_of:
-            raise FastBoxError(f"channel {channel} is already in a group")
-        if self._group_sizes[group] == MAX_GROUP_CHANNELS:
-            raise FastBoxError(f"a group holds at most {MAX_GROUP_CHANNELS} channels")
         self._group_of[check_channel(channel)] = group
-        self._group_sizes[group] += 1
 
     def subscribe(
         self,
@@ -79,8 +70,6 @@ class Bus:
         with_presence: bool = False,
     ) -> None:
         """Each call is one client."""
-        if len(channel_groups) > MAX_GROUPS:
-            raise FastBoxError(f"a client subscribes to at most {MAX_GROUPS} groups")
         for channel in channels:
             self._by_channel[check_channel(channel)].append(_Subscriber(listener, with_presence))
         for group in channel_groups:

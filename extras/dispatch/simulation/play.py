@@ -54,7 +54,7 @@ def play_day(
     if record:
         record(settings_note(rules))
     clock, dispatcher = Clock(scenario.start_ms), Dispatcher(rules)
-    book = OrderBook(dispatcher.orders, scenario.times)
+    book = OrderBook(dispatcher, scenario.times)
     bus = Bus(clock, record)
     starts = scenario.starts | {name: own[0].start for name, own in scenario.shifts.items()}
     groups = _group_fleet(bus, list(starts))

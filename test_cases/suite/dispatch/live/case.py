@@ -93,11 +93,11 @@ class LiveTest(ScratchTest):
         """Until `live` has let time pass twice more, so that once it began after this call."""
         self.journalled("fastbox.clock", JOURNAL.read_text("utf-8").count("fastbox.clock") + times)
 
-    def assert_replay_gives_what_was_published(self):
-        status, out, _ = call(extras, "replay", JOURNAL)
-        replayed = [json.loads(line) for line in out.splitlines()]
+    def assert_replay_gives_what_was_published(self, files=(JOURNAL,)):
+        replays = [call(extras, "replay", file) for file in files]
+        replayed = [json.loads(line) for _, out, _ in replays for line in out.splitlines()]
         published = [e for e in self.hub.envelopes if e.get("i") == "fastbox-dispatcher"]
-        self.assertEqual(status, 0)
+        self.assertEqual({status for status, _, _ in replays}, {0})
         self.assertEqual(
             sorted(((e["channel"], e["message"]) for e in replayed), key=lambda pair: pair[0]),
             sorted(((e["c"], e["d"]) for e in published), key=lambda pair: pair[0]),

@@ -9,10 +9,15 @@ import sys
 import tempfile
 import time
 from collections import deque
+from contextlib import suppress
+from datetime import date, timedelta
 from itertools import count
 
 from extras.dispatch.core.dispatcher import Dispatcher
+from extras.dispatch.core.protocol import settings_note
 from extras.dispatch.core.rules import Rules
+from extras.dispatch.day.times import HOUR_MS, local_midnight
+from extras.dispatch.logs.journal import Journal
 from test_cases.suite.dispatch.live.running import Live, wait_for
 from test_cases.suite.dispatch.live.stand_in import StandIn
 from test_cases.suite.support import run
@@ -130,6 +135,66 @@ def benchmark_restart(journal, minutes):
     return seconds
 
 
+def write_days(path, days):
+    """40 drivers work from 09:00 to 19:00, each with a fix every 10 s, and deliver 400 orders."""
+    rng, jobs = random.Random(0), deque()
+    spots = {f"D{n}": somewhere(rng) for n in range(40)}
+    journal = Journal(path)
+
+    def write(channel, **fields):
+        event = {"timetoken": str(now), "channel": channel, **fields}
+        for number, answer in journal.record([journal.decide(event)]):
+            message, about = answer["message"], {}
+            if message.get("type") == "assign":
+                driver = answer["channel"].split(".")[1]
+                about = {"orderId": message["orderId"], "driverId": driver, "retryCount": 0}
+                jobs.append(about)
+            write("fastbox.sent", answer=number, **about)
+
+    for ago in range(days, 0, -1):
+        now = began = (local_midnight(date.today() - timedelta(ago)) + 9 * HOUR_MS) * 10_000
+        journal.record([journal.decide(settings_note(Rules()))])
+        journal.close_day(now)
+        for driver in spots:
+            write(f"driver.{driver}.location", action="join", uuid=driver)
+        for step in range(10 * 3600 * 4):
+            now, driver = began + step * 2_500_000, f"D{step % 40}"
+            write(f"driver.{driver}.location", message={**spots[driver], "accuracy": 10})
+            if step % 200 == 0:
+                write("fastbox.clock")
+            if step % 360 == 100:
+                ends = {"pickup": somewhere(rng), "dropoff": somewhere(rng)}
+                write("dispatch.new-orders", message={"orderId": f"O{step}", **ends})
+            while len(jobs) > (10 if step < 143_900 else 0):
+                write("dispatch.driver-reports", message={**jobs.popleft(), "status": "delivered"})
+    journal.close()
+
+
+def benchmark_days(folder, days):
+    """The seconds for the report of the middle day, and for a start with no checkpoint."""
+    write_days(journal := f"{folder}/journal", days)
+    with suppress(FileNotFoundError):
+        os.remove(f"{journal}.checkpoint")
+    flags = "--report", f"{folder}/report", "--day", date.today() - timedelta((days + 1) // 2)
+    began = time.monotonic()
+    if run("-m", "extras", "replay", journal, *flags)[0]:
+        sys.exit("replay --day failed")
+    report = time.monotonic() - began
+    with StandIn() as hub:
+        start, _ = time_restart(hub, journal)
+    print(f"After day {days} of 40 drivers: a daily report {report:.1f} s, a start {start:.1f} s")
+    return report, start
+
+
+def benchmark_month():
+    costs = []
+    for days in 1, 30:
+        with tempfile.TemporaryDirectory() as folder:
+            costs.append(benchmark_days(folder, days))
+    report, start = (long / short for short, long in zip(*costs))
+    print(f"    the report x{report:.2f}, the start x{start:.2f} (target: x2.5)", flush=True)
+
+
 def benchmark_day():
     with StandIn() as hub, tempfile.TemporaryDirectory() as folder:
         waits = play(hub, f"{folder}/journal")
@@ -148,6 +213,7 @@ if __name__ == "__main__":
         write_journal(sys.argv[1], int(sys.argv[2]))
     else:
         benchmark_day()
+        benchmark_month()
         restarts = []
         for minutes in 1, 720:
             with tempfile.TemporaryDirectory() as folder:

@@ -15,6 +15,8 @@ KEYS = {
 # The same command with its fixed waits cut short. It takes no jump of the stand-in's clock for a
 # sleep, as that is how a test lets time pass, unless it is patched with SLEEPS.
 SLEEPS = "threads._JUMP_SECONDS = usual_jump"
+# Nor does it close a day, so that a test may run at midnight, unless it is patched with CLOSES.
+CLOSES = "journal.Journal.close_day = close_day"
 HURRIED = """
 import sys
 from extras.__main__ import main
@@ -24,6 +26,7 @@ fleet._CACHE_SECONDS, hearing._IN_FLIGHT_SECONDS, hearing._LAG_SECONDS = 0.05, 0
 wire._FIRST_WAIT, wire._LONGEST_WAIT, wire._HELD_SECONDS = 0.01, 0.05, 0.1
 loop._WAKE_SECONDS, loop._LAST_SENDS_SECONDS = 0.01, 0.1
 usual_jump, threads._JUMP_SECONDS = threads._JUMP_SECONDS, float("inf")
+close_day, journal.Journal.close_day = journal.Journal.close_day, lambda *_: ""
 {}
 sys.exit(main())
 """

@@ -5,17 +5,14 @@ import os
 import re
 import signal
 import unittest
-from datetime import date
 from pathlib import Path
 
-from extras.__main__ import main as extras
 from extras.dispatch.core import protocol
 from extras.dispatch.logs.checkpoint import read_checkpoint
 from test_cases.suite.dispatch.events import north
 from test_cases.suite.dispatch.live.case import DRIVERS, JOURNAL, PATIENT, REVIEWING, LiveTest
 from test_cases.suite.dispatch.live.running import SLEEPS, wait_for
 from test_cases.suite.dispatch.live.stand_in import WRONG_KEY, StandIn
-from test_cases.suite.support import call
 
 FORBIDDEN = 403, {"message": "Forbidden", "error": True}, {}
 # The run has no cause of its own to ask PubNub for the time.
@@ -45,7 +42,7 @@ class Checkpoints(LiveTest):
         self.journalled(protocol.HIRED)
         self.hub.blocked = [DRIVERS]
         notes = {v for v in vars(protocol).values() if str(v).startswith("fastbox.")}
-        for note in notes - {protocol.SIMULATION}:
+        for note in notes - {protocol.SIMULATION, protocol.CARRIED, protocol.CLOSED}:
             self.journalled(note)
         self.assertEqual(live.stop(), 130)
         read = re.findall(r"read back (\w+) of (\d+)", live.output)
@@ -67,24 +64,6 @@ class Checkpoints(LiveTest):
         live.stop()
         self.assertNotIn("checkpoint", live.output)
         self.assert_replay_gives_what_was_published()
-
-
-class DailyReport(LiveTest):
-    def test_each_date_has_its_own_orders_from_one_journal(self):
-        for name in "Monday", "Wednesday":
-            live = self.ready()
-            self.order(name)
-            live.wait_for("dispatched")
-            self.report("A", "delivered", name)
-            live.wait_for("delivered").stop()
-            self.let_pass(2 * 86_400)
-        events = map(json.loads, JOURNAL.read_text().splitlines())
-        sent = {e["message"]["orderId"]: e for e in events if e["channel"] == protocol.NEW_ORDERS}
-        for name, event in sent.items():
-            day = date.fromtimestamp(int(event["timetoken"]) // 10**7)
-            call(extras, "replay", JOURNAL, "--report", "out", "--day", day)
-            self.assertEqual(list(json.loads(Path("out").read_text())["orders"]), [name])
-        self.assertEqual(len(sent), 2)
 
 
 class Keysets(LiveTest):
@@ -124,6 +103,27 @@ class Keysets(LiveTest):
         os.remove("same")
         self.start("--log", "second")
 
+    def test_a_journal_that_has_gone_from_another_folder_is_mentioned(self):
+        os.mkdir("old")
+        self.start("--log", "old/log").wait_for("Caught up").kill()
+        os.remove("old/log")
+        self.assertRegex(
+            self.start().wait_for("Caught up").output, "last journal, .*old.log, has gone"
+        )
+        self.live.kill()
+        self.assertNotIn("has gone", self.start().output)
+
+    def test_a_journal_that_we_may_not_read_names_the_lock_and_the_advice_works(self):
+        self.start().wait_for("Caught up").kill()
+        forbids = """
+def forbid(self, path):
+    raise PermissionError
+keyset.Keyset._is_another_journal = forbid"""
+        self.assertEqual(self.launch("--log", "mine", patch=forbids).status(), 1)
+        self.assertIn(f"empty the keyset's lock, the file {self.hub.lock()}", self.live.output)
+        self.hub.lock().write_text("")
+        self.start("--log", "mine", patch=forbids)
+
     @unittest.skipUnless(os.access("/var/tmp", os.W_OK), "needs a folder that outlasts a restart")
     def test_the_lock_outlasts_a_restart_and_is_kept_fresh(self):
         self.start(patch="keyset._TOUCH_SECONDS = 0")
@@ -151,6 +151,31 @@ class Sleep(LiveTest):
         self.hub.drop_in_silence("/subscribe/")
         self.let_pass(7200)
         self.assert_it_still_delivers()
+
+    def test_an_order_that_the_buffer_has_dropped_is_read_when_the_cursor_jumps(self):
+        self.start(patch=NEVER_ASKS).wait_for("Caught up")
+        self.order("S1")
+        self.statuses("S1", 1)
+        with self.hub.changed:  # As if `live` were frozen meanwhile.
+            self.let_pass(600)
+            self.order("S2")
+            self.let_pass(1800)
+            self.hub.expired_until = self.hub.times[-1]
+            self.order("S3")
+        self.live.wait_for("S3  placed")
+        self.assertEqual(re.findall(r"(\S+)  placed", self.live.output), ["S1", "S2", "S3"])
+        self.assertNotIn("missing", self.live.output)
+
+    def test_with_no_history_the_warning_covers_the_whole_sleep(self):
+        self.hub.has_history = False
+        self.start(patch=f"{SLEEPS}\n{NEVER_ASKS}").wait_for("Caught up")
+        asleep = self.hub.timetoken()
+        with self.hub.changed:
+            self.let_pass(2400)
+            self.order("S3")
+        self.live.wait_for("Caught up", 2)
+        last = json.loads(re.findall(".*fastbox.missing.*", JOURNAL.read_text())[-1])
+        self.assertTrue(int(last["from"]) <= asleep < int(last["until"]) - 2400 * 10**7)
 
     def test_an_order_that_shows_the_jump_first_is_held(self):
         self.carry_the_parcel(f"{SLEEPS}\n{NEVER_ASKS}")

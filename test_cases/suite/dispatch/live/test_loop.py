@@ -20,7 +20,7 @@ class MainThread(ScratchTest):
         super().setUp()
         self.journal = Journal("journal")
         self.addCleanup(self.journal.close)
-        self.loop = Loop(self.journal, mock.Mock(), mock.Mock())
+        self.loop = Loop(self.journal, mock.Mock(**{"clock.now.return_value": 0}), mock.Mock())
         self.loop._hearing, self.loop._publisher = mock.Mock(), mock.Mock()
 
     def test_events_go_by_time_then_cursors_then_the_sync_and_only_then_the_answers(self):

@@ -10,7 +10,7 @@ from pathlib import Path
 from unittest import mock
 
 from extras.__main__ import main as extras
-from extras.dispatch.logs.checkpoint import write_checkpoint
+from extras.dispatch.logs.checkpoint import read_checkpoint
 from extras.dispatch.logs.journal import Journal
 from main import FastBoxError
 from test_cases.suite.dispatch.events import (
@@ -37,7 +37,7 @@ class Checkpoints(ScratchTest):
         events += [*online("A"), order(), *(fix("A", 500) for _ in range(60))]  # Over 4 KiB.
         self.whole = "".join(json.dumps(each) + "\n" for each in events).encode()
         self.save(self.whole, "journal")
-        self.restart(lambda journal: journal.checkpoint(after_lines=1))
+        self.restart(lambda journal: journal.checkpoint(is_last=True))
         self.saved = Path("journal.checkpoint").read_bytes()
 
     def restart(self, then=id):
@@ -68,21 +68,34 @@ class Checkpoints(ScratchTest):
                 self.assertEqual("no usable checkpoint" in self.restart(), kept != saved)
             self.assert_restored()
 
-    def test_one_that_fails_in_use_falls_back_too(self):
-        def spoil(journal):
-            del journal.dispatcher._board.deadlines
-            write_checkpoint("journal", journal.dispatcher, journal.ledger)
-
-        self.restart(spoil)
-        self.save(self.whole + json.dumps(fix("A", 500)).encode() + b"\n", "journal")
-        self.assertIn("a bug in FastBox", self.restart())
-        self.assert_restored()
-
     def test_one_that_cannot_be_written_is_only_a_warning(self):
         Path("journal.checkpoint").unlink()
-        with mock.patch("pickle.dumps", side_effect=RecursionError("too deep")):
-            said = self.restart(lambda journal: journal.checkpoint(after_lines=1))
-        self.assertEqual(said, "journal: warning: cannot write its checkpoint: too deep\n")
+        with mock.patch("os.replace", side_effect=OSError(errno.ENOSPC, "Full")):
+            said = self.restart(lambda journal: journal.checkpoint(is_last=True))
+        self.assertEqual(said, "journal: warning: cannot write its checkpoint: Full\n")
+
+    @unittest.skipUnless(os.name == "nt", "only Windows refuses to replace an open file")
+    def test_one_that_is_being_read_is_replaced_later_with_no_warning(self):
+        def write(journal):
+            with open("journal.checkpoint", "rb"):
+                journal.record([journal.decide(fix("A", 500))])
+                journal.checkpoint(is_last=True)
+            self.assertEqual(Path("journal.checkpoint").read_bytes(), self.saved)
+            journal.record([journal.decide(fix("A", 500)) for _ in range(100)])
+            journal.checkpoint()
+
+        self.assertEqual(self.restart(write), "")
+        self.assertEqual(read_checkpoint("journal").offset, os.path.getsize("journal"))
+
+    def test_lines_that_a_checkpoint_stands_for_are_never_taken_back(self):
+        def take_back(journal):
+            mark = journal.mark()
+            journal.record([journal.decide(fix("A", 500))])
+            journal.checkpoint(is_last=True)
+            self.assertFalse(journal.close_as_it_was(mark))
+
+        self.restart(take_back)
+        self.assertEqual(self.restart(), "")
 
     def test_a_journal_that_is_shorter_or_gone_is_refused_and_the_advice_works(self):
         for left in self.whole[:-200], b"", None:
@@ -109,7 +122,7 @@ class Checkpoints(ScratchTest):
         self.assertEqual(modes(), {0o600})
         for path in Path().glob("journal*"):
             path.unlink()
-        self.restart(lambda journal: journal.checkpoint(after_lines=-1))  # Even with no lines.
+        self.restart(lambda new: new.record([new.decide(fix("A"))]) or new.checkpoint(is_last=True))
         self.assertEqual((modes(), len(os.listdir())), ({0o600}, 2))
         self.assertRaises(FastBoxError, Journal, self.save("{}"))
         self.assertEqual(stat.S_IMODE(os.stat("day.json").st_mode), 0o666)

@@ -5,6 +5,7 @@ import random
 import re
 import time
 import unittest
+from datetime import date
 from pathlib import Path
 from unittest import mock
 
@@ -237,6 +238,41 @@ class Views(ScratchTest):
                 list(self.saved(*booked, *end)["orders"]["O1"]["split"].values()), split
             )
 
+    def test_the_medians_leave_out_the_time_booked_ahead(self):
+        booked = at(HOUR, *online("A"), order(readyAt=(START + HOUR + 7200) * 1000))
+        saved = self.saved(*booked, *clock(HOUR + 5400), *at(HOUR + 6000, report("A", "delivered")))
+        for figures in saved["summary"], saved["hours"][0]:
+            self.assertEqual((figures["median_minutes"], figures["p90_minutes"]), (10, 10))
+        self.assertEqual(saved["orders"]["O1"]["minutes"], 100)
+
+    def test_the_time_while_live_is_stopped_or_long_away_is_nobodys_duty(self):
+        """A is busy for the first 10 minutes. `live` hears it until minute 20, and from `back`."""
+        settings = {"channel": "fastbox.timeout", "minutes": 60, "rules": 7}
+        hold = {"channel": "fastbox.hold"}
+        for gap, back, percent in (settings, 30, 20), (hold, 40, 25), (hold, 30, 17):
+            events = [settings, *clock(HOUR), *at(HOUR, *online("A"), order())]
+            events += [*at(HOUR + 600, report("A", "delivered")), *clock(HOUR + 1200), gap]
+            events += clock(HOUR + 60 * back) + clock(HOUR + 3600)
+            self.assertEqual(self.hours(*events), [("15:00", percent)])
+
+    def test_a_driver_who_was_online_at_the_stop_is_not_listed_on_its_day_off(self):
+        settings = {"channel": "fastbox.timeout", "minutes": 60, "rules": 7}
+        events = [settings, *clock(0), *at(0, *online("A")), settings]
+        events += at(86_400, presence("A", "leave"), *online("B"), *clock(0), order())
+        self.replay(events, "--report", "out", "--day", date.fromtimestamp(START + 86_400))
+        self.assertEqual(list(json.loads(Path("out").read_text())["agents"]), ["B"])
+
+    def test_a_driver_who_carried_an_order_while_live_was_away_keeps_that_distance(self):
+        events = [{"channel": "fastbox.timeout", "minutes": 60, "rules": 7}, *clock(0)]
+        events += [*at(0, *online("A", 0), order()), {"channel": "fastbox.hold"}, *clock(1800)]
+        events += at(1801, fix("A", 7000)) + at(2100, fix("A", 5000), report("A", "delivered"))
+        self.assertEqual(self.saved(*events)["agents"]["A"]["total_distance"], 7 + 2)
+
+    def test_an_order_that_was_delivered_while_live_was_away_is_in_the_report(self):
+        events = [{"channel": "fastbox.timeout", "minutes": 60, "rules": 7}, *at(0, *online("A"))]
+        saved = self.saved(*events, *at(1, order()), *at(601, report("A", "delivered")))
+        self.assertEqual((saved["orders"]["O1"]["driver"], saved["best_agent"]), ("A", "A"))
+
     def test_a_rejected_order_is_not_in_the_report(self):
         log = self.save(json.dumps(order(pickup=None)), "log")
         self.assertEqual(call(extras, "replay", log, "--report", "out")[0], 1)
@@ -253,6 +289,9 @@ class Views(ScratchTest):
         self.replay([order()])
         status, _, err = call(extras, "replay", "log", "--report", "log")
         self.assertEqual((status, "overwrite the input" in err), (1, True))
+        with open("log", "rb") as log:
+            status, _, err = run("-m", "extras", "replay", "-", "--report", "log", stdin=log)
+        self.assertEqual((status, b"overwrite the input" in err), (1, True))
 
     def test_the_report_of_a_simulated_days_log_is_that_days_own(self):
         tables = [
@@ -295,11 +334,29 @@ class OneDay(ScratchTest):
         saved = json.loads(Path("out").read_text())
         self.assertEqual((status, list(saved["orders"])), (0, orders))
         self.assertEqual({n: r["total_distance"] for n, r in saved["agents"].items()}, kilometres)
-        self.assertIn(f"on {day} in this machine's time zone, IST (UTC+0530).", out.decode())
+        self.assertIn("Times are in IST (UTC+0530).", out.decode())
+        self.assertEqual(saved["time_zone"], "IST (UTC+0530)")
+        return saved
 
     def test_an_order_and_its_way_count_on_the_day_that_it_was_offered(self):
         self.assert_day("2026-09-21", ["O1", "Last"], {"A": (1 + 1) + (1 + 2), "B": 0})
         self.assert_day("2026-09-22", ["Booked", "O1"], {"A": (2 + 5) + (5 + 3)})
+
+    def test_times_and_hours_are_local_and_count_from_that_date(self):
+        saved = self.assert_day("2026-09-22", ["Booked", "O1"], {"A": 15})
+        booked, other = saved["orders"].values()
+        self.assertEqual((booked["placed_at"], other["placed_at"]), ("19:45:00 -1d", "04:03:20"))
+        hours = [(hour["hour"], hour["orders"]) for hour in saved["hours"]]
+        self.assertEqual(hours, [(f"0{n}:00", int(n in (0, 4))) for n in range(5)])
+
+    def test_a_day_begins_at_01_00_where_the_clocks_skip_midnight(self):
+        """Cairo's 30 April 2027 begins at 22:00 UTC, which is second 19,036,000."""
+        events = at(19_035_999, order("Before")) + at(19_036_000, order("After"))
+        log = self.save("".join(json.dumps(each) + "\n" for each in events), "log")
+        arguments = "replay", log, "--report", "out", "--day", "2027-04-30"
+        run("-m", "extras", *arguments, env={"TZ": "EET-2EEST,M4.5.5/0,M10.5.4/24"})
+        orders = json.loads(Path("out").read_text())["orders"]
+        self.assertEqual({n: row["placed_at"] for n, row in orders.items()}, {"After": "01:00:00"})
 
     def test_a_date_with_no_order_is_refused(self):
         for day, zone in ("2026-09-20", "UTC"), ("2026-09-22", "XYZ+3"), ("2026-09-23", "UTC"):

@@ -1,4 +1,4 @@
-"""The bus: who hears what, in which order, and PubNub's limits."""
+"""The bus: who hears what, in which order, and PubNub's limits on a channel's name."""
 
 import unittest
 
@@ -47,7 +47,3 @@ class BusTest(unittest.TestCase):
         self.bus.publish("x" * 92, {})
         for channel in "x" * 93, "", *(f"a{char}b" for char in ",:*/\\ \n\x00\x7f"):
             self.assertRaises(FastBoxError, self.bus.publish, channel, {})
-        for n in range(1000):
-            self.bus.add_channel_to_group(f"c{n}", "g")
-        self.assertRaises(FastBoxError, self.bus.add_channel_to_group, "more", "g")
-        self.assertRaises(FastBoxError, self.bus.subscribe, print, channel_groups="abcdefghijk")
