@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import errno
 import os
 import sys
 from argparse import ArgumentParser, Namespace
@@ -50,7 +51,7 @@ def main() -> int:
         return 130
     except OSError as error:  # Files report their own errors, so this one is stdout's.
         os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # Or Python's last flush would fail again.
-        if isinstance(error, BrokenPipeError):
+        if error.errno in (errno.EPIPE, errno.EINVAL):  # A closed pipe, and the same on Windows.
             return 141  # What a shell reports for any tool that `| head` cuts off.
         warn(f"standard output: {error.strerror}")
         return 1

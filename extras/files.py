@@ -7,6 +7,7 @@ import sys
 from argparse import ArgumentParser
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from itertools import islice
 from typing import TextIO
 
 from extras.terminal import STREAMS
@@ -32,8 +33,9 @@ def naming_file(path: str) -> Iterator[None]:
 
 
 def read_bytes(path: str, limit_mib: int) -> bytes:
+    """The whole file. It is read a MiB at a time, as asking for more at once is slow on Windows."""
     with open(path, "rb") as file:
-        data = file.read(limit_mib * 2**20 + 1)
+        data = b"".join(islice(iter(lambda: file.read(2**20), b""), limit_mib + 1))
     if len(data) > limit_mib * 2**20:
         raise FastBoxError(f"the file is over the limit of {limit_mib} MiB")
     return data

@@ -2,6 +2,7 @@
 
 import atexit
 import contextlib
+import ctypes
 import gc
 import io
 import json
@@ -19,6 +20,13 @@ ROOT = Path(__file__).resolve().parents[2]
 CASES = ROOT / "test_cases"
 SAMPLE = ROOT / "data.json"
 HANG_SECONDS = 180  # Only against a hang. A test that passes never waits for it.
+CTRL_C = """
+from ctypes import windll
+windll.kernel32.FreeConsole()
+if windll.kernel32.AttachConsole({}):
+    windll.kernel32.SetConsoleCtrlHandler(None, True)
+    windll.kernel32.GenerateConsoleCtrlEvent(0, 0)
+"""
 # The code is loaded scores of times. Whatever the user's settings, each module is compiled once.
 if not os.environ.get("PYTHONPYCACHEPREFIX"):
     sys.pycache_prefix = os.environ["PYTHONPYCACHEPREFIX"] = tempfile.mkdtemp()
@@ -84,8 +92,47 @@ def spawn(*arguments, env=(), **streams):
     return subprocess.Popen([sys.executable, *map(str, arguments)], env=env, **streams)
 
 
+def spawn_at_a_terminal(*arguments, **options):
+    """Start Python so that `press_ctrl_c` reaches it alone. On Windows it gets a hidden console."""
+    if os.name == "nt":
+        ctypes.windll.kernel32.SetConsoleCtrlHandler(None, False)  # Or it could inherit "ignore".
+        options["creationflags"] = subprocess.CREATE_NO_WINDOW
+    return spawn(*arguments, **options)
+
+
+def press_ctrl_c(process):
+    """Windows sends Ctrl-C to a whole console, so a helper joins that console to press it."""
+    if os.name == "nt":
+        helper = [sys.executable, "-S", "-c", CTRL_C.format(process.pid)]
+        subprocess.run(helper, creationflags=subprocess.DETACHED_PROCESS, capture_output=True)
+    else:
+        process.send_signal(signal.SIGINT)
+
+
+def stop(process):
+    """Ask it to end. On Windows `terminate` is a hard kill, so there it gets a Ctrl-C."""
+    if os.name == "nt":
+        press_ctrl_c(process)
+    else:
+        process.terminate()
+
+
 def run(*arguments, **options):
     """Run Python to its end: (status, stdout, stderr), as bytes."""
     with spawn(*arguments, **options) as process:
         out, err = process.communicate(timeout=HANG_SECONDS)
     return process.returncode, out, err
+
+
+def type_in(command, **options):
+    """What a typed command prints. On Windows a program splits its own line, with no shell."""
+    return subprocess.run(
+        command.replace("python ", f'"{sys.executable}" '),
+        shell=os.name == "posix",
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        encoding="utf-8-sig",
+        errors="replace",
+        timeout=HANG_SECONDS,
+        **options,
+    ).stdout

@@ -35,6 +35,14 @@ class Endings(ScratchTest):
             print("two", file=file)
         self.assertEqual(Path("out").read_bytes(), b"one\ntwo\n")
 
+    def test_a_closed_stdout_is_quiet_and_the_file_is_written(self):
+        reader, writer = os.pipe()
+        os.close(reader)
+        with open(writer, "wb") as closed:
+            self.assertEqual(run("-m", "extras", "csv", SAMPLE, stdout=closed)[::2], (141, b""))
+            self.assertEqual(run("-m", "extras", "map", "--help", stdout=closed)[2], b"")
+        self.assertEqual(Path("top_performer.csv").read_bytes(), CSV)
+
     def test_a_read_only_file_is_kept(self):
         call(extras, "csv", self.save(sample()))
         os.chmod(self.save("old", "top_performer.csv"), 0o444)
@@ -46,7 +54,7 @@ class Endings(ScratchTest):
         self.assertEqual(Path("top_performer.csv").read_text(), "old")
 
 
-@unittest.skipUnless(os.name == "posix", "needs pipes, links and signals")
+@unittest.skipUnless(os.name == "posix", "Windows has no mode bits, FIFOs or /dev")
 class Unix(ScratchTest):
     runs_apart = True
 
@@ -68,14 +76,6 @@ class Unix(ScratchTest):
             _, _, err = run("-m", "extras", "csv", SAMPLE, "-o", "/dev/stdout", stdout=log)
         self.assertEqual(Path("log").read_bytes(), b"before\n" + CSV)
         self.assertIn(b"Top performer: A3", err)
-
-    def test_a_closed_stdout_is_quiet_and_the_file_is_written(self):
-        reader, writer = os.pipe()
-        os.close(reader)
-        with open(writer, "wb") as closed:
-            self.assertEqual(run("-m", "extras", "csv", SAMPLE, stdout=closed)[::2], (141, b""))
-            self.assertEqual(run("-m", "extras", "map", "--help", stdout=closed)[2], b"")
-        self.assertEqual(Path("top_performer.csv").read_bytes(), CSV)
 
     @unittest.skipUnless(os.path.exists("/dev/full"), "needs a full disk")
     def test_a_full_stdout_is_one_line(self):

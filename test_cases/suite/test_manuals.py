@@ -2,15 +2,13 @@
 
 import os
 import re
-import shlex
 import shutil
-import subprocess
-import sys
-import unittest
 
-from test_cases.suite.support import HANG_SECONDS, ROOT, ScratchTest
+from test_cases.suite.support import ROOT, ScratchTest, type_in
 
 PAGES = [*ROOT.glob("*.md"), *ROOT.glob("extras/**/*.md")]
+# Windows has none of these, nor the files that the examples make with them.
+UNIX_TOOLS = re.compile(r"\b(cat|grep|head|printf|sed) | (orders|drivers)\.csv")
 
 
 def anchors(page):
@@ -29,7 +27,6 @@ class Manuals(ScratchTest):
             target = page.parent / path if path else page
             self.assertTrue(target.exists() and (not anchor or anchor in anchors(target)), link)
 
-    @unittest.skipUnless(os.name == "posix", "needs a shell")
     def test_every_example(self):
         unneeded = shutil.ignore_patterns(".*", "suite", "__pycache__", "build", "*venv*")
         shutil.copytree(ROOT, "clone", ignore=unneeded)
@@ -38,15 +35,9 @@ class Manuals(ScratchTest):
         examples = re.findall(r"(?m)^\$ (.*)\n((?:(?!\$ ).*\n)*)", blocks)
         self.assertGreater(len(examples), 15)
         for command, shown in examples:
-            printed = subprocess.run(
-                command.replace("python ", f"{shlex.quote(sys.executable)} "),
-                shell=True,
-                cwd="clone",
-                stdout=subprocess.PIPE,
-                stderr=subprocess.STDOUT,
-                encoding="utf-8-sig",
-                timeout=HANG_SECONDS,
-            ).stdout
+            if os.name == "nt" and UNIX_TOOLS.search(command):
+                continue
+            printed = type_in(command, cwd="clone")
             parts = map(re.escape, re.split(r"(?m)^\.\.\.\n", shown))
             self.assertRegex(printed, r"\A" + r"(?:.*\n)*".join(parts) + r"\Z", command)
 

@@ -5,7 +5,6 @@ from __future__ import annotations
 import gc
 import os
 import signal
-import sys
 import time
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from contextlib import closing, suppress
@@ -131,10 +130,9 @@ def _settings_text(last: Rules | None, rules: Rules) -> str:
 
 
 def _stop_signals() -> list[signal.Signals]:
-    """The signals that stop a run cleanly. Under nohup, SIGHUP is to be ignored."""
-    if sys.platform == "win32":
-        return [signal.SIGINT, signal.SIGTERM, signal.SIGBREAK]  # Ctrl-C, and Ctrl-Break.
-    heeded = [] if signal.getsignal(signal.SIGHUP) == signal.SIG_IGN else [signal.SIGHUP]
+    """The signals that stop a run cleanly. Windows has no SIGHUP, and nohup has it ignored."""
+    hang_up = getattr(signal, "SIGHUP", None)
+    heeded = [hang_up] if hang_up and signal.getsignal(hang_up) != signal.SIG_IGN else []
     return [signal.SIGINT, signal.SIGTERM, *heeded]
 
 

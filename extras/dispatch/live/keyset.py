@@ -35,8 +35,10 @@ def lock_path(digest: str) -> str:
 
     Another container, a service with its own /var/tmp, or another Windows account has another.
     """
-    shared = [each for each in ("/var/tmp", "/tmp") if os.access(each, os.W_OK)]
-    folder = shared[0] if shared and os.name == "posix" else tempfile.gettempdir()
+    usual = ["/var/tmp", "/tmp"]  # Not TMPDIR, which may differ from one terminal to the next.
+    if os.name == "nt":
+        usual = [os.path.expandvars(each) for each in (r"%LOCALAPPDATA%\Temp", "%LOCALAPPDATA%")]
+    folder = next((each for each in usual if os.access(each, os.W_OK)), tempfile.gettempdir())
     return os.path.join(folder, f"fastbox-{digest}.lock")
 
 

@@ -82,7 +82,7 @@ class KeptApart(Submission):
             self.check({"in/data.json": DAY, "report.json": RIGHT, "x.json": content}, "in")
             self.assertEqual(self.status, 1, content)
 
-    @unittest.skipUnless(os.name == "posix", "needs permissions")
+    @unittest.skipUnless(os.name == "posix", "Windows has no mode bits")
     def test_a_folder_that_we_may_not_open_fails(self):
         self.check({"data.json": DAY, "report.json": RIGHT, "old/x.json": WRONG})
         self.save(DAY)

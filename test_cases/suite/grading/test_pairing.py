@@ -236,7 +236,7 @@ class Pairing(Submission):
         self.check(files, "in")
         self.assertEqual((self.status, self.tally[-6:]), (1, "1 bad."))
 
-    @unittest.skipUnless(os.name == "posix", "needs a pipe")
+    @unittest.skipUnless(os.name == "posix", "Windows has no pipe that lies in a folder")
     def test_a_pipe_is_not_waited_for(self):
         os.mkfifo("pipe.json")
         self.assertIn("not an ordinary file", call(extras, "check", ".", "--against", ".")[2])

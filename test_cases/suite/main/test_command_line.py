@@ -131,7 +131,7 @@ class Writing(ScratchTest):
             self.assertIn(repr(output), err)
 
 
-@unittest.skipUnless(os.name == "posix", "needs pipes, links and signals")
+@unittest.skipUnless(os.name == "posix", "Windows has no mode bits, FIFOs, /dev/full or rlimit")
 class Unix(ScratchTest):
     def setUp(self):
         super().setUp()

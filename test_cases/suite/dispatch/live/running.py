@@ -5,7 +5,7 @@ import threading
 import time
 
 from test_cases.suite.dispatch.live.stand_in import PUBLISH_KEY, SUBSCRIBE_KEY
-from test_cases.suite.support import HANG_SECONDS, spawn
+from test_cases.suite.support import HANG_SECONDS, spawn_at_a_terminal, stop
 
 KEYS = {
     "PUBNUB_PUBLISH_KEY": PUBLISH_KEY,
@@ -45,7 +45,9 @@ class Live:
         assert "//127.0.0.1:" in origin
         entry = ["-S", "-c", HURRIED.format(patch)] if hurried else ["-m", "extras"]
         command = *entry, "live", "--origin", origin, *arguments
-        self.process = spawn(*command, env={**KEYS, **dict(env)}, stderr=subprocess.STDOUT)
+        self.process = spawn_at_a_terminal(
+            *command, env={**KEYS, **dict(env)}, stderr=subprocess.STDOUT
+        )
         self.output = ""
         self._reader = threading.Thread(target=self._read)
         self._reader.start()
@@ -53,7 +55,7 @@ class Live:
     def _read(self):
         with self.process.stdout as lines:
             for line in lines:
-                self.output += line.decode()
+                self.output += line.decode(errors="replace")  # Windows writes in its own code page.
 
     def wait_for(self, words, times=1):
         wait_for(lambda: self.output.count(words) >= times, lambda: f"{words}\n{self.output}")
@@ -65,7 +67,7 @@ class Live:
         return self.process.returncode
 
     def stop(self):
-        self.process.terminate()
+        stop(self.process)
         return self.status()
 
     def kill(self):

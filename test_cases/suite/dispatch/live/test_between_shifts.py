@@ -3,8 +3,6 @@
 import json
 import os
 import re
-import signal
-import unittest
 from pathlib import Path
 
 from extras.dispatch.core import protocol
@@ -124,10 +122,10 @@ keyset.Keyset._is_another_journal = forbid"""
         self.hub.lock().write_text("")
         self.start("--log", "mine", patch=forbids)
 
-    @unittest.skipUnless(os.access("/var/tmp", os.W_OK), "needs a folder that outlasts a restart")
     def test_the_lock_outlasts_a_restart_and_is_kept_fresh(self):
         self.start(patch="keyset._TOUCH_SECONDS = 0")
-        self.assertEqual(self.hub.lock().parent, Path("/var/tmp"))
+        if os.name == "posix" and os.access("/var/tmp", os.W_OK):
+            self.assertEqual(self.hub.lock().parent, Path("/var/tmp"))
         os.utime(self.hub.lock(), (0, 0))
         wait_for(lambda: self.hub.lock().stat().st_mtime > 0)
 
@@ -187,16 +185,15 @@ class Sleep(LiveTest):
         self.live.wait_for("Caught up", 2)
         self.assertEqual((self.statuses(2, 1), self.commands("B", 0)), (["placed"], []))
 
-    @unittest.skipUnless(os.name == "posix", "needs signals")
     def test_waking_is_noticed_with_no_event_and_no_review(self):
         wakes = """
-import signal, time
+import os, time
 real = time.time
-signal.signal(signal.SIGUSR1, lambda *_: setattr(time, "time", lambda: real() + 7200))"""
+time.time = lambda: real() + 7200 * os.path.exists("woken")"""
         self.carry_the_parcel(f"{SLEEPS}\n{NEVER_ASKS}{wakes}")
         self.hub.drop_in_silence("/subscribe/")
         self.let_pass(7200)
-        self.live.process.send_signal(signal.SIGUSR1)
+        self.save("", "woken")
         self.assert_it_still_delivers()
 
 

@@ -23,7 +23,6 @@ class Running(LiveTest):
         self.assertIn(words, self.live.output)
         self.assertNotRegex(self.live.output, "secret|Traceback")
 
-    @unittest.skipUnless(os.name == "posix", "needs signals")
     def test_a_whole_order_and_a_stop_that_sends_what_is_queued(self):
         self.hub.publish_seconds = 0.02
         live = self.start(env={"PUBNUB_TOKEN": "a secret/="}, patch=PATIENT)
@@ -74,7 +73,7 @@ class Running(LiveTest):
         self.start()
         self.assertEqual(self.statuses("O1", 1), ["placed"])
 
-    @unittest.skipUnless(os.name == "posix", "needs signals")
+    @unittest.skipUnless(os.name == "posix", "Windows has no SIGHUP")
     def test_flags_among_the_drivers_and_a_hang_up(self):
         restore = "import signal; signal.signal(signal.SIGHUP, signal.SIG_DFL)"  # Under nohup.
         live = self.launch("A", "--log", "other", "B", patch=restore).wait_for("to 2 drivers")

@@ -1,8 +1,6 @@
 """A kill, a full disk or a damaged journal loses nothing."""
 
-import os
 import re
-import signal
 import sys
 import unittest
 
@@ -10,6 +8,7 @@ from test_cases.suite.dispatch.live.case import (
     JOURNAL,
     LiveTest,
 )
+from test_cases.suite.support import press_ctrl_c
 
 
 class Journal(LiveTest):
@@ -49,7 +48,7 @@ class Journal(LiveTest):
         self.assertEqual(self.commands("A", 3), ["assign O1", "release O1", "assign O1"])
         self.assert_replay_gives_what_was_published()
 
-    @unittest.skipUnless(sys.platform == "linux", "needs another process's file size limit")
+    @unittest.skipUnless(sys.platform == "linux", "only Linux can limit another process's files")
     def test_a_full_disk_stops_the_run_and_loses_nothing(self):
         import resource
 
@@ -72,12 +71,11 @@ class Journal(LiveTest):
         self.assertEqual(self.launch().status(), 1)
         self.assertIn("line 2 of the journal is damaged", self.live.output)
 
-    @unittest.skipUnless(os.name == "posix", "needs signals")
     def test_ctrl_c_ends_a_run_that_cannot_publish(self):
         self.hub.blocked = ["/publish/"]
         live = self.start()
         self.order()
         live.wait_for("lost the connection for publishing")
-        live.process.send_signal(signal.SIGINT)
+        press_ctrl_c(live.process)
         self.assertEqual(live.status(), 130)
         self.assertRegex(live.output, r"2 answers left for the next run[\s\S]*1 still open")

@@ -89,7 +89,7 @@ class NewDays(LiveTest):
         self.journalled("fastbox.sent", 5)
         self.live.stop()
         self.presence("B", "leave")
-        for step in range(1, 9):
+        for step in range(1, 9 if os.name == "posix" else 8):  # Windows syncs no folder.
             self.let_pass(DAY)
             self.order(f"Night{step}")
             self.assertEqual(self.launch(patch=DIES.format(step)).status(), 9, step)

@@ -32,13 +32,12 @@ class Starting(LiveTest):
 
     def test_an_order_sent_while_the_groups_are_slow_is_placed(self):
         typed = time.time() + 5
-        self.start_slowly(env={"TZ": "UTC"})
+        self.start_slowly(env={"TZ": "UTC0"})
         running, self.hub.blocked = time.time() + 5, []
         self.assert_only_o1_is_placed()
         said = re.search("Hearing orders sent from (.*) on", self.live.wait_for("placed").output)
-        if hasattr(time, "tzset"):
-            heard_from = datetime.fromisoformat(said[1]).replace(tzinfo=timezone.utc).timestamp()
-            self.assertTrue(typed - 5 < heard_from <= running)
+        heard_from = datetime.fromisoformat(said[1]).replace(tzinfo=timezone.utc).timestamp()
+        self.assertTrue(typed - 5 < heard_from <= running)
 
     def test_and_one_sent_before_pubnub_has_even_told_the_time(self):
         self.hub.blocked = ["/time/"]

@@ -110,7 +110,7 @@ class Checkpoints(ScratchTest):
         os.remove("journal.checkpoint")
         self.assertEqual(self.restart(), "")
 
-    @unittest.skipUnless(os.name == "posix", "needs permissions")
+    @unittest.skipUnless(os.name == "posix", "Windows has no mode bits")
     def test_new_files_are_private_and_old_ones_are_made_so(self):
         def modes():
             return {stat.S_IMODE(path.stat().st_mode) for path in Path().glob("journal*")}

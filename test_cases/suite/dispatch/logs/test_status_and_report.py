@@ -310,7 +310,6 @@ class Views(ScratchTest):
                 self.assertAlmostEqual(found, row["total_distance"], delta=0.1)
 
 
-@unittest.skipUnless(hasattr(time, "tzset"), "needs to set the time zone")
 class OneDay(ScratchTest):
     """START is 19:43:20 on 21 September in India, so second 15,400 is midnight there."""
 
@@ -349,6 +348,7 @@ class OneDay(ScratchTest):
         hours = [(hour["hour"], hour["orders"]) for hour in saved["hours"]]
         self.assertEqual(hours, [(f"0{n}:00", int(n in (0, 4))) for n in range(5)])
 
+    @unittest.skipUnless(hasattr(time, "tzset"), "TZ cannot give Windows a rule for summer time")
     def test_a_day_begins_at_01_00_where_the_clocks_skip_midnight(self):
         """Cairo's 30 April 2027 begins at 22:00 UTC, which is second 19,036,000."""
         events = at(19_035_999, order("Before")) + at(19_036_000, order("After"))

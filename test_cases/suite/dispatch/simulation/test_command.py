@@ -2,7 +2,6 @@
 
 import json
 import os
-import unittest
 from pathlib import Path
 
 from extras.__main__ import main as extras
@@ -16,7 +15,8 @@ from test_cases.suite.support import (
     package,
     run,
     sample,
-    spawn,
+    spawn_at_a_terminal,
+    stop,
 )
 
 UNLUCKY = "--fail-rate", 0.4, "--drop-rate", 0.3
@@ -199,7 +199,6 @@ class Simulation(ScratchTest):
             self.assertEqual(status, 2)
             self.assertIn(f"{flag.split('=')[0]}: expected".encode(), err)
 
-    @unittest.skipUnless(os.name == "posix", "needs a pipe")
     def test_a_closed_stdout_still_leaves_both_files(self):
         reader, writer = os.pipe()
         os.close(reader)
@@ -208,11 +207,10 @@ class Simulation(ScratchTest):
         self.assertEqual((status, err), (141, b""))
         self.assertEqual(sorted(os.listdir()), ["dispatch_report.json", "log"])
 
-    @unittest.skipUnless(os.name == "posix", "needs signals")
     def test_a_killed_run_leaves_no_file(self):
-        self.save(day([0, 0], [0, 0], *[[0, 4000]] * 20))
-        with spawn("-m", "extras", "dispatch", "day.json", "--log", "log") as process:
+        self.save(day([0, 0], [0, 0], *[[0, 4000]] * 100))
+        with spawn_at_a_terminal("-m", "extras", "dispatch", "day.json", "--log", "log") as process:
             self.assertIn(b"placed", process.stdout.readline())
-            process.terminate()
+            stop(process)
             self.assertEqual(process.communicate(timeout=HANG_SECONDS)[1], b"")
         self.assertEqual(os.listdir(), ["day.json"])

@@ -1,9 +1,11 @@
 """An unknown column stops the run if it could change the day, and one paste settles it."""
 
+import os
 import re
 import shlex
 
 from test_cases.suite.dispatch.tables.case import TwoTables
+from test_cases.suite.support import ROOT, type_in
 
 AT_TEN = ["placed_at", "10:00"]
 SHIFT = ["on_at,off_at", "9:00,17:00"]
@@ -189,3 +191,12 @@ class UnknownColumns(TwoTables):
     def test_a_header_that_cannot_be_ignored(self):
         self.assert_refused('neither table has a column "Due"', AT_TEN, SHIFT, "--ignore", "Due")
         self.assert_refused('needs "placed_at"', AT_TEN, SHIFT, "--ignore", "placed_at")
+
+    def test_a_flag_can_be_pasted_into_any_shell(self):
+        command = "python -m extras dispatch --orders orders --drivers drivers"
+        for title in "By 100% (A&B) ^$x!`'", "%":
+            self.run_on([f"placed_at,{title}", "9:00,9:30"])
+            flag = re.search("--column due_at.*", self.err)[0]
+            env = {**os.environ, "PYTHONPATH": str(ROOT)}
+            self.assertIn("0 delivered late", type_in(f"{command} {flag}", env=env))
+            self.assertNotRegex(flag, "[%&^$!`']")  # Which cmd or PowerShell would act on.
