@@ -59,7 +59,7 @@ def main() -> int:
 
 class _Command(ArgumentParser):
     def parse_known_args(self, args: Any = None, namespace: Any = None) -> Any:
-        """Left alone, argparse would refuse the D2 of `live D1 --log x D2`."""
+        """Parse, and gather drivers named after a flag, as D2 is in `live D1 --log x D2`."""
         found, left = super().parse_known_args(args, namespace)
         if isinstance(getattr(found, "drivers", None), list):
             found.drivers += [word for word in left if not word.startswith("-")]

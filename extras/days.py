@@ -24,7 +24,7 @@ def read_day(path: str) -> Day:
 
 
 def trips_of(day: Day, independent: bool = False) -> list[Trip]:
-    """main.py's steps 2 and 3."""
+    """Assign and simulate the day, as main.py does."""
     return simulate_deliveries(day, assign_packages(day), independent)
 
 
@@ -34,12 +34,12 @@ def report_of(day: Day, trips: list[Trip]) -> dict[str, Any]:
 
 
 def report_text(report: dict[str, Any]) -> str:
-    """As main.py writes it."""
+    """The report as JSON, in the form that main.py writes."""
     return json.dumps(report, indent=4)
 
 
 def agents_joining(day: Day) -> dict[int, list[str]]:
-    """Who comes on duty after how many packages. The regular agents do after 0."""
+    """For each number of packages assigned, the agents who then join. Regulars join at 0."""
     joining = defaultdict(list)
     for agent in day.agents:
         joining[day.joins_after.get(agent, 0)].append(agent)

@@ -47,9 +47,9 @@ def add_output_argument(parser: ArgumentParser, name: str) -> None:
 
 @contextmanager
 def safe_write(path: str, source: str) -> Iterator[TextIO]:
-    """Write to a draft, and swap it in only if the block succeeds. Never over `source`.
+    """Write to a draft, and swap it in only if the block succeeds.
 
-    Nor over a journal, which is all that keeps `live` from dispatching an order twice.
+    It refuses to replace `source`, or a journal, without which `live` could dispatch twice.
     """
     target = os.path.realpath(path) if os.path.islink(path) else path
     draft = os.path.join(os.path.dirname(target), f".fastbox-{os.urandom(6).hex()}.tmp")
@@ -90,12 +90,12 @@ def _is_journal(path: str) -> bool:
 
 
 def open_private(path: str, flags: int) -> int:
-    """An `opener` for `open`."""
+    """Open a file that only its owner may read. Pass this to `open` as its `opener`."""
     return os.open(path, flags, PRIVATE)
 
 
 def try_lock(descriptor: int, path: str) -> bool:
-    """False if another process has the lock. The system lifts it however a process ends."""
+    """Lock the file, or return False if another process has. The lock ends with the process."""
     try:
         _lock(descriptor)
     except (BlockingIOError, PermissionError):
@@ -121,7 +121,7 @@ def _lock(descriptor: int) -> None:
 
 
 def file_identity(path: str) -> tuple[int, int] | None:
-    """The same for every name of one file, links included. None if there is no such file."""
+    """A key that every name of one file shares, links included. None if there is no file."""
     if not os.path.isfile(path):
         return None
     status = os.stat(path)

@@ -12,7 +12,7 @@ STREAMS = {"-": 1, "/dev/stdout": 1, "/dev/fd/1": 1, "/dev/stderr": 2, "/dev/fd/
 
 
 def show(lines: Iterable[str], *outputs: str) -> None:
-    """Print the lines: on stderr, if one of the command's output files is stdout itself."""
+    """Print the lines. They go to stderr if one of the command's `outputs` is stdout."""
     terminal = sys.stderr if any(STREAMS.get(path) == 1 for path in outputs) else sys.stdout
     if terminal:  # A closed stream is None, which print would take to mean stdout.
         for line in lines:
@@ -34,7 +34,7 @@ def printable(text: str) -> str:
 
 
 def text_width(text: str) -> int:
-    """Columns on a terminal: two for a Chinese character, none for an accent."""
+    """The columns that the text fills: two for a Chinese character, none for an accent."""
     visible = (char for char in text if category(char) not in ("Mn", "Me"))
     widths = (2 if east_asian_width(char) in ("W", "F") else 1 for char in visible)
     return len(text) if text.isascii() else sum(widths)

@@ -51,17 +51,17 @@ def age_text(milliseconds: float) -> str:
 
 
 def spaced(text: str) -> str:
-    """In lower case, with bestAgent as two words."""
+    """The text in lower case, with camelCase split, so that bestAgent is two words."""
     return re.sub("(?<=[a-z])(?=[A-Z])", " ", text).lower()
 
 
 def short_name(name: str) -> str:
-    """A long ID keeps both ends, where IDs tend to differ."""
+    """Shorten a long ID, keeping both ends, where IDs tend to differ."""
     return name if len(name) <= 16 else f"{name[:7]}..{name[-7:]}"
 
 
 def wrap(text: str, columns: int) -> Iterator[str]:
-    """Unlike textwrap, this counts a wide character as two columns."""
+    """Break the text into lines. Unlike textwrap, this counts a wide character as two columns."""
     line, *words = text.split(" ")
     for word in words:
         if text_width(f"{line} {word}") > columns:

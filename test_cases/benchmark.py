@@ -96,7 +96,7 @@ def benchmark_report(folder: Path, runs: int) -> None:
 
 
 def write_shape(path: Path, agents: int, side: float, joiners: int = 0, late: bool = False) -> str:
-    """300 warehouses and 1,500 packages, in degrees. Unless `late`, the joiners miss nothing."""
+    """Write a day of 1,500 packages, in degrees. Unless `late`, the joiners miss nothing."""
     rng = random.Random(0)
 
     def point() -> list[float]:
@@ -149,7 +149,7 @@ def benchmark_dispatch(folder: Path, runs: int, drivers: int, side: float, *flag
 
 
 def write_fleet_log(path: Path, drivers: int, spread: tuple[float, float], drop: bool) -> str:
-    """Everyone comes on duty and gets an order. With `drop`, all then time out and rejoin."""
+    """Write a log in which each driver gets an order. With `drop`, all time out and rejoin."""
     rng, ticks = random.Random(0), count(17_900_000_000_000_000, 100_000)
     names = [f"D{n}" for n in range(drivers)]
 
@@ -203,7 +203,7 @@ def benchmark_growth(folder: Path, runs: int) -> None:
 
 
 def write_outage_log(path: Path, drivers: int) -> str:
-    """Everyone is busy, and for five hours nothing is delivered, so the desk is warned of waits."""
+    """Write a log in which everyone is busy for five hours, so that orders wait long."""
     write_queue_log(path, drivers, drivers, coarse=False)
     place = {"lat": 18.5, "lng": 73.8}
     with path.open("r+", encoding="utf-8") as file:
@@ -217,7 +217,7 @@ def write_outage_log(path: Path, drivers: int) -> str:
 
 
 def write_queue_log(path: Path, drivers: int, orders: int, coarse: bool) -> str:
-    """Those orders that outnumber the drivers wait. With `coarse`, half of the fixes are."""
+    """Write a log of drivers and then orders. With `coarse`, half of the fixes are coarse."""
     rng, ticks = random.Random(0), count(17_900_000_000_000_000, 100_000)
 
     def place() -> dict[str, float]:
@@ -236,7 +236,7 @@ def write_queue_log(path: Path, drivers: int, orders: int, coarse: bool) -> str:
 
 
 def write_tables(folder: Path, orders: int) -> list[str]:
-    """The same city and the same 1,000 drivers, with 3,000 orders a day for as long as it takes."""
+    """Write tables of 1,000 drivers, and of 3,000 orders a day for as many days as it takes."""
     rng, paths = random.Random(0), [folder / f"orders{orders}.csv", folder / "drivers.csv"]
 
     def place() -> str:
@@ -267,7 +267,7 @@ def benchmark_tables(folder: Path, runs: int) -> None:
 
 
 def write_submission(folder: Path, files: int, day_form: str, report_form: str) -> list[str]:
-    """Half are days, in which one agent takes one package n units east."""
+    """Write days and their reports. In day n, one agent takes one package n units east."""
     for n in range(1, files // 2 + 1):
         package = {"id": "P1", "warehouse": "W1", "destination": [n, 0]}
         day = {"warehouses": {"W1": [0, 0]}, "agents": {"A1": [0, 0]}, "packages": [package]}

@@ -74,7 +74,7 @@ def is_unrounded(scores: Scores, agent: str, field: str, value: Any) -> bool:
 
 
 def causes(day: Day, trips: list[Trip], theirs: Report) -> Iterator[str]:
-    """A line for each fit that has no needless part."""
+    """Describe each set of departures that gives their figures, and has no needless part."""
     fits = list(dict.fromkeys(_fits(day, _travels(day, trips), theirs)))
     if not fits and _is_shorter(day, trips, theirs) and not why_no_shortest_day(day):
         fits = list(_fits(day, [(("the shortest chained day",), shortest_scores(day))], theirs))
@@ -103,7 +103,7 @@ def _fits(day: Day, travels: Iterable[tuple[_Fit, Scores]], theirs: Report) -> I
 
 
 def _travels(day: Day, trips: list[Trip]) -> Iterator[tuple[_Fit, Scores]]:
-    """Each way to the counts and distances. Only two of the readings are made of trips."""
+    """Each way that the agents may have travelled, with the scores that it gives."""
     yield (), score_agents(day, trips)
     for name, scores in readings(day):
         if scores is not None:
@@ -157,7 +157,7 @@ def _is_no_number(value: Any) -> bool:
 
 
 def _best_rules(theirs: Report, scores: Scores) -> Iterator[str]:
-    """Those that give their best agent, as one phrase."""
+    """Name the rules that would choose their best agent. Ours is named by ""."""
     if "best_agent" not in theirs or str(theirs["best_agent"]) == str(best_agent(scores)):
         yield ""
         return
@@ -181,5 +181,5 @@ def _given(theirs: Report, agent: str) -> dict[str, Any]:
 
 
 def is_near(value: Any, figure: float, slack: float) -> bool:
-    """Without subtracting from their value, which may be too large for a float."""
+    """Whether the value is a number within `slack` of the figure. It may exceed any float."""
     return is_number(value) and figure - slack <= value <= figure + slack

@@ -167,7 +167,7 @@ def _short_path(path: str, given: str) -> str:
 
 
 def _targets(folder: str | None, found: Found) -> dict[str, str]:
-    """Where each day's report goes. Only a report is replaced, which is checked for all first."""
+    """The file for each day's report. Refuses them all if any would replace a non-report."""
     if folder is None:
         return {}
     if folder == "-":

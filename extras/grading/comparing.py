@@ -65,7 +65,7 @@ def play(day: Day, independent: bool) -> Played:
 
 
 def _fleet_distance(day: Day, trips: list[Trip], report: Report) -> float:
-    """The report's total, with the digits that it rounded away wherever the trips still fit it."""
+    """The fleet's total distance, from unrounded figures where they agree with the report."""
     figures = []
     for agent, (_, total, _) in score_agents(day, trips).items():
         reported = report.get(agent, {}).get("total_distance", total)
@@ -143,7 +143,7 @@ def _names_line(names: dict[str, str], found: list[Difference]) -> str:
 
 
 def _differences(ours: Report, theirs: Report) -> Iterator[Difference]:
-    """Their extra keys make no difference, unless one is an agent who did some work."""
+    """Each way in which their report differs. An extra key counts only if it is a busy agent."""
     for name, row in _strangers(ours, theirs).items():
         if _worked(row):
             figures = ", ".join(f"{key} {quote(row[key])}" for key in FIELDS[:2] if key in row)
@@ -200,13 +200,13 @@ def _describe(
 
 
 def _as_figures(row: dict[str, Any], packages: set[str]) -> dict[str, Any]:
-    """So that a cause is sought in what the figures say, however they are written."""
+    """The row with text turned into numbers, and a list of packages into its count."""
     row = {key: float(value) if _is_numeral(value) else value for key, value in row.items()}
     return {**row, COUNT: len(row[COUNT])} if _is_package_list(row.get(COUNT), packages) else row
 
 
 def _is_package_list(value: Any, packages: set[str]) -> bool:
-    """Each is a package's ID, or an object that holds one."""
+    """Whether the value is a list of package IDs, or of objects that each hold one."""
     if not isinstance(value, list):
         return False
     items = (each.values() if isinstance(each, dict) else [each] for each in value)
@@ -234,7 +234,7 @@ def _deliveries(day: Day, theirs: Report) -> int | None:
 
 
 def _strangers(known: Collection[str], theirs: Report) -> dict[str, Any]:
-    """The rows of agents that we do not have. Totals are not one, nor is the best agent's again."""
+    """The rows of agents that the day lacks. A row of totals, or a copy of the best, is none."""
     rows = {name: row for name, row in theirs.items() if is_row(row) and name != "best_agent"}
     own = [row for name, row in rows.items() if name in known]
     best = rows.get(str(theirs.get("best_agent")), {})
@@ -250,7 +250,7 @@ def _strangers(known: Collection[str], theirs: Report) -> dict[str, Any]:
 
 
 def _form(name: str) -> str:
-    """The same for A1 and B12, or for agent_1 and agent_9."""
+    """The pattern of an ID, which is the same for A1 and B12, or for agent_1 and agent_9."""
     return re.sub(r"^[^\W\d_](?![^\W\d_])", "A", re.sub(r"\d+", "0", name))
 
 

@@ -87,7 +87,7 @@ def _submission(folder: str) -> Found:
 
 
 def _days_in(path: str) -> list[str]:
-    """The file itself, or the folder's own but for its reports, or failing those the days below."""
+    """The days at this path: the file itself, or the folder's own, or else its subfolders'."""
     if not os.path.isdir(path):
         with naming_file(path):
             os.stat(path)
@@ -107,7 +107,7 @@ def _some(folder: str, days: list[str]) -> list[str]:
 
 
 def _is_output(file: File) -> bool:
-    """Among the grader's own days, anything else is taken for a day, so that none is skipped."""
+    """Whether a file among the grader's days is a report. Any other is taken for a day."""
     if file.kind in (DAY, REPORT):
         return file.kind == REPORT
     return _is_report_json(file) or _names_a_best_agent(file)
@@ -148,7 +148,7 @@ def _deeper_days(path: str, days: set[str], against: str) -> dict[str, Day]:
 
 
 def _json_files(path: str, below: bool = True) -> list[str]:
-    """In natural order: 2 before 10. A link to a folder may lead anywhere, and is not followed."""
+    """The folder's JSON files, with 2 before 10. A link to a folder is not followed."""
     with naming_file(path):
         os.listdir(path)  # To name what is wrong.
     found: list[str] = []
@@ -167,7 +167,7 @@ def _is_installed(folder: Path) -> bool:
 
 
 def is_pipe(path: str) -> bool:
-    """Or a device. One that lies in a folder is not opened, as it might wait for ever."""
+    """Whether the path is a pipe or a device, which could make a reader wait for ever."""
     return os.path.exists(path) and not (os.path.isfile(path) or os.path.isdir(path))
 
 
@@ -203,7 +203,7 @@ def _kind_of(document: Any, name: str) -> str:
 
 
 def days_not_given(files: list[File]) -> dict[str, Day | None]:
-    """The candidate's other days. They are not graded, so nothing is said of their faults."""
+    """Load the days among these files in silence. A day that we refuse is None."""
     days: dict[str, Day | None] = {file.path: None for file in files if file.kind == DAY}
     for path in [*days, *(file.path for file in files if _is_too_large(file))]:
         with suppress(FastBoxError), redirect_stderr(io.StringIO()):

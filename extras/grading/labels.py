@@ -25,18 +25,18 @@ Trail = tuple[str, ...]  # The folders on the way down to a report, and last its
 
 
 def words(name: str) -> Words:
-    """So that Case-01 is case_1, and case_1 is not within case_10."""
+    """Split a name into words and numbers, so that Case-01 and case_1 are the same."""
     found = re.findall(r"[^\W\d_]+|[0-9]+", name.lower()) or [name]
     return tuple(str(int(word)) if word.isdecimal() else word for word in found)
 
 
 def plain_words(name: str) -> Words:
-    """Without a date stamp or a copy's mark."""
+    """The name's words, without any date stamp or mark of a copy."""
     return words(_MARKS.sub(" ", name.lower()))
 
 
 def has_report_word(name: str) -> bool:
-    """Whether a word says so, as in delivery_report. "Out" says too little: see out_of_range."""
+    """Whether the name has a word such as report. "Out" does not count: see out_of_range."""
     return any(word in _REPORT_WORDS and word != "out" for word in words(spaced(name)))
 
 
@@ -47,7 +47,7 @@ def way_down(root: str, path: str) -> Trail:
 
 
 def key_trail(key: str) -> Trail:
-    """A day's name as a key in a file, where it is often a path, such as cases/case_1.json."""
+    """Split a day's name, which may be a path such as cases/case_1.json, into a trail."""
     return tuple(re.split(r"[/\\]", re.sub(r"(?i)\.json\Z", "", key)))
 
 
@@ -55,7 +55,7 @@ class Labels:
     def __init__(
         self, days: Iterable[str], given: Iterable[str], theirs: Iterable[str], roots: list[str]
     ) -> None:
-        """Only `days` get reports. The reports lie in the first root, whose name is no label."""
+        """Index the days by name, number and folder. The reports lie in the first root."""
         self._roots = roots
         self._homes = {day: self.trail(day)[:-1] for day in [*days, *theirs]}
         self._by_name: dict[Words, set[str]] = defaultdict(set)
@@ -94,14 +94,17 @@ class Labels:
         return os.path.join(*self._homes[day], os.path.basename(day))
 
     def days_of(self, trail: Trail) -> list[str]:
-        """Of several days with one name or number, those that share a folder with the report."""
+        """The days that a report's label names. Days that share a folder with it come first."""
         days = self._pointed_at(trail[-1]) or self._days_of_folder(trail)
         for neighbours in sorted((self._by_folder_name[folder] for folder in trail[:-1]), key=len):
             days = days & neighbours or days
         return sorted(days)
 
     def names_an_absent_day(self, trail: Trail) -> bool:
-        """As case_7 does. The bare 7 of report_7 may count the tries, unless days have numbers."""
+        """Whether the label names a day that was not given, as case_7 may.
+
+        The bare 7 of report_7 may count the tries, so it is a label only if the days have numbers.
+        """
         bare = self._usual_words | {""} if self._given_numbers else set()
         names = [name for n, name in enumerate(trail, 1) if trail[:n] not in self._projects]
         numbers = [number for name in names for number in _numbers_after(name, DAY_WORDS | bare)]
@@ -124,11 +127,11 @@ class Labels:
         return is_usual and (_numbers(name) in self._by_number or self.names_an_absent_day((name,)))
 
     def _numbers_of(self, day: str) -> Words:
-        """A day such as 3/input.json goes by its folder's number."""
+        """The numbers in a day's name, or else in its folder's, as for 3/input.json."""
         return _numbers(Path(day).stem) or _numbers("".join(self._homes[day][-1:]))
 
     def _days_of_folder(self, trail: Trail) -> set[str]:
-        """The label of the nearest enclosing folder that has one."""
+        """The days named by the nearest enclosing folder that is a label."""
         for depth in range(len(trail) - 1, 0, -1):
             if trail[:depth] in self._projects:
                 break
@@ -144,7 +147,7 @@ class Labels:
         return set()
 
     def _pointed_at(self, name: str, by_number: bool = True) -> set[str]:
-        """A label that accounts for all the name's numbers comes before one that leaves some."""
+        """The days that this name points to. A match that uses all its numbers comes first."""
         numbered = self._by_number if by_number else {}
         return (
             _longest_within(words(name), self._by_marked_name)

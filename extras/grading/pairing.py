@@ -37,7 +37,10 @@ class Pairs(NamedTuple):
 
 
 class Pairing:
-    """The candidate's other days take part, so that the report of one is not given to ours."""
+    """Gives each report to its day.
+
+    The candidate's other days take part, so that their reports are not given to ours.
+    """
 
     def __init__(self, given: _Days, found: Found, roots: list[str], independent: bool) -> None:
         """The reports lie in the first of `roots`, and the days in either."""
@@ -123,7 +126,7 @@ class Pairing:
         return Place([], "it has no day's name or number, and none of any day's distances")
 
     def _choose(self, report: File, days: list[str]) -> Place:
-        """Between different days with an equal claim, only being right for one decides."""
+        """Pick among days with an equal claim, preferring one for which the report is right."""
         given = self._of_given(days)
         if len({self._original[day] for day in days}) == 1:
             return Place(given[:1])
@@ -141,7 +144,7 @@ class Pairing:
         return Place([], f"it belongs to {self._labels.name_of(days[0])}", is_elsewhere=True)
 
     def _of_given(self, days: Iterable[str]) -> list[str]:
-        """The candidate's copy of a given day stands for it."""
+        """Those of the days that were given. The candidate's copy of one counts as that day."""
         found = (day if day in self._given else self._original[day] for day in days)
         given = [day for day in dict.fromkeys(found) if day in self._given]
         return sorted(given, key=lambda day: day in self._found.deeper)
@@ -186,7 +189,7 @@ def _originals(days: _Days, given: Collection[str]) -> dict[str, str]:
 
 
 def _unedited(theirs: _Days, given: _Days, root: str) -> _Days:
-    """Without those that have taken the place of a given day, perhaps edited to suit a report."""
+    """The candidate's days, without any that replaces a given day but differs from it."""
     if not theirs:
         return {}
     contents = {path: _content(day) for path, day in {**given, **theirs}.items() if day}
@@ -236,12 +239,12 @@ class _Figures:
 
 
 def _moved(lengths: Iterable[_Figure]) -> frozenset[_Figure]:
-    """An idle agent's 0 is on most days, and so tells nothing."""
+    """The rounded distances of the agents who moved. A 0 is on most days, and tells nothing."""
     return frozenset((agent, round(length, 2)) for agent, length in lengths if length)
 
 
 def _lengths(rows: Report) -> list[_Figure]:
-    """Where a row has no `total_distance`, any of its numbers may be that."""
+    """Each agent's distance. In a row with no `total_distance`, every number is a candidate."""
     found: list[_Figure] = []
     for name, row in rows.items():
         if isinstance(row, dict):

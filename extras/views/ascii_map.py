@@ -53,7 +53,7 @@ def route_map(day: Day, trips: list[Trip]) -> Iterator[str]:
 
 
 def _canvas(frame: list[_Place], idle: list[_Place]) -> _Canvas:
-    """Routes set the scale. An idle agent gets the room that is spare, but cannot squash them."""
+    """A canvas that fits the routes, and any idle agent who does not shrink them much."""
     points = [point for _, _, point in frame]
     canvas = _Canvas(points)
     for _, _, start in idle:
@@ -116,7 +116,7 @@ def _note(title: str, places: list[_Place]) -> str:
 
 
 def _name(name: str) -> str:
-    """As the terminal will show it."""
+    """The ID as the terminal will show it: escaped, and shortened if it is long."""
     return short_name(printable(name))
 
 
@@ -144,7 +144,7 @@ class _Canvas:
         return _MARGIN + round(across), 1 + round(up / 2)
 
     def shows(self, point: Spot) -> bool:
-        """Far points are ruled out first: on a tiny map, their cell would overflow a float."""
+        """Whether the point is on the canvas. A far one is ruled out before it can overflow."""
         far = max(abs(point[0] - self._low[0]), abs(point[1] - self._low[1])) > self.step * 1000
         return not far and self._inside(self.cell(point))
 
@@ -192,7 +192,7 @@ class _Canvas:
         yield " " * min(self._gutter + 2 + left, _COLUMNS - len(ends)) + ends
 
     def _path(self, start: Spot, end: Spot) -> list[_Cell]:
-        """The cells in between: the same ones either way, so the way back retraces the way out."""
+        """The cells between two points. They are the same either way, so a return retraces them."""
         (x0, y0), (x1, y1) = sorted([self.cell(start), self.cell(end)])
         steps = max(abs(x1 - x0), abs(y1 - y0))
         shares = [n / steps for n in range(1, steps)]
@@ -205,7 +205,7 @@ class _Canvas:
         return 0 <= cell[0] < self._columns and 0 <= cell[1] < self._rows
 
     def _is_free(self, run: list[_Cell], marker: _Cell) -> bool:
-        """A label keeps a cell clear at each end, or it would seem to name its neighbour."""
+        """Whether a label fits in these cells, with a clear cell at each end."""
         (first, row), (last, _) = run[0], run[-1]
         ends = {(first - 1, row), (last + 1, row)} - {marker}
         return all(map(self._inside, run)) and self._taken.isdisjoint({*run, *ends})

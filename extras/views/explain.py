@@ -25,7 +25,7 @@ from main import (
 
 
 def explain(day: Day, trips: list[Trip]) -> Iterator[str]:
-    """main.py's rules may have been changed, so a reason is given only where it holds."""
+    """The lines that explain the day. A reason is given only if it holds, as rules may change."""
     if trips:
         yield from _assignment(day, trips)
         yield ""
@@ -125,7 +125,7 @@ def _is_sum_of_legs(score: Score, row: dict[str, Any]) -> bool:
 
 
 def _why_best(scores: dict[str, Score], report: dict[str, Any]) -> str:
-    """Say what decided it when the decimals on show cannot."""
+    """Say why the best agent won, if the decimals on show do not make that plain."""
     best = report["best_agent"]
     working = {agent: scores[agent] for agent in sorted(scores) if scores[agent].packages_delivered}
     least = min((score.efficiency for score in working.values()), default=0) * (1 + FLOAT_NOISE)

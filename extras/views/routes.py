@@ -55,7 +55,7 @@ def _spot(point: Point) -> Spot:
 
 
 def odd_legs(day: Day, trips: list[Trip]) -> list[str]:
-    """A line to say so, if a changed rule counts other legs than the views show."""
+    """A note that names the trips whose legs differ from the straight lines, if any do."""
     odd = []
     for trip in trips:
         pickup, end = day.warehouses[trip.package.warehouse], trip.package.destination

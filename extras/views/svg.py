@@ -54,7 +54,7 @@ def element(tag: str, content: str = "", /, **attributes: Any) -> str:
 
 
 def text(at: Pixel, words: str, fill: str = INK, **style: Any) -> str:
-    """`at` is level with the middle of the letters."""
+    """A text element, with the middle of its letters level with `at`."""
     return element("text", words, x=at[0], y=at[1] + 4.5, fill=fill, **style)
 
 
@@ -88,7 +88,7 @@ def dot(at: Pixel, fill: str, radius: float = 5, **style: Any) -> str:
 
 
 def document(width: int, height: int, title: str, body: list[str]) -> str:
-    """It brings its own white paper, so it reads the same on a light page and a dark one."""
+    """The whole SVG. Its background is white, so that it reads the same on a dark page."""
     opening = (
         f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" '
         f'viewBox="0 0 {width} {height}" role="img" font-size="{FONT_SIZE}" '

@@ -60,7 +60,7 @@ def _line(leg: Leg) -> str:
 
 
 def _signpost(leg: Leg, room: _Room) -> list[str]:
-    """An arrow on the leg's clearest stretch, and an empty leg's number as near it as fits."""
+    """Draw an arrow on the leg's clearest stretch, and an empty leg's number near it."""
     path, steps, parts = leg.path, len(leg.path), []
 
     def clutter(step: int) -> tuple[bool, int, float]:
@@ -138,7 +138,7 @@ class _Room:
 
 
 def _cross(a: Pixel, b: Pixel, c: Pixel, d: Pixel) -> bool:
-    """Two lines cross if the ends of each lie on opposite sides of the other."""
+    """Whether two lines cross: the ends of each then lie on opposite sides of the other."""
 
     def side(start: Pixel, end: Pixel, at: Pixel) -> float:
         return (end[0] - start[0]) * (at[1] - start[1]) - (end[1] - start[1]) * (at[0] - start[0])

@@ -75,7 +75,7 @@ def picture(day: Day, trips: list[Trip], independent: bool) -> str:
 
 
 def _frame(routes: Routes) -> _Frame:
-    """The routes set the frame. An idle agent may widen it a little, but cannot squash them."""
+    """A frame that fits the routes, and any idle agent who does not shrink them much."""
     points = [routes.starts[agent] for agent in routes.drawn]
     points += [spot for each in routes.deliveries for spot in (each.pickup, each.door)]
     starts = [routes.starts[agent] for agent in routes.idle[:MAX_UNUSED]]
@@ -117,7 +117,7 @@ def _route_marks(frame: _Frame, routes: Routes) -> list[Mark]:
 def _idle_marks(
     frame: _Frame, routes: Routes, losses: dict[str, _Loss]
 ) -> tuple[list[str], list[Mark]]:
-    """Each with a dotted line to the warehouse that it lost. A far one waits at the edge."""
+    """Draw each idle agent, or a far one at the edge, with a line to the warehouse it lost."""
     lines, marks = [], []
     for agent, (warehouse, _) in losses.items():
         start, label = routes.starts[agent], f"{short_name(agent)} idle"
@@ -147,7 +147,7 @@ def _legs(frame: _Frame, routes: Routes) -> list[Leg]:
 
 
 def _path(start: Pixel, end: Pixel, bowed: bool) -> list[Pixel]:
-    """A point every few pixels. An empty leg bows to its right, or a loaded one would hide it."""
+    """The leg as a point every few pixels. An empty leg bows, or a loaded one would hide it."""
     (x, y), length = start, math.dist(start, end)
     across, down = end[0] - x, end[1] - y
     steps = round(length / 4)
@@ -251,7 +251,7 @@ class _Frame:
         yield svg.text((left, top - 10), "y", fill=MUTED, text_anchor="middle")
 
     def _ticks(self, middle: float, pixels: float) -> list[float]:
-        """Round values, far enough apart for their labels. Both axes use the same step."""
+        """Round values for the axes, far enough apart for their labels. Both use the same step."""
         least = (self.box.left + 10) / self.scale
         power = math.floor(math.log10(least))
         step = next(n * 10.0**power for n in (1, 2, 5, 10) if n * 10.0**power >= least)

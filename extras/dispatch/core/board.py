@@ -64,7 +64,10 @@ class Board:
             self.is_held, self.held_since = True, self.deadlines.latest_time
 
     def end_hold(self) -> None:
-        """Fixes that would have shown progress may have been lost, so the time does not count."""
+        """Resume assigning.
+
+        The time away counts against no attempt, as fixes may have been lost.
+        """
         if self.is_held and self.rules.leaves_out_time_away:
             self.deadlines.leave_out(self.held_since, self.outbox.timetoken, ATTEMPTS_DEADLINES)
         if self.is_held and self.rules.doubts_positions_from_before:
@@ -107,7 +110,7 @@ class Board:
         driver.is_silent = self.outbox.timetoken - driver.heard_at > minutes * _TICKS_PER_MINUTE
 
     def queue(self, order: Order) -> None:
-        """A booking takes its place in the queue by when it is offered."""
+        """Make an order wait for a driver, or a booking wait for the time of its offer."""
         lead = round(self.rules.lead_minutes * 60_000) * TICKS_PER_MS
         order.offered_at = max(order.age[0], order.ready_at - lead)
         if order.offered_at > self.deadlines.latest_time:
@@ -155,12 +158,12 @@ class Board:
         self.check_fences(driver)
 
     def tell(self, order: Order, driver: Driver) -> None:
-        """The distance is 0 for one who has rejoined with no position."""
+        """Send the driver its `assign`. The distance is 0 if it has rejoined with no position."""
         metres = haversine(driver.track.fix.position, order.pickup) if driver.track.fix else 0
         self.outbox.assign(order, driver, metres)
 
     def check_fences(self, driver: Driver) -> None:
-        """Each fence fires once an attempt, because firing ends the status that it waits in."""
+        """Move the driver's order on, if its fix is inside the next fence."""
         order, track = driver.order, driver.track
         if not order:
             return
@@ -187,7 +190,7 @@ class Board:
             self.start_grace(order)
 
     def count_fix_at_pickup(self, driver: Driver) -> None:
-        """For a kitchen that is slow, another driver would only wait in its turn."""
+        """Count a fix at the pickup as progress. Another driver would only wait there too."""
         order = driver.order
         if order and order.is_at_pickup and not driver.is_on_break:
             self.start_timeout(order)
@@ -198,7 +201,7 @@ class Board:
         return self.drivers[order.attempt.driver].present
 
     def await_state(self, driver: Driver) -> None:
-        """After any news of its presence or its state."""
+        """Give a driver who left on a break 10 s after rejoining to say that it still is."""
         if not (driver.was_on_break and driver.present):
             self.deadlines.clear(driver.id, _AWAITING_STATE)
         elif (driver.id, _AWAITING_STATE) not in self.deadlines:
@@ -245,7 +248,7 @@ class Board:
             self.queue(order)
 
     def end(self, order: Order, status: str, driver: str | None, **more: str) -> None:
-        """End an order over the head of whoever holds it."""
+        """End an order, and release any driver who holds it."""
         if order.attempt and order.attempt.driver != driver:
             self._note_parcel(order)
         self.move(order, status, driver, **more)
@@ -263,7 +266,7 @@ class Board:
             self.outbox.release(order, driver, reason="delivered")
 
     def remove(self, driver: Driver) -> None:
-        """Its fixes and its presence are no longer heard, though its reports are."""
+        """Take back a removed driver's order, unless it has the parcel. Its reports still count."""
         order = driver.order
         if order and order.is_picked_up:
             self.diagnostics.tell(
@@ -305,7 +308,7 @@ class Board:
             self.start_timeout(order)
 
     def start_timeout(self, order: Order) -> None:
-        """An attempt's time counts only once its driver could have been told."""
+        """Start the attempt's timeout afresh, unless its `assign` has yet to be published."""
         if self.rules.has_deadlines and not self.is_unsent(order):
             not_before = order.ready_at if self.rules.times_out_from_ready else 0
             self.deadlines.start(order.id, _TIMED_OUT, self.rules.timeout_minutes * 60, not_before)
@@ -316,7 +319,7 @@ class Board:
         self.deadlines.start(order.id, OFFLINE, seconds)
 
     def awaits_parcel(self, order: Order) -> bool:
-        """Another driver would be sent for a parcel that is not there. Signals fail indoors."""
+        """Whether the holder gets the longer grace, as it may have the parcel or be indoors."""
         if order.has_reached_pickup and self.rules.waits_from_the_pickup:
             return True
         return order.is_picked_up and self.rules.waits_for_the_parcel

@@ -19,12 +19,15 @@ class Deadlines:
         return order_and_reason in self._due
 
     def start(self, order: str, reason: str, seconds: float, not_before: int = 0) -> None:
-        """Counted from the latest time heard, or a late event would begin with its time used up."""
+        """Set a deadline.
+
+        It counts from the latest time heard, so a late event loses none of it.
+        """
         length = self._lengths[order, reason] = round(seconds * 1000) * TICKS_PER_MS
         self.set(order, reason, max(self.latest_time, not_before) + length)
 
     def leave_out(self, since: int, until: int, reasons: Container[str]) -> None:
-        """Give each as long at `until` as it had left at `since`."""
+        """Put off the deadlines for these reasons, so that the time in between does not count."""
         for key, due in self._due.items():
             if key[1] in reasons:
                 self._due[key] = max(due, until + min(due - since, self._lengths.get(key, 0)))

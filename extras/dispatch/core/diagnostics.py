@@ -59,7 +59,7 @@ _HINDRANCES: dict[_Words, Callable[[Driver], bool]] = {
 
 
 class Diagnostics:
-    """The warnings, each so often at most, and the counts for the closing summary."""
+    """Gathers the warnings, limits how often each comes, and counts for the closing summary."""
 
     def __init__(self) -> None:
         self._warnings: list[str] = []
@@ -130,12 +130,12 @@ class Diagnostics:
             self._warn("long wait", str(order.age), f"{waited}: {reasons.why_open(order)}")
 
     def waited_at_pickup(self, order: Order, attempt: Attempt, minutes: int) -> None:
-        """We cannot tell a slow kitchen from an idle driver, but the desk can ring either."""
+        """Warn of a long wait at the pickup. The desk can ring the shop or the driver."""
         waited = f"{attempt.driver} has waited {minutes} minutes at the pickup of {order.id}"
         self.tell(f"{waited}, and has not collected it")
 
     def tell(self, warning: str) -> None:
-        """For what the desk must hear of every time."""
+        """Give a warning that is never held back, however often it comes."""
         self._warnings.append(warning)
 
     def take_warnings(self) -> list[str]:
@@ -159,7 +159,7 @@ class Diagnostics:
         yield f"Orders: {ended}, {len(still_open)} still open"
 
     def _count(self, event: Hashable, noun: str, what: str) -> bool:
-        """False for a repeat."""
+        """Count the event for the summary. Returns False, and counts nothing, for a repeat."""
         if (event, what) in self._recent:
             return False
         if len(self._recent) == _MAX_REMEMBERED:
@@ -200,13 +200,13 @@ class Watch:
         self.waits.clear(order.id, AT_THE_PICKUP)
 
     def begin_wait_at_pickup(self, order: Order, now: int) -> None:
-        """A wait for a booking is long only once its time has come."""
+        """Start timing a wait at the pickup. For a booking it runs from the ready time."""
         if (order.id, AT_THE_PICKUP) not in self.waits:
             order.waits_since = max(now, order.ready_at)
             self.waits.set(order.id, AT_THE_PICKUP, order.waits_since + _LONG_WAIT_TICKS)
 
     def long_waits(self, orders: Orders, now: int) -> Iterator[tuple[Order, int]]:
-        """With their minutes. A wait for a driver is told once, and one at the pickup recurs."""
+        """The orders to warn of now, with their minutes. Only a wait at the pickup recurs."""
         for name, wait in self.waits.passed(now):
             order = orders.whole.get(name)
             if not (order and order.is_open):
@@ -223,7 +223,7 @@ class Watch:
         self.parcels[driver, order] = now
 
     def forget_parcel(self, report: Report) -> None:
-        """Its driver has delivered the order after all, or has picked it up again."""
+        """Stop listing a stray parcel, as its driver has delivered it or picked it up again."""
         self.parcels.pop((report.driver, report.order), None)
 
     def forget(self, now: int) -> None:
@@ -244,7 +244,7 @@ class Watch:
         self.ignored[new.order, new.pickup, new.dropoff] = new.timetoken, warning
 
     def forget_ignored(self, new: NewOrder) -> None:
-        """It has been placed after all."""
+        """Stop listing an ignored order, as it has been placed after all."""
         self.ignored.pop((new.order, new.pickup, new.dropoff), None)
 
     def ignored_orders(self, now: int) -> list[tuple[int, str]]:
@@ -315,7 +315,7 @@ def _minute_text(timetoken: int) -> str:
 def _group(
     words: _Words, names: Collection[str], but: Collection[str] = (), left_out: int = 0
 ) -> tuple[str, str] | None:
-    """What to say if these are all the drivers, and if they are some. None if there are none."""
+    """Two phrases about these drivers: one for when they are all, one for when they are some."""
     count = len(names) - left_out
     if count == 1:
         return words[0], f"{next(name for name in names if name not in but)} {words[1]}"

@@ -81,7 +81,7 @@ class Dispatcher:
         return self._board.diagnostics.take_warnings()
 
     def reasons(self) -> Reasons:
-        """For asking about many orders. It holds until the next event."""
+        """An object that says why any order is open. It holds until the next event."""
         board = self._board
         return Reasons(self.drivers.values(), board.matcher, board.is_unsent, board.is_booked)
 
@@ -89,14 +89,14 @@ class Dispatcher:
         return list(self._board.diagnostics.summary(self.orders, self.reasons()))
 
     def rules(self) -> Rules:
-        """Those in force, which a journal's settings may have changed."""
+        """The rules in force, which a journal's settings may have changed."""
         return self._board.rules
 
     def latest_time(self) -> int:
         return self._board.deadlines.latest_time
 
     def held_since(self) -> int | None:
-        """None unless assigning is held. 0 if it has been since the journal began."""
+        """When the hold began, or None if there is none. 0 means since the journal began."""
         return self._board.held_since if self._board.is_held else None
 
     def caught_up_at(self) -> int:
@@ -108,15 +108,15 @@ class Dispatcher:
         return self._board.watch.stray_parcels(self.latest_time())
 
     def far_deliveries(self) -> list[tuple[int, str]]:
-        """When each recent one was reported, and the warning that it got."""
+        """The recent deliveries reported far from their drop-off, with time and warning."""
         return self._board.watch.far_deliveries(self.latest_time())
 
     def ignored_orders(self) -> list[tuple[int, str]]:
-        """When each recent one was sent, and the warning that it got."""
+        """The orders that were ignored of late, each with its time and its warning."""
         return self._board.watch.ignored_orders(self.latest_time())
 
     def next_deadline(self) -> int | None:
-        """On a quiet feed, hand in a CLOCK that is dated after this timetoken."""
+        """When something next falls due. On a quiet feed, hand in a CLOCK after that time."""
         deadline, booking = self._board.deadlines.earliest(), self._board.bookings.earliest()
         return min(filter(None, [deadline, booking and booking - 1]), default=None)
 
@@ -257,7 +257,10 @@ class Dispatcher:
             self._place_overtaker(order)
 
     def _was_delivered_while_away(self, order: Order, report: Report) -> bool:
-        """Whether a run that this journal does not know of, as it is a backup, had it delivered."""
+        """Whether the report, heard while catching up, ends an order that had no attempt.
+
+        That happens after a backup is restored: the run that dispatched the order is not in it.
+        """
         board = self._board
         if not (board.rules.accepts_delivery_while_away and board.is_held and order.is_open):
             return False
@@ -348,7 +351,7 @@ class Dispatcher:
         return is_allowed and self.orders.had_ended_before(name, timetoken)
 
     def _may_correct(self, name: str, timetoken: int) -> bool:
-        """A shop mends an order by cancelling it, and sending it again."""
+        """Whether the ID's order was cancelled, so that the shop may send a corrected one."""
         is_allowed = self._board.rules.accepts_corrections
         return is_allowed and self.orders.was_cancelled_before(name, timetoken)
 
@@ -373,7 +376,7 @@ class Dispatcher:
         self._board.ignore_order(new, cause)
 
     def _place_overtaker(self, ended: Order) -> None:
-        """An order that was sent after this one's end, but was heard before it."""
+        """Place any order with this ID that was sent after its end, but was heard before."""
         new, ended.early_correction = ended.early_correction, None
         if new and self._is_another_order(new):
             self._board.diagnostics.order_placed_after_all()
@@ -392,7 +395,7 @@ class Dispatcher:
             self._place_overtaker(order)
 
     def _on_note(self, channel: str, note: Json) -> None:
-        """What `live` knows and no feed says."""
+        """Act on one of `live`'s own notes, such as that an `assign` has gone out."""
         if channel == protocol.HOLD:
             self._board.hold()
         elif channel in (protocol.HIRED, protocol.REMOVED):

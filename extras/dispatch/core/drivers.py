@@ -49,12 +49,12 @@ class Driver:
         return timetoken - self.heard_at <= _SENDING_TICKS
 
     def keeps_sending_while_absent(self, timetoken: int) -> bool:
-        """One fix may overtake a join, and a few may trail a leave."""
+        """Whether its fixes go on long after it left. A few may trail any leave."""
         left = self.last_presence.timetoken if self.last_presence else timetoken
         return not self.present and self.heard_at > left and timetoken - left > _SENDING_TICKS
 
     def hear_presence(self, presence: Presence) -> bool:
-        """False for a repeat, or for presence older than the last."""
+        """Apply a join or a leave. Returns False for a repeat, or for one older than the last."""
         self.has_joined |= presence.joined
         last, was_present = self.last_presence, self.present
         if presence == last:
@@ -74,7 +74,7 @@ class Driver:
         return True
 
     def has_come_nearer(self, order: Order) -> bool:
-        """Than ever before on this leg, and by more than its fix could be wrong."""
+        """Whether it is nearer its next stop than ever, beyond its fix's error. Notes it if so."""
         fix = self.track.fix
         if not fix:
             return False
@@ -90,14 +90,14 @@ class Driver:
             self.was_on_break = False
 
     def _forget_state(self, timetoken: int) -> None:
-        """As PubNub does when a client leaves."""
+        """Reset the driver's state, as PubNub does when a client leaves."""
         if timetoken >= self.state_since:
             self.was_on_break |= not self.taking_orders and self.track.rules.remembers_breaks
             self.taking_orders, self.state_since = True, timetoken
 
 
 class Track:
-    """Which of a driver's fixes to believe."""
+    """A driver's position, and what is needed to judge its next fix."""
 
     def __init__(self, rules: Rules) -> None:
         self.fix: Fix | None = None
@@ -137,7 +137,7 @@ class Track:
         return None
 
     def _why_old(self, fix: Fix) -> str:
-        """A backlog arrives at once, and a stuck fix keeps its date. A slow clock keeps pace."""
+        """Say whether an old fix comes from a slow clock, whose dates keep pace with ours."""
         last, self._last_old = self._last_old or fix, fix
         dated = fix.timestamp - last.timestamp
         heard = (fix.timetoken - last.timetoken) / TICKS_PER_MS
@@ -147,18 +147,18 @@ class Track:
         return f"is {age} old"
 
     def is_newer_than(self, earlier: Fix | None) -> bool:
-        """A repeat is taken again, but shows nothing new."""
+        """Whether the believed fix is dated after this one. A repeat is not."""
         return bool(self.fix and (not earlier or self.fix.timestamp > earlier.timestamp))
 
     def is_coarse(self, fix: Fix | None) -> bool:
         return bool(fix and fix.accuracy > _COARSE_METRES and self.rules.judges_accuracy)
 
     def _worth(self, fix: Fix) -> float:
-        """The newer fix wins, but a coarse one only once the good one has gone stale."""
+        """A fix's rank: its time, less 15 minutes if it is coarse. The higher one is believed."""
         return fix.timestamp - self.is_coarse(fix) * self.rules.stale_minutes * 60_000
 
     def _by_true_clock(self, fix: Fix) -> Fix:
-        """Set back by the phone's own error, so that its fixes keep their order."""
+        """The fix, set back by the phone's error, so that its fixes keep their order."""
         if self._has_clock_gone_back(fix) and self.rules.follows_clock_changes:
             self.ahead_ms = 0
         # With no recent fix to show for it, the error may be a wild date's, and is found anew.
@@ -167,7 +167,7 @@ class Track:
         return fix._replace(timestamp=fix.timestamp + fix.ahead_ms - self.ahead_ms)
 
     def _has_clock_gone_back(self, fix: Fix) -> bool:
-        """A late fix seems to have a smaller error too, but a backlog's does not hold steady."""
+        """Whether the phone's clock was put back: its error has shrunk, and holds steady."""
         first = self.steady_from
         if not first or abs(fix.ahead_ms - first.ahead_ms) > _STEADY_MS:
             first = self.steady_from = fix
@@ -180,20 +180,20 @@ class Track:
             self.fix = None
 
     def doubt_if_stale(self, timetoken: int) -> None:
-        """We were not listening, so the driver may be anywhere, as a very coarse fix would say."""
+        """Treat an old position as very coarse, since we were not listening when it moved."""
         self.late_before = max(self.late_before, self._fresh_since(timetoken))
         if self.fix and self.fix.timestamp < self._fresh_since(timetoken):
             self.fix = self.fix._replace(accuracy=math.inf)
 
     def may_be_within(self, metres: float, place: Position) -> bool:
-        """Indoors, a fix is often vaguer than a fence is wide."""
+        """Whether the driver could be so near the place, allowing for a vague fix indoors."""
         fix = self.fix
         if not fix or fix.accuracy > _COARSE_METRES:
             return False
         return haversine(fix.position, place) <= max(metres, fix.accuracy)
 
     def is_within(self, metres: float, place: Position) -> bool:
-        """A fix that is vaguer than the fence is wide cannot say."""
+        """Whether the driver is surely so near the place. A vaguer fix than that cannot say."""
         fix = self.fix
         return bool(fix and fix.accuracy <= metres and haversine(fix.position, place) <= metres)
 

@@ -27,7 +27,7 @@ def haversine(a: Position, b: Position) -> float:
 
 
 def least_metres(place: Position, south: float, north: float, west: float, east: float) -> float:
-    """No point in the box is nearer than this: the haversine, with each term at its least."""
+    """A lower bound on the distance to the box: the haversine, with each term at its least."""
     lat, lng = place
     up = sin(radians(max(south - lat, lat - north, 0)) / 2)
     across = (
@@ -38,7 +38,7 @@ def least_metres(place: Position, south: float, north: float, west: float, east:
 
 
 def toward(start: Position, end: Position, metres: float) -> Position:
-    """So far along the great circle. In vectors, the 180th meridian and the poles are ordinary."""
+    """The point so far along the great circle. Vectors make the poles and 180° ordinary."""
     (whole, (ax, ay, az), (bx, by, bz)), done = _arc(start, end), metres / _EARTH_RADIUS
     behind, ahead = sin(whole - done), sin(done)
     x, y, z = behind * ax + ahead * bx, behind * ay + ahead * by, behind * az + ahead * bz
@@ -51,7 +51,7 @@ def _arc(start: Position, end: Position) -> tuple[float, Vector, Vector]:
 
 
 def vector(position: Position) -> Vector:
-    """Metres from the Earth's centre, along its three axes."""
+    """The position in metres from the Earth's centre, along its three axes."""
     lat, lng = radians(position.lat), radians(position.lng)
     from_axis = _EARTH_RADIUS * cos(lat)
     return from_axis * cos(lng), from_axis * sin(lng), _EARTH_RADIUS * sin(lat)

@@ -42,7 +42,7 @@ class Matcher:
         self._settled = False
 
     def withdraw_order(self, order: str) -> None:
-        """For an order that waits no longer. It is dropped when its turn comes."""
+        """Stop an order waiting. It leaves its queue only when its turn comes."""
         self._waiting.pop(order, None)
         if order in self._out_of_reach.positions:
             self._out_of_reach.remove(order)
@@ -50,7 +50,7 @@ class Matcher:
     def update_driver(
         self, driver: str, position: Position | None, busy: bool, coarse: bool
     ) -> None:
-        """`position` is None for a driver who is absent, not taking orders, or without a fix."""
+        """Record a driver's place and state. `position` is None if it would take no order."""
         far, was_in = self._out_of_reach, self._tree_of(driver)
         if position is not None:
             self.located[driver] = position
@@ -100,7 +100,7 @@ class Matcher:
         return any(self._reaches(tree.nearest(pickup, barred), pickup) for tree in trees)
 
     def has_busy_driver(self, pickup: Position, barred: frozenset[str]) -> bool:
-        """The same, of the drivers who will be available once their order is done."""
+        """Whether any busy driver, but for the barred ones, is within the radius."""
         busy = (driver for driver in self.located if not self._tree_of(driver))
         return any(driver not in barred and self._reaches(driver, pickup) for driver in busy)
 

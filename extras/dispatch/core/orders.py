@@ -36,7 +36,7 @@ class Attempt(NamedTuple):
     began: int
 
     def is_subject_of(self, report: Report) -> bool:
-        """A lone driver retries its own order, so the IDs alone cannot say."""
+        """Whether the report is about this attempt. One driver may make several at an order."""
         if report.retry_count is not None:
             return (report.driver, report.retry_count) == (self.driver, self.retry_count)
         return report.driver == self.driver and report.timetoken >= self.began
@@ -94,7 +94,7 @@ class Order:
         return "the driver does not hold that order"
 
     def already_knows(self, report: Report) -> bool:
-        """Is it a repeat, or a pickup that its own delivery overtook?"""
+        """Whether the report is a repeat, or is a pickup that its own delivery overtook."""
         implied = {report.status, "delivered"} if report.status == "picked-up" else {report.status}
         reports = (old for old in self.believed if isinstance(old, Report))
         return any(old.driver == report.driver and old.status in implied for old in reports)
@@ -117,7 +117,7 @@ class Use(NamedTuple):
 
 
 class Orders:
-    """By ID: whole while they matter, then only as an ID that is in use, then not at all."""
+    """The orders by ID. An ended one is kept whole at first, then in outline, then not at all."""
 
     def __init__(self) -> None:
         self.whole: dict[str, Order] = {}
@@ -186,7 +186,7 @@ class Orders:
         return None if self.reuses_ids and timetoken - found.ended >= _IN_USE_TICKS else found
 
     def meant_by(self, report: Report) -> Order | None:
-        """None for a report from the time of an earlier order with the same ID."""
+        """The order that a report is about, or None if it is about an earlier one with that ID."""
         order = self.whole.get(report.order)
         if not (order and self.reuses_ids):
             return order
@@ -209,7 +209,7 @@ class Orders:
                 self.ended_counts[self.whole.pop(order.id).status] += 1
 
     def forget(self, now: int) -> None:
-        """Only once everything up to `now` has been heard, or a late repeat would seem new."""
+        """Drop what is over 6 hours old. Call it only once all up to `now` has been heard."""
         self.shrink(now)
         since = now - _IN_USE_TICKS
         self.over = {name: over for name, over in self.over.items() if over.ended > since}

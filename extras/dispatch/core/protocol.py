@@ -101,7 +101,7 @@ class Report(NamedTuple):
     from_stranger: bool  # Its publisher is known, and is not the driver that it names.
 
     def without_reason(self) -> Report:
-        """What is kept of it, to know a repeat. The reason is free text, and may be long."""
+        """The report as it is kept, to know a repeat. Its reason may be long, so that goes."""
         return self._replace(reason=None)
 
 
@@ -122,7 +122,7 @@ def commands_channel(driver: str) -> str:
 
 
 def commands_twin(location: str) -> str:
-    """PubNub compares names literally, so a driver is answered in its own spelling."""
+    """The commands channel that goes with a location channel, in the driver's own spelling."""
     return location.removesuffix("location") + "commands"
 
 
@@ -147,7 +147,7 @@ def check_channel(channel: str) -> str:
 
 
 def make_event(timetoken: int, channel: str, **fields: Any) -> Json:
-    """The timetoken goes as text, because JavaScript would round so large a number."""
+    """Build an event. Its timetoken is text, as JavaScript would round so large a number."""
     return {"timetoken": f"{timetoken:017}", "channel": channel, **fields}
 
 
@@ -178,7 +178,7 @@ def read_event(event: Any, rules: Rules) -> Event | None:
 
 
 def _read_request(timetoken: int, message: Any, rules: Rules) -> NewOrder | Reassignment:
-    """An order with its details, or a wish to reassign."""
+    """Read a message on the orders' channel: a new order, or a wish to reassign one."""
     if not rules.reads_whole_orders:
         return _read_order(timetoken, message, rules)
     if asks_to_reassign(message):
@@ -257,7 +257,7 @@ def is_uuid_of(driver: str, uuid: Any) -> bool:
 
 
 def says_taking_orders(state: Any, rules: Rules) -> bool | None:
-    """None if this presence state has no status."""
+    """Whether a presence state says "available", or None if it has no status."""
     state = values.unwrapped(state)
     status = state.get("status") if type(state) is dict else None
     if type(status) is str and rules.ignores_case_of_states:
@@ -266,7 +266,7 @@ def says_taking_orders(state: Any, rules: Rules) -> bool | None:
 
 
 def read_settings(note: Json, rules: Rules) -> Rules:
-    """Version 1 of the journal named no rules, and only a simulated day had version 0."""
+    """The rules that a note of settings names. A note that names no version is of version 1."""
     version, is_simulated = note.get("rules", 1), note["channel"] == SIMULATION
     if version not in range(0 if is_simulated else 1, LATEST + 1):
         raise FastBoxError(f"version {quote(version)} of the rules needs a later FastBox")
@@ -298,7 +298,7 @@ def settings_note(rules: Rules) -> Json:
 
 
 def timetoken_or_zero(event: Json) -> int:
-    """For an event that tells the dispatcher nothing but the time, and so is never a bad one."""
+    """The event's timetoken, or 0 if it has none that can be read."""
     try:
         return _read_timetoken(event)
     except FastBoxError:

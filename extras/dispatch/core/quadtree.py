@@ -67,7 +67,10 @@ class Quadtree:
         _prune(self._lift(driver, self.positions.pop(driver)))
 
     def nearest(self, place: Position, avoid: Container[str]) -> str:
-        """Open the cells nearest first, until none can hold a tie. A tie goes to the first ID."""
+        """The driver nearest the place, or the first ID in a tie.
+
+        Cells are opened nearest first.
+        """
         reach, seen, sequence = math.inf, [], count()
         cells = [(0.0, next(sequence), self._root)]
         while cells and cells[0][0] <= reach:

@@ -59,7 +59,7 @@ def as_number(value: Any) -> float | None:
 
 
 def as_name(value: Any) -> str | None:
-    """Some clients keep every number as a float, so 7.0 is the ID 7, while floats are exact."""
+    """The value as an ID, or None. Some clients keep every number as a float, so 7.0 is 7."""
     if type(value) is float and value.is_integer() and abs(value) < 2**53:
         return str(int(value))
     return str(value) if type(value) in (str, int) else None
@@ -89,7 +89,7 @@ def read_name(message: Any, key: str) -> str:
 
 
 def unwrapped(value: Any) -> Any:
-    """A client that encodes its message twice sends JSON inside a string."""
+    """The value, decoded if it is JSON inside a string, as from a client that encodes twice."""
     if type(value) is str:
         with suppress(ValueError, RecursionError):
             return json.loads(value)
@@ -121,7 +121,7 @@ def lacks_a_zone(value: Any) -> bool:
 
 
 def _iso_milliseconds(text: str) -> float:
-    """Respelt first, as fromisoformat takes only one spelling before Python 3.11."""
+    """Read an ISO 8601 time. It is respelt first, as Python 3.9 takes only one spelling."""
     match = _ISO_TIME.fullmatch(text.strip())
     if not match:
         raise ValueError(text)

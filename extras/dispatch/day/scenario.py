@@ -53,7 +53,7 @@ class Scenario(NamedTuple):
 
     @property
     def midnight_ms(self) -> int:
-        """Before the first order. The times on show are counted from it."""
+        """The midnight before the first order. The times on show are counted from it."""
         return midnight_before(
             min((t.placed_ms for t in self.times.values()), default=self.start_ms)
         )
@@ -76,7 +76,7 @@ class Scenario(NamedTuple):
 
 
 def place_on_globe(day: Day, gps: bool, order_every: float) -> Scenario:
-    """A day file has no clock, so its orders come at even intervals."""
+    """Turn a day file into a scenario. It has no clock, so orders come at even intervals."""
     if order_every * 1000 * max(len(day.packages) - 1, 0) > _MAX_DAY_MS:
         raise FastBoxError("at this --order-every, the orders would take over 100 years")
     if not gps and _is_plainly_in_degrees(day):
@@ -121,7 +121,7 @@ def _from_grid(east: float, north: float) -> Position:
 
 
 def _is_plainly_in_degrees(day: Day) -> bool:
-    """On the globe, finely written, and small beside its distance from the origin."""
+    """Whether the points look like degrees: close together, far from 0, and finely written."""
     doors = (package.destination for package in day.packages)
     axes = list(zip(*day.warehouses.values(), *day.agents.values(), *doors))
     width = max((max(axis) - min(axis) for axis in axes), default=0)

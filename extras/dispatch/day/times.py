@@ -37,7 +37,7 @@ def time_text(time_ms: int, midnight_ms: int) -> str:
 
 
 def merged(spans: Iterable[Span]) -> Iterator[Span]:
-    """With no moment given twice. Late events can make one driver's jobs seem to overlap."""
+    """The spans in order, trimmed so that no moment is in two of them."""
     done = -math.inf
     for start, end in sorted(spans):
         if end > done:
@@ -51,7 +51,7 @@ def gaps_between(spans: Iterable[Span]) -> list[Span]:
 
 
 def meets(these: Iterable[Span], those: Sequence[Span]) -> bool:
-    """`those` are in order and do not overlap, so only the last to begin in time need be tried."""
+    """Whether any of these spans overlaps any of `those`, which are in order and apart."""
     latest = ((start, bisect_left(those, (end,))) for start, end in these)
     return any(index and start < those[index - 1][1] for start, index in latest)
 

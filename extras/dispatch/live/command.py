@@ -111,7 +111,7 @@ def run_live(args: Namespace) -> int:
 
 
 def _remembered(last: Rules) -> Rules:
-    """Before version 5 no radius was the default, so it shows no choice."""
+    """The last run's settings. Before version 5, having no radius was no choice, so it goes."""
     had_no_choice = last.version < 5 and last.radius_km is None
     return replace(last, radius_km=Rules.radius_km) if had_no_choice else last
 

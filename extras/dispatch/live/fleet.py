@@ -47,7 +47,7 @@ _CACHE_SECONDS = 3.0  # Of Here Now's answers.
 
 
 def name_channels(names: list[str], group_size: int) -> dict[str, str]:
-    """Each driver's channel. One whose app spells it another way is named by that channel."""
+    """Each named driver's location channel. A name may be that channel itself."""
     channels = {}
     for name in names:
         if (driver := driver_of(name)) is not None:
@@ -59,7 +59,7 @@ def name_channels(names: list[str], group_size: int) -> dict[str, str]:
 
 
 def owner(channel: str) -> str | None:
-    """A group may hold channels of other kinds, or with names that we cannot read."""
+    """The driver whose location channel this is, or None for any other channel in a group."""
     with suppress(FastBoxError):
         return driver_of(channel)
     return None
@@ -79,7 +79,10 @@ class _Listing(NamedTuple):
 
 
 class Fleet:
-    """Any thread may regroup, one at a time. A listing is replaced whole, and never changed."""
+    """Follows the groups' members, their feeds and their presence.
+
+    Any thread may regroup, one at a time. A listing is replaced whole, and never changed.
+    """
 
     def __init__(self, threads: Threads) -> None:
         self.listing = _Listing({}, 0)
@@ -137,7 +140,7 @@ class Fleet:
             self.listing = _Listing(in_use, began)
 
     def reopen_feeds(self, were_lost: bool) -> None:
-        """All that were lost; or else those so quiet that they may have been, in silence."""
+        """Open the feeds again: all if they `were_lost`, or else those that are oddly quiet."""
         with self._regrouping:
             for feed in self.feeds:
                 if were_lost or (self._is_anyone_present and feed.is_quiet()):
@@ -163,14 +166,14 @@ class Fleet:
         self._wants_full_review.clear()
 
     def _hear(self, feed: Feed, batch: Batch) -> None:
-        """A batch may show that presence was missed."""
+        """Hand in a batch, and have Here Now asked if the batch shows that presence was missed."""
         if batch.may_have_gaps or any(map(_asks_for_refresh, batch.events)):
             self._last_overflow = time.monotonic()
             self.wants_roster.set()
         self._tell(Heard(feed.name, batch))
 
     def wait_out_cache(self) -> None:
-        """A leave may be lost from the buffer, yet not be in the cache."""
+        """Wait until Here Now's cache is newer than the last overflow, and have it asked."""
         time.sleep(max(self._last_overflow + _CACHE_SECONDS - time.monotonic(), 0))
         self.wants_roster.set()
 
@@ -197,7 +200,7 @@ class Fleet:
         self._hand_in_roster(None, self.listing, self._clock.now())
 
     def _take_roster(self, link: Connection) -> None:
-        """Each thread that asks brings a connection of its own."""
+        """Ask Here Now who is present, on the calling thread's own connection, and hand that in."""
         for tries in count():
             dated = self._clock.now() - round(_CACHE_SECONDS * TICKS_PER_SECOND)
             listing, occupants = self.listing, {}
@@ -224,7 +227,10 @@ class Fleet:
         return {name: wire.list_group(self._link, name) for name in _NAMES}
 
     def _look_unchanged(self, groups: _Groups) -> bool:
-        """Reads are billed, so this asks only about the groups in use, and the first empty one."""
+        """Whether the groups in use, and the first empty one, are as they were.
+
+        Reads are billed.
+        """
         names = [*groups, *[name for name in _NAMES if name not in groups][:1]]
         return all(sorted(wire.list_group(self._link, g)) == groups.get(g, []) for g in names)
 
@@ -243,7 +249,7 @@ class Fleet:
 
 
 def _asks_for_refresh(event: Json) -> bool:
-    """An `interval` that names nobody says only that something has changed."""
+    """Whether a presence event says that something has changed, without saying what."""
     message = event["message"]
     if not (event["channel"].endswith(PRESENCE_SUFFIX) and isinstance(message, dict)):
         return False
@@ -254,7 +260,7 @@ def _asks_for_refresh(event: Json) -> bool:
 
 
 class Staff:
-    """Who is in the fleet, by lists of the groups that may be out of date when they are used."""
+    """Compares each roster with what the dispatcher believes. A roster may be out of date."""
 
     def __init__(self, dispatcher: Dispatcher) -> None:
         self._dispatcher = dispatcher

@@ -46,13 +46,16 @@ class Hearing:
         self._threads, self._feeds = threads, [self._orders.feed, *self.fleet.feeds]
 
     def resume(self, cursors: dict[str, Cursor], began_ns: int) -> None:
-        """A new journal hears from `began_ns`, by time.monotonic_ns."""
+        """Set the clock and the cursors.
+
+        A new journal hears from `began_ns`, by time.monotonic_ns.
+        """
         self._threads.clock.set()
         self._orders.resume(cursors, self._threads.clock.at(began_ns))
         self.fleet.resume(cursors)
 
     def listen(self, groups: dict[str, list[str]]) -> None:
-        """Until the run ends."""
+        """Open the feeds, and keep catching up until the run ends."""
         self._orders.feed.open([])
         self.fleet.regroup(groups)
         drivers = count_text(sum(map(len, groups.values())), "driver")
@@ -101,7 +104,10 @@ class Hearing:
                     self._orders.feed.reopen(was_lost=False)
 
     def _troubles(self) -> tuple[int, int]:
-        """A poll that has died looks like a quiet one, so only other requests can tell."""
+        """Count the signs that a feed has died.
+
+        A dead poll looks quiet, so only others can tell.
+        """
         return self._threads.network.silences, self._threads.clock.losses()
 
     def _reopen_feeds(self) -> None:
@@ -131,7 +137,7 @@ class OrderFeed:
         self._brought = self._stored = 0  # The latest timetoken from the feed, and from history.
 
     def resume(self, cursors: dict[str, Cursor], began: int) -> None:
-        """A new journal hears from when its first run `began`, as if that had been a restart."""
+        """Take up the journal's cursors. A new journal hears from when its first run `began`."""
         if not cursors:
             cursors = {"history": Cursor(str(began))}
             self._tell(Heard("history", Batch([], cursors["history"], False)))
@@ -210,21 +216,24 @@ class Gaps:
         self._warned_from: int | None = None
 
     def are_open(self) -> bool:
-        """Whether any has yet to be read for the first time."""
+        """Whether any gap has yet to be read for the first time."""
         return bool(self._open)
 
     def earliest(self, cursor: int) -> int:
-        """Up to when nothing can be missing, given the feed's cursor."""
+        """The time up to which nothing can be missing, given the feed's cursor."""
         with self._lock:
             return min([cursor, *(g.since for g in self._open), *(g.since for g in self._watched)])
 
     def seconds_to_next_reading(self) -> float:
-        """Each wait is twice the last."""
+        """How long until a watched gap is read again. Each wait is twice the last."""
         ages = [(self._now() - gap.first_read) / TICKS_PER_SECOND for gap in self._watched]
         return max(min(ages, default=math.inf), _LAG_SECONDS)
 
     def try_now(self, link: Connection, since: int, is_overflow: bool) -> list[Json]:
-        """For the feed, which must not wait: `link` does not retry. What is left, `fill` reads."""
+        """Read a gap at once, with no retry, as the feed must not wait.
+
+        `fill` reads what is left.
+        """
         events: list[Json] = []
         try:
             events = self._read(link, since, is_gap=True)
@@ -269,7 +278,7 @@ class Gaps:
                 self._watch(min([since, *(gap.since for gap in gaps)]), now)
 
     def _watch(self, since: int, now: int) -> None:
-        """Only its end can still be on its way to history."""
+        """Read the last five minutes of a gap again later, since history can lag."""
         if not self.is_refused:
             self._watched.append(_Watched(max(since, now - _WATCH_TICKS), now))
 
@@ -303,7 +312,7 @@ def missing_warning(since: int, until: int, cause: str) -> str:
 
 
 def missing_note(since: int, until: int, cause: str, now: int, is_retried: bool = False) -> Json:
-    """It has no `timetoken`, which would move the dispatcher's clock."""
+    """The journal's note of a span that may be missing. It moves no clock: it has no timetoken."""
     times = {"at": str(now), "from": str(since), "until": str(until)}
     return {"channel": MISSING, **times, "cause": cause, "retried": is_retried}
 

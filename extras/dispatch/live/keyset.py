@@ -24,7 +24,7 @@ _NOTE = re.compile(rb'^\{"channel": "%s", "digest": "(\w+)"' % KEYSET.encode(), 
 
 
 def keyset_digest(origin: SplitResult, subscribe_key: str) -> str:
-    """It stands for the key, which is never saved."""
+    """A digest that stands for the origin and the key, so that the key is never saved."""
     port = None if origin.port in (80, 443) else origin.port
     keyset = repr((origin.hostname, port, origin.path.rstrip("/"), subscribe_key))
     return hashlib.sha256(keyset.encode()).hexdigest()[:32]
@@ -43,7 +43,7 @@ def lock_path(digest: str) -> str:
 
 
 class Keyset:
-    """Making one locks it. The lock's file names its journal, during the run and afterwards."""
+    """The keyset's lock, held until `close`. Its file names the journal, even after the run."""
 
     def __init__(self, origin: SplitResult, subscribe_key: str, journal: str) -> None:
         self.digest, self._journal = keyset_digest(origin, subscribe_key), journal
@@ -64,7 +64,7 @@ class Keyset:
             raise FastBoxError(f"{self._path}: cannot lock the keyset: {error.strerror}") from None
 
     def refuse_another(self, journals_digest: str) -> None:
-        """A journal that names no keyset yet will do for any."""
+        """Refuse a journal that belongs to another keyset. One that names none is accepted."""
         if journals_digest not in ("", self.digest):
             raise FastBoxError(
                 f"{self._journal}: this journal belongs to another keyset or --origin, and its "
@@ -82,7 +82,10 @@ class Keyset:
                 os.utime(self._file.fileno() if os.utime in os.supports_fd else self._path)
 
     def confirm(self) -> None:
-        """The journal is this keyset's. Otherwise, closing puts back what the file said before."""
+        """Record this journal as the keyset's.
+
+        Without this call, `close` puts back the last one.
+        """
         self._last = os.path.abspath(self._journal)
 
     def close(self) -> None:
@@ -120,7 +123,7 @@ class Keyset:
         )
 
     def _is_another_journal(self, path: str) -> bool:
-        """Whether it is still there, and has not since been replaced by another keyset's."""
+        """Whether another journal of this keyset still lies at that path."""
         with suppress(OSError, ValueError):
             if os.path.samefile(path, self._journal):
                 return False

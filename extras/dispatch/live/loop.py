@@ -46,7 +46,10 @@ class Loop:
             self._publisher.send(number, answer)
 
     def run(self, channels: dict[str, str], group_size: int) -> None:
-        """Until asked to stop. An error in any thread is raised here, after the summary."""
+        """Dispatch until asked to stop.
+
+        An error in any thread is raised here, after the summary.
+        """
         stopped = False
         try:
             self._work(channels, group_size)
@@ -60,7 +63,7 @@ class Loop:
                     show(self._dispatcher.summary())
 
     def is_refusal_of_start(self, error: FastBoxError) -> bool:
-        """A start ends once we have caught up. But only an answer can try the publish key."""
+        """Whether the error came before we caught up, or is a bad publish key's first use."""
         is_of_key = isinstance(error, wire.Refused) and error.is_of_key
         return not self._has_caught_up or (is_of_key and not self._publisher.has_published)
 
@@ -120,7 +123,7 @@ class Loop:
             say(f"warning: {warning}")
 
     def _pass_over(self, event: Json, cause: str) -> list[Entry]:
-        """A bad order gets no answer, so it leaves a note."""
+        """Warn of a bad message. For a bad order, return a note that `--status` can show."""
         warning = f"warning: a bad message on {event['channel']}: {cause}"
         if event["channel"] != protocol.NEW_ORDERS:
             self._warn_once(warning)
@@ -138,7 +141,7 @@ class Loop:
         return items
 
     def _take_in(self, items: list[InboxItem]) -> bool:
-        """Hear the feeds before anything that rests on them. False if the run should end."""
+        """Act on what is in the inbox, the feeds first. Returns False if the run should end."""
         heard = [item for item in items if isinstance(item, Heard)]
         times = (protocol.timetoken_or_zero(e) for item in heard for e in item.batch.events)
         latest = max(times, default=0)
@@ -187,7 +190,10 @@ class Loop:
         self.hear([protocol.make_event(news.timetoken, protocol.CLOCK)])
 
     def _is_news(self, event: Json) -> bool:
-        """Anything can be added to a group, even a channel named like the journal's own notes."""
+        """Whether the event is from a driver's channel, or is an order's that we have not heard.
+
+        Anything can be added to a group, even a channel that is named like the journal's notes.
+        """
         if event["channel"] not in ORDER_CHANNELS:
             return bool(event["channel"].startswith("driver."))
         heard = self._journal.ledger.heard  # A message may come both by its feed and by history.
@@ -196,7 +202,7 @@ class Loop:
         return is_news
 
     def _doubt_absence(self, event: Json) -> None:
-        """Presence says that a driver has gone, and its fixes that it has not: ask Here Now."""
+        """Have Here Now asked, if presence says that a driver has gone but its fixes go on."""
         channel = event["channel"].removesuffix(protocol.PRESENCE_SUFFIX)
         driver = self._dispatcher.drivers.get(owner(channel) or "")
         if driver and driver.is_removed:  # Only members are heard, so it may have been hired again.

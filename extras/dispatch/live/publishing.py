@@ -64,7 +64,7 @@ class Publisher:
             link.close()
 
     def _work(self, link: Connection) -> None:
-        """Each of several threads runs this, on a connection that does not retry."""
+        """Publish answers for ever. Several threads run this, each on a connection of its own."""
         while True:
             channel = self._take_turn()
             number, answer = self._queues[channel][0]
@@ -76,7 +76,7 @@ class Publisher:
                 self._move_on(channel)
 
     def _publish(self, link: Connection, number: int, answer: Json) -> None:
-        """Raises a Fault if the answer is to be kept, and tried again."""
+        """Publish one answer, or set it aside. Raises a Fault if it is to be tried again."""
         channel, began = answer["channel"], time.monotonic()
         try:
             wire.publish(link, channel, answer["message"])
@@ -144,7 +144,7 @@ class Publisher:
                 del self._queues[channel]
 
     def _hurry(self, channels: set[str]) -> None:
-        """If a quota has lifted for a moment, these go through too, and so are not blamed."""
+        """Try these channels again at once. If a quota has just lifted, they go through too."""
         if channels:
             self._turns = sorted((0 if c in channels else when, c) for when, c in self._turns)
             self._changed.notify_all()
@@ -181,7 +181,7 @@ class RefusedAnswers:
         self._refused: dict[str, _Refusals] = {}
 
     def accept(self, channel: str, began: float) -> set[str]:
-        """A publish that `began` then went through. Returns the channels to try again at once."""
+        """Note that a publish went through, and return the channels to try again at once."""
         if self._refused.pop(channel, None):
             self._start_again()
             return set()
@@ -194,7 +194,7 @@ class RefusedAnswers:
         return due
 
     def blame(self, channel: str, began: float) -> bool:
-        """A publish that `began` then was refused. True if it is that answer's own fault."""
+        """Note that a publish was refused, and return whether that is the answer's own fault."""
         now = time.monotonic()
         if channel not in self._refused:
             self._start_again()

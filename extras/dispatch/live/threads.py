@@ -69,7 +69,7 @@ class Threads:
         self.clock = _Clock(self.link("the time"), self.tell)
 
     def sending_link(self, purpose: str, retries: bool = True) -> Connection:
-        """One that outlasts `stop_listening`."""
+        """A new connection that stays open after `stop_listening`."""
         return Connection(self._account, Health(purpose, self.tell), retries, self.network)
 
     def link(self, purpose: str, retries: bool = True) -> Connection:
@@ -120,9 +120,9 @@ class _Clock:
         return now
 
     def check_for_sleep(self, latest_timetoken: int) -> None:
-        """Called many times a second, before any event is heard.
+        """Count a sleep if the time has jumped. Call it many times a second, before any event.
 
-        A pause in the calls shows a sleep sooner, and shows one that time.monotonic has counted.
+        A pause between the calls shows a sleep even where time.monotonic has gone on counting.
         """
         with self._lock:
             last, self._checked_at = self._checked_at, time.time()
@@ -141,7 +141,10 @@ class _Clock:
         return self._link.health.losses + self.sleeps
 
     def now(self) -> int:
-        """Never ahead of PubNub, since its answer took time to come."""
+        """PubNub's time, as we reckon it.
+
+        It is never ahead, since PubNub's answer took time to come.
+        """
         return self.at(time.monotonic_ns())
 
     def at(self, monotonic_ns: int) -> int:
@@ -179,13 +182,16 @@ class Feed:
         return time.monotonic() - self._answered_at > _QUIET_SECONDS
 
     def reopen(self, was_lost: bool) -> None:
-        """From the same place, on a new connection."""
+        """Go on from the same cursor, on a new connection."""
         if self._link:
             self._former_losses += was_lost
             self.open(self._groups)
 
     def open(self, groups: list[str]) -> None:
-        """With no groups, on the order channels. The old connection listens until this one can."""
+        """Subscribe to the groups, or with none, to the order channels.
+
+        This replaces any old one.
+        """
         link = self._threads.link(self.name)
         poll = partial(wire.subscribe, link, [] if groups else ORDER_CHANNELS, groups)
         present = poll(Cursor()).cursor
@@ -221,7 +227,7 @@ class Feed:
 
 
 def wait_to_fill(refusal: Refused, tries: int, say: Callable[[str], None]) -> None:
-    """For some seconds after its first members are listed, a group is refused as empty."""
+    """Wait a little if a new group was refused as empty, as it is at first. Else raise."""
     if not refusal.is_of_empty_group:
         raise refusal
     if not tries:

@@ -49,7 +49,7 @@ class Account(NamedTuple):
         return f"Account({self.origin.netloc})"
 
     def redact(self, text: str) -> str:
-        """A server's error can echo the URL, and the keys are in it."""
+        """The text with the keys and the token hidden. A server's error can echo our URL."""
         secrets = {self.publish_key, self.subscribe_key, self.token} - {""}
         secrets |= {quote(secret, safe="") for secret in secrets}
         return re.sub("|".join(map(re.escape, sorted(secrets, key=len, reverse=True))), "***", text)
@@ -131,10 +131,10 @@ class Connection:
         is_poll: bool = False,
         may_be_off: bool = False,
     ) -> _T:
-        """Ask until `read` can make sense of the answer. Without retries, raise the Fault.
+        """Make a request, and retry until `read` can make sense of the answer.
 
-        A service that `may_be_off` can say so with a 200, so there nonsense is a refusal. What is
-        not even JSON may be a proxy's passing fault, and is asked for again first.
+        A connection without retries raises the Fault instead. A service that `may_be_off` can say
+        so with a 200, so there an unreadable answer is a refusal.
         """
         auth = {"auth": self.account.token} if self.account.token else {}
         fields = urlencode({**query, "uuid": self.account.uuid, **auth}, safe=",", quote_via=quote)
@@ -161,7 +161,7 @@ class Connection:
             self._http.sock.shutdown(socket.SHUT_RDWR)  # type: ignore[union-attr]
 
     def _exchange(self, url: str, body: bytes | None, is_poll: bool) -> tuple[int, str, str]:
-        """The status, the text and any Retry-After."""
+        """Send one request, and return the answer's status, its text and any Retry-After."""
         if not self._http:  # HTTPSConnection checks the certificate and the host name by default.
             kind = HTTPSConnection if self.account.origin.scheme == "https" else HTTPConnection
             self._http = kind(self.account.origin.netloc, timeout=_TIMEOUT_SECONDS)
@@ -229,7 +229,7 @@ class Connection:
 
 
 def _parse(text: str) -> Any:
-    """One message that Python's parser balks at must not block its whole batch for ever."""
+    """Parse an answer. A message that is too deep or too long is spoilt, but not its batch."""
     if text.count("[") + text.count("{") > _MAX_DEPTH:
         text = "".join(_shallow(text))
     return json.loads(text, parse_int=lambda digits: int(digits) if len(digits) < 100 else math.inf)
@@ -271,7 +271,7 @@ def _describe(answer: Any) -> str:
 
 
 def _seconds_in(retry_after: str) -> float:
-    """The header holds either seconds or a date."""
+    """The seconds to wait, by a Retry-After header, which holds either seconds or a date."""
     with suppress(ValueError, TypeError, OverflowError):
         if re.fullmatch(r"\d+(\.\d*)?", retry_after.strip()):
             return float(retry_after)
@@ -312,7 +312,7 @@ def time_now(link: Connection) -> int:
 
 
 def history(link: Connection, channel: str, after: int) -> list[Json]:
-    """All that PubNub has kept since then. Each page is the newest, so they go backwards."""
+    """All that PubNub has kept of the channel since then. Its pages come newest first."""
     path = f"/v3/history/sub-key/{_names([link.account.subscribe_key])}/channel/{channel}"
     query: Json = {"max": _BUFFER, "end": after + 1}
     query |= {"include_uuid": "true", "include_message_type": "true"}
@@ -368,7 +368,7 @@ def _read_batch(answer: Any) -> Batch:
 
 
 def _read_envelope(envelope: Json) -> Json:
-    """Whatever is missing is left for the dispatcher to name, so that it spoils only this event."""
+    """Turn an envelope into an event. Any missing part is left for the dispatcher to name."""
     sent = envelope.get("p")
     timetoken = sent.get("t") if isinstance(sent, dict) else None
     return _event(str(envelope.get("c")), timetoken, envelope.get("d"), envelope.get("i"))

@@ -44,7 +44,7 @@ def write_next(journal: str, opening: bytes) -> None:
 
 
 def swap(journal: str, closed: str) -> None:
-    """Move the journal aside, and the new day's file into its place. If that fails, neither."""
+    """Move the journal aside, and the new day's file into its place, or on failure neither."""
     os.rename(journal, closed)
     try:
         os.rename(journal + NEXT_SUFFIX, journal)

@@ -55,7 +55,7 @@ class _Job(NamedTuple):
 
 class DayRecord:
     def __init__(self, dispatcher: Dispatcher, day: date | None) -> None:
-        """With a `day`, the report covers the orders offered on it, and the work that they took."""
+        """Begin a record. With a `day`, it covers that day's orders and the work that they took."""
         self._day = day
         self._span: Span = (-math.inf, math.inf)
         if day:
@@ -126,7 +126,7 @@ class DayRecord:
         return self._dispatcher.latest_time() // TICKS_PER_MS
 
     def _covers(self, order: str | None) -> bool:
-        """Work on an order counts on that order's day, and any other on the day that it is done."""
+        """Whether the report covers this order, or with no order, the present moment."""
         moment = self._book.offered_at(order) if order else self._now()
         return self._span[0] <= moment < self._span[1]
 
@@ -231,7 +231,7 @@ class DayRecord:
         self._last_stood[name] = _Spot(fix.position, drift, fix.timestamp)
 
     def _shorten_job(self, driver: Driver, position: Position) -> None:
-        """Its way to the pickup may have been measured from the false end of a jump."""
+        """Measure a job's least distance again, as it may have begun at the false end of a jump."""
         if driver.order and (job := self._jobs.get(key := (driver.id, driver.order.id))):
             least = self._least_metres(driver.id, position, job.pickup, job.dropoff)
             self._jobs[key] = job._replace(least_metres=min(least, job.least_metres))
@@ -245,7 +245,7 @@ class DayRecord:
             self._given_orders.add(driver)
 
     def _follow_job(self, update: Json) -> None:
-        """However few fixes came, a delivery counts for at least its two straight legs."""
+        """Follow a job, so that a delivery counts for at least its two straight legs."""
         name, key = update["driverId"], (update["driverId"], update["orderId"])
         if update["status"] == "dispatched":
             order, last = self._dispatcher.orders.whole[key[1]], self._last_stood.get(name)

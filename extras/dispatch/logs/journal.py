@@ -46,7 +46,7 @@ class Entry(NamedTuple):
 
 
 class Mark(NamedTuple):
-    """A place in the journal that it may be possible to go back to."""
+    """A place in the journal, to which a refused start may go back."""
 
     offset: int
     lines: int
@@ -54,7 +54,10 @@ class Mark(NamedTuple):
 
 
 class Journal:
-    """Opening it locks it, and brings its `dispatcher` up to its last line."""
+    """The journal's file, with its `dispatcher` and `ledger` brought up to its last line.
+
+    It is locked from when it is made until it is closed.
+    """
 
     def __init__(self, path: str) -> None:
         if path == "-" or (os.path.exists(path) and not os.path.isfile(path)):
@@ -80,7 +83,7 @@ class Journal:
             raise
 
     def decide(self, event: Json) -> Entry:
-        """Raises FastBoxError for an event that gets no answer. The entry is yet to be recorded."""
+        """Have the dispatcher answer an event, which is yet to be recorded. A bad one raises."""
         line = _line(event)
         try:
             return Entry(line, event, answer_line(self.dispatcher, line))
@@ -88,7 +91,7 @@ class Journal:
             return Entry(line, event, list(rejection.answers), str(rejection))
 
     def record(self, entries: list[Entry]) -> list[tuple[int, Json]]:
-        """Returns their answers, numbered, which may go out now that their causes are on disk."""
+        """Write the entries down, and return their answers, numbered, which may now go out."""
         answers = [answer for entry in entries for answer in entry.answers]
         with self._writing:
             self._append([entry.line for entry in entries], to_disk=bool(answers))
@@ -98,7 +101,7 @@ class Journal:
         return list(enumerate(answers, first))
 
     def mark_first_start(self, nanoseconds: int) -> None:
-        """Unless an earlier run has. Orders are heard from then, even if PubNub is slow."""
+        """Note when the first run began, unless that is known. Orders are heard from then."""
         if not (self.ledger.first_start or self.ledger.cursors):
             self.record([note_entry({"channel": STARTED, "at": str(nanoseconds)})])
             self._append([], to_disk=True)
@@ -225,7 +228,7 @@ class Journal:
             raise FastBoxError(f"{self._path}: this is not a journal of `live`; {advice}")
 
     def _tighten(self) -> None:
-        """They hold customers' addresses. On Windows, only their folder's rights protect them."""
+        """Make the journal and its checkpoint private, as they hold addresses. Windows cannot."""
         suffixes = ("", checkpoint.SUFFIX, checkpoint.DRAFT_SUFFIX) if os.name == "posix" else ()
         for path in (self._path + suffix for suffix in suffixes):
             try:
@@ -270,7 +273,7 @@ class Journal:
                 os.fsync(self._file.fileno())
 
     def _whole_lines(self, start: int) -> Iterator[bytes]:
-        """A torn last line is cut off. Nothing was published on its account."""
+        """The lines from `start` on. A torn last one is cut off, as it caused no answer."""
         end = self._file.seek(start)
         for line in self._file:
             if line.endswith(b"\n"):
@@ -293,11 +296,11 @@ def _is_in_use(error: OSError) -> bool:
 
 
 def note_entry(note: Json) -> Entry:
-    """For a note that the dispatcher need not hear. The ledger gets it as a restart would."""
+    """An entry for a note that the dispatcher need not hear, as a restart would read it."""
     line = _line(note)
     return Entry(line, json.loads(line), [])
 
 
 def _line(event: Json) -> str:
-    """Not all escaped to ASCII, or a message that PubNub allows could outgrow replay's limit."""
+    """The event as a line. Escaping it all to ASCII could take it over replay's limit."""
     return json.dumps(event, ensure_ascii=False).encode(errors="backslashreplace").decode()

@@ -207,10 +207,10 @@ def _feed(
 
 
 def _is_unnamed_simulation(first: str, second: str) -> bool:
-    """Before version 5 a simulated log named no settings, but only it can begin like this.
+    """Whether these two lines begin a simulated log from before version 5.
 
-    Its first event, a join or an order, brings a fix or a status with the very same timetoken,
-    which PubNub never gives. That first event is answered alike by any rules.
+    Such a log names no settings. But its first event brings a fix or a status with the very same
+    timetoken, which PubNub never gives.
     """
     with suppress(FastBoxError, LookupError, TypeError, ValueError, AttributeError, RecursionError):
         cause, effect = parse_line(first), parse_line(second)
@@ -224,7 +224,7 @@ def _is_unnamed_simulation(first: str, second: str) -> bool:
 
 
 def _without_torn_end(lines: Iterator[str]) -> Iterator[str]:
-    """What follows the last line end, `live` may still be writing."""
+    """The lines without what follows the last line end, which `live` may still be writing."""
     last = next(lines)
     for line in lines:
         yield last

@@ -69,7 +69,7 @@ def status_lines(dispatcher: Dispatcher, notices: Notices) -> Iterator[str]:
 
 
 def _latest(lines: list[str]) -> Iterator[str]:
-    """Of each kind, so that a flood of one hides no other."""
+    """The last few lines, and a count of the rest, so that a flood of one kind hides no other."""
     yield from lines[-_MAX_OF_A_KIND:]
     if earlier := len(lines[:-_MAX_OF_A_KIND]):
         yield f"... and {earlier:,} earlier like these"

@@ -51,7 +51,7 @@ class _Outcome:
 
     @property
     def minutes_late(self) -> float | None:
-        """None unless it had a due time, and was delivered."""
+        """How late it was delivered, or None if it had no due time or was not delivered."""
         if not (self.due and self.status == "delivered"):
             return None
         return max(self.since - self.due, 0) / 60_000
@@ -86,7 +86,7 @@ class _Outcome:
 
 class OrderBook:
     def __init__(self, dispatcher: Dispatcher, times: Mapping[str, OrderTimes]) -> None:
-        """The dispatcher knows when each order is offered. A log has no `times`."""
+        """Begin an empty book. `times` has the ready and due times, which a log lacks."""
         self._dispatcher = dispatcher
         self._local_day: date | None = None  # If set, times are in this machine's zone.
         self.moved_at: dict[str | None, int] = {}  # When each driver last changed its position.
@@ -164,9 +164,9 @@ class OrderBook:
         end_ms: float,
         measured: Container[str],
     ) -> Json:
-        """`metres` is how far each driver went, failed attempts included.
+        """Build the day's report. `metres` is how far each driver went, in all its attempts.
 
-        One who was not `measured` has only its straight legs, which would flatter it.
+        A driver who was not `measured` has only its straight legs, so it is best only by default.
         """
         delivered = [order for order in self._orders.values() if order.status == "delivered"]
         counts = Counter(order.driver for order in delivered)

@@ -24,7 +24,7 @@ _WORST_HOURS, _LATEST_ORDERS = 3, 5
 
 
 class FleetTable:
-    """By default, the drivers as the dispatcher believes them to be."""
+    """The table of drivers, as the dispatcher believes them to be."""
 
     def __init__(self, drivers: Mapping[str, Driver]) -> None:
         self._drivers = drivers
@@ -76,7 +76,7 @@ def day_summary(
     fleet: FleetTable | None,
     at_ms: int | None,
 ) -> Iterator[str]:
-    """A log has no scenario."""
+    """The lines that follow a day on the terminal. For a log, `scenario` is None."""
     has_due_times = bool(scenario and any(times.due_ms for times in scenario.times.values()))
     hours = report["hours"]
     if scenario and scenario.is_dated:
@@ -120,7 +120,7 @@ def _latest_orders(orders: Json, scenario: Scenario) -> Iterator[str]:
 
 
 def _label(hour: str, midnight_ms: int) -> str:
-    """18:00 +4d becomes Fri 13 Mar 18:00."""
+    """Put the date in an hour's label, so that 18:00 +4d becomes Fri 13 Mar 18:00."""
     day_ms = midnight_ms + _days_later(hour) * DAY_MS
     return time.strftime(f"%a %d %b {hour.split()[0]}", time.gmtime(day_ms // 1000))
 
@@ -182,12 +182,12 @@ def _skipped(summary: Json) -> str:
 
 
 def _is_over_a_day(hours: list[Json]) -> bool:
-    """Of over 48 hours, the report lists only those with orders, which may be few."""
+    """Whether the hours span over a day. A long report lists only those with orders."""
     return len(hours) > 24 or _days_later(hours[-1]["hour"]) > 1
 
 
 def _waiting(hours: list[Json], is_simulated: bool, is_over_a_day: bool) -> Iterator[str]:
-    """Only facts. Whether more drivers would help takes a second run, with more drivers."""
+    """Say when orders waited. Only a second run could say whether more drivers would help."""
     when = _hours_with(hours, "mean_wait_minutes", "still_waiting")
     when = when or _hours_with(hours, "longest_queue")  # A wait too short to show in a mean.
     if not when:
@@ -208,7 +208,7 @@ def _waiting(hours: list[Json], is_simulated: bool, is_over_a_day: bool) -> Iter
 
 
 def _worst(hours: list[Json]) -> str:
-    """An hour with an unserved order has no mean wait, and is worse than any that has."""
+    """Name the worst hours. One with an unserved order is worse than any mean wait."""
 
     def harm(hour: Json) -> tuple[int, float]:
         return hour["still_waiting"], hour["mean_wait_minutes"] or 0

@@ -23,7 +23,7 @@ Listener = Callable[[Json], object]
 
 
 class Clock:
-    """It jumps from one scheduled action to the next, and never sleeps."""
+    """Simulated time, which jumps from one scheduled action to the next, and never sleeps."""
 
     def __init__(self, start_ms: int = START_MS) -> None:
         self.now_ms = start_ms
@@ -69,7 +69,7 @@ class Bus:
         channel_groups: Sequence[str] = (),
         with_presence: bool = False,
     ) -> None:
-        """Each call is one client."""
+        """Add one client, which hears these channels and groups."""
         for channel in channels:
             self._by_channel[check_channel(channel)].append(_Subscriber(listener, with_presence))
         for group in channel_groups:
@@ -88,7 +88,7 @@ class Bus:
         self._send(channel, action="state-change", uuid=uuid, state=state)
 
     def lose_connection(self, channel: str, uuid: str) -> None:
-        """Nobody hears of it until presence times out."""
+        """Cut a client off. Nobody hears of that until its presence times out."""
         self._clock.after(
             PRESENCE_TIMEOUT_MS, lambda: self._send(channel, action="timeout", uuid=uuid)
         )

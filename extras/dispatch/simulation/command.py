@@ -69,7 +69,7 @@ def add_dispatch_arguments(parser: ArgumentParser) -> None:
 
 
 def _time(text: str) -> int:
-    """Milliseconds from the first midnight. As in the timeline, 01:30 +1d is on the next day."""
+    """Read --at, as ms from the first midnight. 01:30 +1d is on the next day."""
     match = re.fullmatch(r"(.*?)\s*\+(\d{1,5})d", text)
     try:
         return time_of_day(match[1]) + int(match[2]) * DAY_MS if match else time_of_day(text)
@@ -139,7 +139,7 @@ def _load_tables(args: Namespace) -> TableDay:
 
 
 def _moment(time_ms: int | None, scenario: Scenario) -> int | None:
-    """On the first day, unless that is before the start and the next day is nearer the orders."""
+    """The moment that --at means: on the first day, or the next if that is nearer the orders."""
     if time_ms is None:
         return None
     moment = scenario.midnight_ms + time_ms

@@ -47,7 +47,7 @@ class SimulatedDriver:
         bus.subscribe(self._on_command, channels=[commands_channel(name)])
 
     def join(self) -> None:
-        """One whose shift ended while it was cut off comes back only to finish its job."""
+        """Come online. If its shift ended while it was cut off, it does so only to finish a job."""
         self._is_cut_off = False
         if self._has_job or not self._shift_is_over:
             self._is_connected = True
@@ -57,7 +57,7 @@ class SimulatedDriver:
                 self._set_state()
 
     def begin_shift(self, start: Position, speed_kmh: float) -> None:
-        """One who is still at work goes on from where it is."""
+        """Come on duty at `start`. A driver who is still on a job goes on from where it is."""
         self._shift_is_over, self._pace = False, self._pace._replace(speed_kmh=speed_kmh)
         if self._is_cut_off:
             return

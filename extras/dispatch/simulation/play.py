@@ -87,7 +87,7 @@ def _group_fleet(bus: Bus, drivers: list[str]) -> list[str]:
 
 
 def _connect(dispatcher: Dispatcher, bus: Bus, clock: Clock, groups: list[str]) -> None:
-    """As `live` does, tell it the time when something falls due and nothing else happens."""
+    """Put the dispatcher on the bus, and tell it the time whenever something falls due."""
     alarms: list[int] = []  # When each is to ring, the next one last.
 
     def answer(event: Json) -> None:
@@ -112,7 +112,7 @@ def _connect(dispatcher: Dispatcher, bus: Bus, clock: Clock, groups: list[str]) 
 
 
 def _schedule_shifts(scenario: Scenario, clock: Clock, drivers: dict[str, SimulatedDriver]) -> None:
-    """Before all else, so that a shift begins or ends ahead of any order at the same moment."""
+    """Schedule each shift's start and end. Call it first, so that they precede any order."""
     for name, shifts in sorted(scenario.shifts.items()):
         for start, on_ms, off_ms, speed in shifts:
             if off_ms and off_ms <= clock.now_ms:  # It was over before the day began.

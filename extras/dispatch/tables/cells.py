@@ -60,7 +60,7 @@ Renamed = Sequence[tuple[str, str]]  # One of our columns, and the user's own he
 
 class BadRow(FastBoxError):
     def __init__(self, row: Row, cell: str, cause: str, kind: str) -> None:
-        """Rows are counted by `kind`: the cause, without this row's particulars."""
+        """Name the row and the cell. Rows are counted by `kind`, which has no particulars."""
         more = _PAST_24_ADVICE if _PAST_24.search(cause) else ""
         super().__init__(f"{row.table.path}: row {row.number}, {cell}: {cause}{more}")
         self.row, self.kind = row, kind or cause.partition("; ")[0]
@@ -214,7 +214,7 @@ class Table:
         return max(candidates, key=lambda h: (len(known & {*map(plain, h.titles)}), len(h.titles)))
 
     def _check_header(self) -> None:
-        """A header's cell may have several lines, but one that is never closed swallows rows."""
+        """Refuse a header with an unclosed quote, which has swallowed the rows below it."""
         coordinates = rf'[\r\n].*\d[.,]\d+"? *{self._header.delimiter} *"?-?\d'
         for title in self.titles:
             if re.search(coordinates, title):
@@ -259,7 +259,7 @@ class Table:
             raise FastBoxError(f"row {number + 1}: {cause}") from None
 
     def _check_text(self, number: int, texts: list[str], cells: dict[str, str]) -> None:
-        """A cell may have several lines, but only one of the row's can hold its coordinates."""
+        """Refuse a row that has swallowed others, or that has a cell in another encoding."""
         delimiter = self._header.delimiter
         places = [self.columns[name] for name in self.needed if name != "placed_at"]
         lines = [
@@ -276,7 +276,7 @@ class Table:
 
 
 class BadRows:
-    """The first few of each table, and a count of all by table and by cause."""
+    """Keeps each table's first few bad rows, and counts them all by table and by cause."""
 
     def __init__(self) -> None:
         self.counts: Counter[Table] = Counter()
@@ -299,7 +299,7 @@ class BadRows:
 
 
 def _read_text(path: str, encoding: str | None) -> str:
-    """A file that shows which Unicode it is keeps that, as the other table's may be another."""
+    """Decode the file. A byte order mark outweighs `encoding`, which may be the other table's."""
     data = read_bytes(path, _MAX_MIB)
     if data.startswith(_WORKBOOKS):
         raise FastBoxError("this is a workbook or an archive; save the table as CSV")
@@ -317,7 +317,7 @@ def plain(title: str) -> str:
 
 
 def _trimmed(texts: list[str]) -> list[str]:
-    """Without the spaces around each cell, or the empty cells at the end."""
+    """The cells without the spaces around them, and without the empty ones at the end."""
     texts = [text.strip() for text in texts]
     while texts and not texts[-1]:
         texts.pop()

@@ -227,7 +227,7 @@ def _has_every_time(table: Table, with_own_dates: bool) -> bool:
 
 
 def _is_dated(row: Row, column: str) -> bool:
-    """False only for a time that has no date. An empty or unreadable cell lacks none."""
+    """Whether the cell's time has a date. An empty or unreadable cell counts as having one."""
     with suppress(FastBoxError):
         return bool(row.read(column, parse_time).date)
     return True

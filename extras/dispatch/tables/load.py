@@ -106,7 +106,7 @@ def _scenario(timetable: Timetable, bad: BadRows) -> Scenario:
 
 
 def _by_name(orders: list[Timed], bad: BadRows) -> dict[str, Timed]:
-    """The second use of an ID is named "7 (2)", as in a log's report."""
+    """The orders by their names. The second use of an ID is named "7 (2)", as in a log."""
     taken, uses = {order.entry.name for order in orders}, Counter[str]()
     names = {}
     for entry, _, _ in sorted(orders, key=lambda order: order.times[0]):
@@ -161,7 +161,7 @@ def _deal_with_bad_rows(bad: BadRows, skip: bool, scenario: Scenario) -> None:
 
 
 def _times_as_read(scenario: Scenario) -> Iterator[str]:
-    """So that a misreading can be seen."""
+    """Say when the orders and shifts begin and end, so that a misreading can be seen."""
 
     def text(moment: float) -> str:
         if moment == math.inf:

@@ -50,7 +50,7 @@ class Entry(NamedTuple):
 
     @property
     def first_time(self) -> Written:
-        """Of a row that has any."""
+        """The row's first time that is filled in. Ask only if it has one."""
         return next(filter(None, self.times))
 
 
@@ -139,7 +139,7 @@ def _without_repeated_ids(orders: Iterator[Entry], bad: BadRows) -> Iterator[Ent
 
 
 def read_shifts(table: Table, bad: BadRows) -> tuple[list[Entry], int]:
-    """Also returns how many were days off."""
+    """The shifts to play, and how many rows were days off."""
     check_units(table, SHIFT_TIMES)
     _fill_merged_dates(table, SHIFT_TIMES)
     has_times = any(_has_times(row, SHIFT_TIMES) for row in table.rows)
@@ -169,7 +169,10 @@ def _has_times(row: Row, columns: tuple[str, ...]) -> bool:
 
 
 def _fill_merged_dates(table: Table, columns: tuple[str, ...]) -> None:
-    """A merged cell is saved in its first row alone, so each date then stands once."""
+    """Give each row the date above it, if the dates look like merged cells.
+
+    A merged cell is saved in its first row alone, so each date then stands once.
+    """
     rows = [row for row in table.rows if not row.is_spare or is_date(row.cells.get("date", ""))]
     dates = [row.cells["date"] for row in rows if row.has("date")]
     if not dates or len(set(dates)) < len(dates) or not rows[0].has("date"):
@@ -220,7 +223,7 @@ def _name(row: Row, column: str) -> str:
 def _times(
     row: Row, columns: tuple[str, ...], needs_date: bool, habits: Habits
 ) -> list[Written | None]:
-    """The row's date goes to its first time, which the others follow."""
+    """Read the row's times. Its `date` goes to the first, which the others follow."""
     times = [_time(row, column, habits) for column in columns]
     first = next(filter(None, times), None)
     if first and not first.date and needs_date:
@@ -265,7 +268,7 @@ def _place(row: Row, prefix: str) -> Position:
 
 
 def find_centre(orders: list[Entry], shifts: list[Entry]) -> Position:
-    """The first row's pickup, unless it is the odd one out: then the middle one's."""
+    """The point to measure from: the first pickup, or a middle one if the first is far off."""
     pickups = [entry.places[0] for entry in orders]
 
     def strays(centre: Position) -> int:

@@ -74,7 +74,7 @@ _HEDGED = re.compile(
 
 
 class Date(NamedTuple):
-    """Its midnight, by which part is taken to come first. 0 if there is then no such date."""
+    """A date's midnight under each reading: day first, month first or year first. 0 if none."""
 
     day: int
     month: int
@@ -149,7 +149,7 @@ def can_read(reader: Callable[[str], object], text: str) -> bool:
 
 
 def spaced_words(text: str) -> str:
-    """The same for "Order cancelled", ORDER_CANCELLED and orderCancelled, and without digits."""
+    """The text's words in lower case, so that ORDER_CANCELLED and orderCancelled are alike."""
     return " ".join(re.findall(r"[^\W\d_]+", spaced(text)))
 
 
@@ -164,7 +164,7 @@ def typed_time_advice(text: str) -> str:
 
 
 def is_date(text: str) -> bool:
-    """With or without a year or a time, but with nothing else, as an address would have."""
+    """Whether the text is a date and nothing else. It may lack a year, or have a time."""
     with suppress(FastBoxError):
         if re.fullmatch(_DATE, text, re.ASCII) or CLOCK.search(text):
             return bool(parse_date(text))
@@ -206,7 +206,7 @@ def parse_time(text: str) -> Written:
 
 
 def _is_a_span(time: re.Match[str]) -> bool:
-    """As 12:00-14:00 is. A program that writes a zone writes a date or the seconds too."""
+    """Whether what looks like a zone is the end of a span, as in 12:00-14:00."""
     zone = time["zone"] or ""
     return zone[:1] == "-" and (zone[1:3] > "12" or not (time["date"] or time["second"]))
 
@@ -222,7 +222,7 @@ def _why_no_time(text: str, may_be_a_zone: bool) -> str:
 
 @lru_cache(maxsize=2**14)
 def parse_date(text: str) -> Date:
-    """The date alone: a column of them often has a time of 00:00 on each."""
+    """Read a date, and drop any time after it. Columns of dates often have 00:00 on each."""
     if SERIAL.fullmatch(text):
         text = str(_SERIAL_EPOCH + timedelta(int(text[:5])))
     match = re.fullmatch(rf"({_DATE})((?:T|,? ).*)?", " ".join(text.split()), re.ASCII)
@@ -251,7 +251,7 @@ def _zone_ms(zone: str) -> int:
 
 
 def _midnight(text: str, first: str) -> int:
-    """0 if there is no such date, or if it is not on the weekday that it names."""
+    """The date's midnight, or 0 if there is no such date, or it names the wrong weekday."""
     weekday = re.match(_WEEKDAY, text)
     try:
         day = date(*_year_month_day(text[weekday.end() :] if weekday else text, first))

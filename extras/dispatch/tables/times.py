@@ -52,7 +52,7 @@ class Timed(NamedTuple):
         return self.entry.row.error(self.entry.columns[index], cause, kind)
 
     def span(self) -> tuple[int, int]:
-        """When it is surely at work. A lone time in the evening or by dawn is part of a night."""
+        """The time that the row surely covers. A lone evening or early time is part of a night."""
         start, end = self.times[0], self.times[0 if self.entry.is_order else 1]
         if start is None:
             return midnight_before(end) - _DAWN_MS if end % DAY_MS <= _DAWN_MS else end - 1, end
@@ -63,7 +63,7 @@ class Timed(NamedTuple):
 
 
 class Timetable:
-    """Its `orders` and `shifts` are the good rows, with each repeat of a shift as one more."""
+    """Puts the orders and shifts on the calendar. It keeps the good rows, and repeats shifts."""
 
     def __init__(self, orders: list[Entry], shifts: list[Entry], bad: BadRows) -> None:
         self._bad, self._zone_ms = bad, _clock_zone(orders + shifts)
@@ -94,7 +94,7 @@ class Timetable:
         return (written.date[self._first_part] if written.date else 0) + written.time_ms + zone_ms
 
     def _as_written(self, entry: Entry) -> Timed:
-        """A later time with no date is put within 24 hours after the first, or is past 24:00."""
+        """Put a row's times in ms. An undated later time falls within 24 hours of the first."""
         first = entry.first_time
         own = [
             t and (t._replace(zone_ms=first.zone_ms) if t.zone_ms is None else t)
@@ -164,7 +164,7 @@ class Timetable:
         return shift
 
     def _drop_other_years(self) -> None:
-        """Where dates fall into groups about a year apart, the one with most orders is meant."""
+        """Drop, as bad rows, those dated about a year from where most of the orders are."""
         groups: list[list[Timed]] = []
         for row in sorted((r for r in self.orders + self.shifts if r.is_dated), key=Timed.span):
             if not groups or row.span()[0] - groups[-1][-1].span()[0] > _NEARLY_A_YEAR_MS:
@@ -302,7 +302,7 @@ def _check_evening(order: Timed, duties: list[Span]) -> None:
 
 
 def _refuse_doubtful_placing(orders: list[Timed]) -> None:
-    """An order with only its later times dated may have been booked days before them."""
+    """Refuse undated placed_at times, if their rows' later times are on several days."""
     rows = [each for each in orders if each.is_dated and not each.entry.first_time.date]
     if rows and max(row.times[0] for row in rows) - min(row.times[0] for row in rows) >= DAY_MS:
         raise rows[0].error(0, _NEEDS_A_DATE)
@@ -324,7 +324,7 @@ def _later_advice(written: Written) -> str:
 
 
 def _end_of_night(orders: list[Timed], shifts: list[Timed]) -> int:
-    """When work first pauses, if a shift runs through midnight. Otherwise 0."""
+    """The time of day at which the working day turns. 0 unless a shift passes midnight."""
 
     def round_the_clock(rows: list[Timed]) -> set[tuple[int, int]]:
         return {(a % DAY_MS, b - midnight_before(a)) for a, b in (row.span() for row in rows)}
@@ -355,7 +355,7 @@ def _after_midnight(orders: list[Timed]) -> set[int]:
 
 
 def _clock_zone(entries: list[Entry]) -> int:
-    """The first zone that is written. A time with none is taken to be in it only if it is local."""
+    """The zone to show times in: the first one written. Refuses a time whose zone is unclear."""
     zones = [time.zone_ms for entry in entries for time in entry.times if time]
     written = list(dict.fromkeys(zone for zone in zones if zone is not None))
     for entry in entries if 0 in written or written[1:] else []:

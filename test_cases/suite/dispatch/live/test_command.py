@@ -13,8 +13,8 @@ from test_cases.suite.dispatch.live.case import (
     REVIEWING,
     LiveTest,
 )
-from test_cases.suite.dispatch.live.stand_in import WRONG_KEY
-from test_cases.suite.support import SAMPLE
+from test_cases.suite.dispatch.live.stand_in import PUBLISH_KEY, SUBSCRIBE_KEY, WRONG_KEY
+from test_cases.suite.support import ROOT, SAMPLE
 
 
 class Running(LiveTest):
@@ -80,6 +80,18 @@ class Running(LiveTest):
         live.process.send_signal(signal.SIGHUP)
         self.assertEqual(live.status(), 130)
         self.assertIn("Orders: 0 delivered", live.output)
+
+    def test_the_guides_first_order(self):
+        guide = (ROOT / "extras/dispatch/live/README.md").read_text("utf-8")
+        online, publish = re.findall(r'(?m)^curl .*"https://ps.pndsn.com(.*)"$', guide)
+        live = self.launch("D1", "D2").wait_for("Caught up")
+        self.hub.answer(online.replace("SUB", SUBSCRIBE_KEY), b"")
+        for channel, message in re.findall(r"(?m)^\| `(d\S+)` \| `(.*)` \|$", guide):
+            url = publish.replace("PUB", PUBLISH_KEY).replace("SUB", SUBSCRIBE_KEY)
+            self.hub.answer(url.replace("CHANNEL", channel), message)
+            live.wait_for("dispatched" if "pickup" in message else "")
+        self.assertEqual(self.statuses("O1", 3), ["placed", "dispatched D1", "delivered D1"])
+        self.assertNotIn("warning", live.output)
 
     def test_no_subscribe_names_more_than_ten_groups(self):
         self.launch(*"ABCDEFGHIJ", "--group-size", 1).wait_for("Listening")
