@@ -57,9 +57,8 @@ class Recogniser:
         def is_section(value: Any) -> bool:
             return self._is_report(value, is_named=False, is_winners=says_best(stem))
 
-        if several := list(
-            self._sections(File(file.path, REPORT, None, file.document), is_section)
-        ):
+        whole = File(file.path, REPORT, document=file.document)
+        if several := list(self._sections(whole, is_section)):
             return several
         is_named = self._labels.says_report(stem)
         if _is_blank(file.document):

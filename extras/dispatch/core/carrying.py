@@ -81,6 +81,17 @@ def _one_of(**kinds: tuple[type, _Form]) -> _Form:
     return _Form(read, write)
 
 
+def _write_use(use: Use) -> list[Any]:
+    """One use of an ID as a plain list, since a busy day has tens of thousands."""
+    return [use.ended, *use.pickup, *use.dropoff, use.details, use.is_cancelled]
+
+
+def _read_use(stored: list[Any]) -> Use:
+    ended, pickup_lat, pickup_lng, lat, lng, digest, is_cancelled = stored
+    pickup = Position(float(pickup_lat), float(pickup_lng))
+    return Use(int(ended), pickup, Position(float(lat), float(lng)), digest, is_cancelled)
+
+
 _INT, _NUMBER, _TEXT, _FLAG = _Form(int), _Form(lambda n: n + 0), _Form(str), _Form(bool)
 _METRES = _optional(_NUMBER, nothing=math.inf)  # JSON has no infinity.
 _POINT = _record(Position, {"lat": ("lat", _Form(float)), "lng": ("lng", _Form(float))})
@@ -118,13 +129,7 @@ _ATTEMPT = _record(
     Attempt,
     {"driverId": ("driver", _TEXT), "retryCount": ("retry_count", _INT), "at": ("began", _INT)},
 )
-_USE_KEYS: _Keys = {
-    **_POINTS,
-    "ended": ("ended", _INT),
-    "digest": ("details", _TEXT),
-    "cancelled": ("is_cancelled", _FLAG),
-}
-_USE = _record(Use, _USE_KEYS)
+_USE = _Form(_read_use, _write_use)
 _NEW_ORDER = _record(NewOrder, {**_AT, "orderId": ("order", _TEXT), **_CONTENTS})
 _BELIEVED = _one_of(report=(Report, _REPORT), reassign=(Reassignment, _REASSIGNMENT))
 _ERRAND = _one_of(rejoin=(Presence, _PRESENCE), reassign=(Reassignment, _REASSIGNMENT))

@@ -135,7 +135,8 @@ class Journal:
         Returns the closed file's name, or "". Call it only between events.
         """
         began = closed_days.local_date(self.ledger.began or now)
-        if began >= closed_days.local_date(now) or now < self._close_failed_at + _RETRY_TICKS:
+        is_too_soon = now < self._close_failed_at + _RETRY_TICKS
+        if began >= closed_days.local_date(now) or is_too_soon or self._file.closed:
             return ""
         with self._writing:
             closed, length = closed_days.free_name(self._real, began), self._file.seek(0, 2)
@@ -172,8 +173,8 @@ class Journal:
         try:
             closed_days.swap(self._real, closed)
         finally:
-            if not os.path.exists(self._real):  # Even moving it back has failed.
-                raise FastBoxError(f"{self._path}: cannot begin its new file; start again")
+            with self._naming_write_errors():
+                os.stat(self._real)  # If even moving it back has failed, open no empty file there.
             self._open()
 
     def _stay_open(self, length: int, error: OSError) -> None:

@@ -115,6 +115,20 @@ class Closing(Journals):
         self.write(clock(second(1, 10)))
         self.assertTrue(closed(0).exists())
 
+    def test_if_it_cannot_even_be_moved_back_the_run_ends_and_the_next_carries_on(self):
+        real, tomorrow = os.rename, int(clock(second(1, 9))[0]["timetoken"])
+
+        def fail(source, target):
+            if target.endswith("log.jsonl"):
+                raise OSError(errno.EBUSY, "Busy")
+            real(source, target)
+
+        with closing(Journal("log.jsonl")) as journal, mock.patch("os.rename", fail):
+            self.assertRaisesRegex(FastBoxError, "cannot write", journal.close_day, tomorrow)
+            self.assertEqual(journal.close_day(tomorrow), "")
+        with closing(Journal("log.jsonl")) as journal:
+            self.assertEqual(list(journal.dispatcher.orders.whole), ["O1"])
+
     def test_an_opening_may_be_longer_than_any_event(self):
         self.write(at(second(0, 9.1), *(order(n, note="x" * 8000) for n in range(20))))
         self.write(clock(second(1, 9)))
