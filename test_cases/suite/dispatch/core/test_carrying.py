@@ -112,6 +112,16 @@ class Carrying(unittest.TestCase):
             for view in "stray_parcels", "far_deliveries", "ignored_orders", "held_since":
                 self.assertEqual(getattr(cut, view)(), getattr(uncut, view)())
 
+    def test_an_early_cancellation_and_a_wait_outlast_a_cut(self):
+        dispatcher = Dispatcher(Rules())
+        for heard in at(0, order("Waits")) + at(9, cancel()):
+            dispatcher.handle(heard)
+        dispatcher = carried_on(dispatcher)
+        answers = dispatcher.handle(*at(5, order()))
+        self.assertEqual(answers[-1]["message"]["status"], "cancelled")
+        dispatcher.handle(*at(901, event("fastbox.clock")))
+        self.assertIn("Waits has waited 15 minutes", *dispatcher.take_warnings())
+
     def test_no_field_is_forgotten(self):
         def unstored(names, keys):
             return set(names) - {name for name, _ in keys.values()}

@@ -14,7 +14,17 @@ from unittest import mock
 from extras.__main__ import main as extras
 from extras.dispatch.logs.journal import Journal
 from main import FastBoxError
-from test_cases.suite.dispatch.events import START, at, clock, fix, north, online, order, report
+from test_cases.suite.dispatch.events import (
+    START,
+    at,
+    cancel,
+    clock,
+    fix,
+    north,
+    online,
+    order,
+    report,
+)
 from test_cases.suite.dispatch.shift import Shift
 from test_cases.suite.support import SAMPLE, ScratchTest, call
 
@@ -179,6 +189,11 @@ class DailyReports(Journals):
             self.assertEqual(list(found["orders"]), [f"Booked{day - 1}", "Noon", f"Night{day}"])
             self.assertEqual(found, self.report(day, "long"))
         self.assertEqual(found["summary"]["median_minutes"], 12)
+
+    def test_an_order_is_followed_for_as_long_as_it_takes(self):
+        events = at(second(5, 23.9), cancel("Booked4"), order("Slow")) + clock(second(6, 0.5))
+        self.write(events + at(second(6, 0.6), report("A", "delivered", "Slow")))
+        self.assertEqual(self.report(5)["orders"]["Slow"]["ended_at"], "00:36:00 +1d")
 
     def test_a_long_file_is_closed_whole_and_its_dates_are_still_found(self):
         self.write(self.events, "long", closes_days=False)
