@@ -73,7 +73,6 @@ def run_live(args: Namespace) -> int:
     from extras.dispatch.live.threads import Stop, Threads
     from extras.dispatch.live.wire import Account
 
-    gc.enable()  # A shift can run for days.
     account = Account(args.origin, *_keys(), args.uuid)
     threads, channels = Threads(account), name_channels(args.drivers, args.group_size)
     keyset = Keyset(args.origin, account.subscribe_key, args.log)
@@ -94,6 +93,7 @@ def run_live(args: Namespace) -> int:
         journal.mark_first_start(time.time_ns() - (time.monotonic_ns() - STARTED_NS))
         for each in _stop_signals():  # Not by an exception, which could land mid-decision.
             signal.signal(each, lambda *_: threads.tell(Stop()))
+        gc.enable()  # A shift can run for days. Any sooner, it would slow the reading of the state.
         is_undone = False
         try:
             loop.run(channels, args.group_size)
