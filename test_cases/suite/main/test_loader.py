@@ -69,6 +69,8 @@ class Loader(ScratchTest):
             ("late", late),
             ("shifts", {"noon": [{"A9": {"position": [3.5, 4]}}]}),
             ("extra", {"A9": [3, 4]}),
+            ("late", [{"id": "A9", "x": 3, "y": 4, "joins_after": 1}]),
+            ("joins_after", {"A2": 1}),
         ]:
             self.assert_refused(sample(**{key: section}), repr(key), "belongs in new_agents")
 
@@ -78,7 +80,7 @@ class Loader(ScratchTest):
             for name, start in sample()["agents"].items()
         ]
         for key, value in [
-            ("notes", ["A4 may join next week"]),
+            ("notes", ["A4 may join next week", "joins_after"]),
             ("agent_speeds", {"A1": 30, "A2": 22.5}),
             ("size", [100, 100]),
             ("plan", {"A1": ["P1", "P4"], "A2": [1, 2, 3], "A3": [True, False], "A4": [1, "P2"]}),
@@ -92,7 +94,7 @@ class Loader(ScratchTest):
         nested = {"A9": [3, 4]}
         for _ in range(5000):
             nested = [nested]
-        self.assertTrue(main.holds_a_point(nested))
+        self.assertTrue(main.may_hold_a_joiner(nested))
 
     def test_a_misspelt_section_shows_the_keys_that_the_file_has(self):
         self.assert_refused(TEXT.replace('"packages"', '"pakages"'), "'packages'", "'pakages'")
