@@ -151,9 +151,9 @@ class Orders:
 
     def ended_uses(self, name: str, timetoken: int) -> list[Use]:
         """The orders with this ID that ended in the 6 hours before, the oldest first."""
-        order, latest = self.whole.get(name), self._in_use(name, timetoken)
+        latest = self._ended_use(name, timetoken)
         uses = [use for use in self.former.get(name, ()) if timetoken - use.ended < _IN_USE_TICKS]
-        return [*uses, latest] if latest and not (order and order.is_open) else uses
+        return [*uses, latest] if latest else uses
 
     def resent_uses(self, new: NewOrder) -> list[Use]:
         """The ended orders of which this may be a resend, as they had its ID and its door.
@@ -161,22 +161,23 @@ class Orders:
         A cancelled one counts only once a delivery has followed. Until then it may be corrected.
         """
         uses = self.ended_uses(new.order, new.timetoken)
-        is_delivered = self.was_delivered(new.order, new.timetoken)
+        latest = self._ended_use(new.order, new.timetoken)
+        is_delivered = latest and not latest.is_cancelled
         near = (use for use in uses if haversine(use.dropoff, new.dropoff) <= _SAME_DOOR_METRES)
         return [use for use in near if is_delivered or not use.is_cancelled]
 
-    def was_delivered(self, name: str, timetoken: int) -> bool:
-        """Whether the ID is in use, and its latest order was delivered."""
-        order, found = self.whole.get(name), self._in_use(name, timetoken)
-        return bool(found and not found.is_cancelled and not (order and order.is_open))
-
     def had_ended_before(self, name: str, timetoken: int) -> bool:
-        order, found = self.whole.get(name), self._in_use(name, timetoken)
-        return bool(found and not (order and order.is_open) and found.ended < timetoken)
+        found = self._ended_use(name, timetoken)
+        return bool(found and found.ended < timetoken)
 
     def was_cancelled_before(self, name: str, timetoken: int) -> bool:
         found = self._in_use(name, timetoken)
         return bool(found and found.is_cancelled and found.ended < timetoken)
+
+    def _ended_use(self, name: str, timetoken: int) -> Use | None:
+        """The ID's latest order, if that has ended and the ID is still in use."""
+        order = self.whole.get(name)
+        return None if order and order.is_open else self._in_use(name, timetoken)
 
     def _in_use(self, name: str, timetoken: int) -> Use | None:
         order = self.whole.get(name)

@@ -56,9 +56,8 @@ class Loop:
             stopped = True
         finally:
             self._finish()
-            if (
-                stopped or self._dispatcher.orders.status_counts()
-            ):  # A bad key needs no empty summary.
+            # A bad key needs no empty summary.
+            if stopped or self._dispatcher.orders.status_counts():
                 with suppress(OSError):
                     show(self._dispatcher.summary())
 

@@ -30,9 +30,8 @@ def local_date(timetoken: int) -> date:
 
 def free_name(journal: str, day: date) -> str:
     """The path to close the journal under. After a backup is restored, a date can come twice."""
-    stem, suffix = os.path.splitext(journal)
-    names = (f"{stem}.{day}{f'.{n}' if n > 1 else ''}{suffix}" for n in count(1))
-    return next(name for name in names if not os.path.lexists(name))
+    paths = (os.path.join(os.path.dirname(journal), _name(journal, day, n)) for n in count(1))
+    return next(path for path in paths if not os.path.lexists(path))
 
 
 def write_next(journal: str, opening: bytes) -> None:
@@ -94,9 +93,9 @@ def files_for(journal: str, day: date) -> Iterator[str]:
         yield following
 
 
-def _name(journal: str, day: date) -> str:
+def _name(journal: str, day: date, number: int = 1) -> str:
     stem, suffix = os.path.splitext(os.path.basename(journal))
-    return f"{stem}.{day}{suffix}"
+    return f"{stem}.{day}{suffix}" if number == 1 else f"{stem}.{day}.{number}{suffix}"
 
 
 def _missing(journal: str, day: date, head: _Head, read_up_to: str = "") -> FastBoxError:

@@ -178,16 +178,11 @@ class DayRecord:
     def _forget_spot_from_before(self, driver: Driver) -> None:
         """Leave out where a driver with no job went while `live` was long away, such as home."""
         since, last = self._away_since, self._last_stood.get(driver.id)
-        if (
-            since is None
-            or not last
-            or last.seen_at > since
-            or self._now() - since <= _LONG_AWAY_MS
-        ):
+        if since is None or self._now() - since <= _LONG_AWAY_MS:
             return
         # An order that it is given only now, as `live` comes back, has no job here yet.
         was_at_work = driver.order and (driver.id, driver.order.id) in self._jobs
-        if not was_at_work:
+        if last and last.seen_at <= since and not was_at_work:
             del self._last_stood[driver.id]
 
     def _follow_duty(self, driver: Driver) -> None:

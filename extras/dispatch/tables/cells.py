@@ -80,9 +80,11 @@ class Row(NamedTuple):
     @property
     def is_spare(self) -> bool:
         """Whether it is no order but a total or a heading, which has no point and no placed_at."""
+        if self.table.is_roster or self.table.missing:
+            return False
         places = [self.table.columns[name] for name in self.table.needed if self.has(name)]
         is_heading = places == [0] and not any(map(str.isdecimal, self.texts[0]))
-        return not (self.table.is_roster or self.table.missing) and (is_heading or not places)
+        return is_heading or not places
 
     def has(self, column: str) -> bool:
         return self.cells.get(column, "").lower() not in EMPTY
@@ -242,9 +244,9 @@ class Table:
 
     def _read_rows(self, text: io.StringIO) -> Iterator[Row]:
         delimiter, number, last_line, titles = self._header
-        # Strict, or one unclosed quote would swallow the rows below it in silence.
         text.seek(0)
         body = islice(text, last_line, None)
+        # Strict, or one unclosed quote would swallow the rows below it in silence.
         reader = csv.reader(body, delimiter=delimiter, skipinitialspace=True, strict=True)
         try:
             for number, saved in enumerate(reader, start=self._header.row + 1):

@@ -12,7 +12,7 @@ from extras.dispatch.core.values import OFF_THE_GLOBE, check_position
 from extras.dispatch.day.scenario import MAX_RANGE_KM, check_range
 from extras.dispatch.day.times import DAY_MS
 from extras.dispatch.tables.cells import EMPTY_CELL, BadRow, BadRows, Row, Table
-from extras.dispatch.tables.columns import has_dates, says_yes
+from extras.dispatch.tables.columns import has_dates, is_filled, says_yes
 from extras.dispatch.tables.habits import Habits, check_units
 from extras.dispatch.tables.spellings import (
     WEEKDAYS,
@@ -189,7 +189,7 @@ def _fill_merged_dates(table: Table, columns: tuple[str, ...]) -> None:
 def _entries(
     table: Table, rows: list[Row], columns: tuple[str, ...], bad: BadRows
 ) -> Iterator[Entry]:
-    needs_dates = any(row.has("date") for row in table.data_rows)
+    needs_dates = is_filled(table, "date")
     habits = Habits(table, columns)
     for row in rows:
         try:
